@@ -1,0 +1,11 @@
+/* The whole public interface of libbwsurvey. */
+#ifndef BWSURVEY_H
+#define BWSURVEY_H
+
+#include "bwsurvey/access.h"
+#include "bwsurvey/api.h"
+#include "bwsurvey/l2_window.h"
+#include "bwsurvey/metrics.h"
+#include "bwsurvey/sync_scope.h"
+
+#endif

@@ -1,0 +1,26 @@
+#ifndef BWS_CORE_CLOCK_H
+#define BWS_CORE_CLOCK_H
+
+#include <stdint.h>
+
+#include "core/text.h"
+
+#define BWS_MICROSECOND INT64_C(1000)
+#define BWS_MILLISECOND INT64_C(1000000)
+#define BWS_SECOND INT64_C(1000000000)
+
+/* Monotonic, and the same for every process of a host. */
+int64_t bws_now_ns(void);
+int64_t bws_thread_cpu_ns(void);
+int64_t bws_wall_ns(void);
+
+/* A signal may cut it short. */
+void bws_sleep_ns(int64_t duration_ns);
+
+/* Sleeps, then spins for the last stretch, so as to return within a microsecond of the instant. */
+void bws_wait_until(int64_t instant_ns);
+
+/* 2026-03-01T12:00:00Z */
+bws_phrase bws_iso_time(int64_t wall_ns);
+
+#endif
