@@ -1,0 +1,79 @@
+#include "plan/inventory.h"
+
+static void describe_domain(bws_device *row, const bws_domain *domain, const char *cpu_model)
+{
+    row->model = cpu_model;
+    row->memory_kind = domain->memory_kind;
+    row->memory_bytes = domain->memory_bytes;
+    row->memory_side_cache_bytes = domain->memory_side_cache_bytes;
+}
+
+static void describe_gpu(bws_device *row, const bws_gpu *gpu)
+{
+    row->model = gpu->model;
+    row->memory_kind = gpu->memory_kind;
+    row->memory_bytes = gpu->memory_bytes;
+    row->uuid = gpu->uuid;
+    row->pci_address = gpu->pci_address;
+}
+
+static void add_device(bws_survey *survey, const char *host, const bws_topology *topology,
+                       const bws_planned_device *device, const int *ranks)
+{
+    bws_device row;
+    bws_row_clear(BWS_DEVICES, &row);
+    char *cpus = bws_cpu_set_text(&device->cpu_set), nearest[24];
+    row.host = host;
+    row.name = device->name;
+    row.run = 1;
+    row.kind = device->kind;
+    row.status = device->status;
+    row.reason = device->reason;
+    row.rank = device->rank < 0 ? -1 : ranks[device->rank];
+    row.wave = device->wave;
+    row.cpus = cpus;
+    row.cores_owned = device->cores_owned;
+    row.cores_total = device->cores_total;
+    row.domains_per_package = device->domains_per_package;
+    row.peak_bytes_per_s = device->peak_bytes_per_s;
+    row.l1_bytes = device->cache_bytes[0];
+    row.l2_bytes = device->cache_bytes[1];
+    row.l3_bytes = device->cache_bytes[2];
+    if (device->gpu)
+        describe_gpu(&row, device->gpu);
+    else
+        describe_domain(&row, device->domain, topology->cpu_model);
+    if (device->gpu && device->domain)
+        row.nearest_numa = BWS_FORMAT(nearest, "numa%d", device->domain->os_index);
+    bws_survey_add(survey, BWS_DEVICES, &row);
+    free(cpus);
+}
+
+bws_host *bws_add_inventory(bws_survey *survey, const char *host, const bws_topology *topology,
+                            const bws_plan *plan, const int *ranks, size_t rank_count)
+{
+    BWS_EACH (device, plan->devices)
+        add_device(survey, host, topology, device, ranks);
+
+    bws_host row = {.name = host,
+                    .run = 1,
+                    .cpu_model = topology->cpu_model,
+                    .os_kernel = topology->os_kernel,
+                    .bios_version = topology->bios_version,
+                    .governor = topology->governor,
+                    .huge_pages = topology->huge_pages,
+                    .memory_bytes = -1,
+                    .clock_uncertainty_ns = -1,
+                    .numa_domains = (int32_t)topology->domains.count,
+                    .ranks = (int32_t)rank_count};
+    BWS_EACH (domain, topology->domains)
+        if (domain->memory_bytes > 0)
+            row.memory_bytes = BWS_MAX(row.memory_bytes, 0) + domain->memory_bytes;
+    BWS_EACH (cpu, topology->cpus) {
+        row.packages = BWS_MAX(row.packages, cpu->package + 1);
+        row.cores_total = BWS_MAX(row.cores_total, cpu->core + 1);
+    }
+    BWS_EACH (gpu, topology->gpus)
+        row.gpus = gpu->number + 1;
+    return bws_survey_add(survey, BWS_HOSTS, &row);
+}

@@ -1,0 +1,73 @@
+#include <string.h>
+
+#include "plan/steps.h"
+
+void bws_plan_warn(bws_plan *plan, const char *text)
+{
+    BWS_EACH (known, plan->warnings)
+        if (strcmp(*known, text) == 0)
+            return;
+    bws_strings_add(&plan->warnings, text);
+}
+
+static void warn_of_small_share(bws_plan *plan)
+{
+    BWS_EACH (device, plan->devices)
+        if (device->kind == BWS_KIND_NUMA && device->status != BWS_DEVICE_EXCLUDED &&
+            2 * device->cores_owned < device->cores_total)
+            bws_plan_warn(
+                plan,
+                "the job owns under half of a NUMA domain's cores, too few to reveal a lost memory "
+                "channel. For whole hosts, use:\n"
+                "  srun --mpi=pmix --exclusive --mem=0 --ntasks-per-node=1 bwsurvey run");
+}
+
+static int check_cpus(const bws_topology *topology, const bws_cpu_set *asked, bws_error *err)
+{
+    BWS_EACH_CPU (cpu, asked) {
+        if (bws_cpu_set_has(&topology->allowed, cpu))
+            continue;
+        char *allowed = bws_cpu_set_text(&topology->allowed);
+        bws_error_set(err, "--cpus names CPU %d, but the job's cpuset has only %s", cpu, allowed);
+        free(allowed);
+        return -1;
+    }
+    return 0;
+}
+
+bws_plan *bws_plan_create(const bws_topology *topology, int ranks, const bws_request *request,
+                          bws_error *err)
+{
+    if (request->has_cpus && check_cpus(topology, &request->cpus, err))
+        return NULL;
+    bws_plan *plan = bws_alloc(1, sizeof *plan);
+    bws_place_devices(plan, topology, request,
+                      request->has_cpus ? &request->cpus : &topology->owned);
+    if (!request->has_cpus)
+        warn_of_small_share(plan);
+    bws_assign_ranks(plan, ranks);
+    bws_size_caches(plan, topology);
+    bws_add_tasks(plan, topology, request);
+    return plan;
+}
+
+void bws_plan_destroy(bws_plan *plan)
+{
+    if (!plan)
+        return;
+    BWS_EACH (device, plan->devices) {
+        free(device->cpus.at);
+        free(device->tasks.at);
+    }
+    free(plan->devices.at);
+    bws_strings_free(&plan->warnings);
+    free(plan);
+}
+
+const bws_task *bws_plan_task(const bws_planned_device *device, bws_slot slot)
+{
+    BWS_EACH (task, device->tasks)
+        if (task->slot == slot)
+            return task;
+    return NULL;
+}

@@ -1,0 +1,143 @@
+/* The profiles, and how --access and --size change them. */
+#include <string.h>
+
+#include "core/clock.h"
+#include "plan/request.h"
+
+/* Every access of a group at each of its sizes. */
+typedef struct {
+    const char *accesses, *sizes;
+    int duration_ms, samples;
+    bws_device_kind only;
+    bws_series series;
+} group;
+
+#define BASIC "copy,read,write"
+#define STREAM "copy,scale,add,triad"
+#define STREAM_STREAMING "copy+streaming,scale+streaming,add+streaming,triad+streaming"
+#define ANY BWS_KIND_UNKNOWN
+#define CPU BWS_KIND_NUMA
+#define GPU BWS_KIND_GPU
+
+static const group quick[] = {{BASIC, "default", 300, 5, ANY, BWS_ONCE}, {0}};
+
+#define STANDARD_GROUPS                                                                            \
+    {BASIC ",triad,copy+streaming,write+streaming,triad+streaming",                                \
+     "default",                                                                                    \
+     500,                                                                                          \
+     10,                                                                                           \
+     ANY,                                                                                          \
+     BWS_ONCE},                                                                                    \
+        {BASIC, "L1,L2,L3", 150, 10, ANY, BWS_ONCE},                                               \
+    {                                                                                              \
+        "read+memory=host,write+memory=host", "default", 500, 10, GPU, BWS_ONCE                    \
+    }
+
+static const group standard[] = {STANDARD_GROUPS, {0}};
+
+static const group full[] = {
+    STANDARD_GROUPS,
+    {"scale,add", "default", 500, 10, ANY, BWS_ONCE},
+    {BASIC, "4KiB..256MiB", 60, 6, ANY, BWS_ONCE},
+    {"read+chase", "4KiB..256MiB,L1,L2,L3", 60, 5, ANY, BWS_ONCE},
+    {"read+chase", "default", 300, 5, ANY, BWS_ONCE},
+    {"read+stride=64,read+stride=256,read+stride=4096,read+random,write+stride=64,write+random,"
+     "read+offset=4,write+offset=4,copy+offset=4",
+     "default", 200, 3, ANY, BWS_ONCE},
+    {"read,triad", "default", 200, 3, CPU, BWS_EACH_THREAD_COUNT},
+    {"read,read+chase", "default", 200, 3, CPU, BWS_EACH_PEER},
+    {"read,write", "default", 200, 5, GPU, BWS_EACH_PEER},
+    {"copy+sync=plane,copy+sync=cube,copy+sync=storage,copy+sync=proxy-shared", "default", 200, 5,
+     GPU, BWS_ONCE},
+    /* More than any GPU's L2 set-aside so far, and within the 128 MiB that a window may span. */
+    {"read+l2=0,read+l2=0.2,read+l2=0.4,read+l2=0.6,read+l2=0.8,read+l2=1", "96MiB", 100, 5, GPU,
+     BWS_ONCE},
+    {0}};
+
+static const group acceptance[] = {
+    {STREAM "," STREAM_STREAMING ",read,write", "default", 1000, 10, ANY, BWS_ONCE}, {0}};
+
+static const char *const profile_names[] = {"quick", "standard", "full", "acceptance"};
+static const group *const profiles[] = {quick, standard, full, acceptance};
+
+static bool same_probe(const bws_probe *a, const bws_probe *b)
+{
+    char first[BWS_ACCESS_LABEL_SIZE], second[BWS_ACCESS_LABEL_SIZE];
+    return a->series == b->series && a->size.kind == b->size.kind &&
+           a->size.bytes == b->size.bytes && a->size.share == b->size.share &&
+           !strcmp(bws_access_label(&a->access, first), bws_access_label(&b->access, second));
+}
+
+static int add_probe(bws_probes *probes, bws_probe probe, bws_error *err)
+{
+    BWS_EACH (known, *probes)
+        if (same_probe(known, &probe)) {
+            known->only = known->only == probe.only ? probe.only : ANY;
+            return 0;
+        }
+    if (probes->count == BWS_MAX_PROBES)
+        return bws_fail(err, "the accesses times the sizes make more than %d probes",
+                        BWS_MAX_PROBES);
+    BWS_PUSH(*probes, probe);
+    return 0;
+}
+
+static int add_group(bws_probes *probes, const group *from, bool chosen_by_user, int iterations,
+                     bws_error *err)
+{
+    bws_strings labels = {0};
+    bws_size_classes sizes = {0};
+    bws_split(from->accesses, ',', &labels);
+    bws_probe probe = {.series = from->series,
+                       .only = from->only,
+                       .chosen_by_user = chosen_by_user,
+                       .least_duration_ns = from->duration_ms * BWS_MILLISECOND,
+                       .least_samples = BWS_MAX(from->samples, iterations)};
+    int rc = bws_size_classes_parse(from->sizes, &sizes, err);
+    for (size_t s = 0; !rc && s < sizes.count; s++) {
+        probe.size = sizes.at[s];
+        for (size_t a = 0; !rc && a < labels.count; a++)
+            rc = bws_access_parse(labels.at[a], &probe.access, err) || add_probe(probes, probe, err)
+                     ? -1
+                     : 0;
+    }
+    bws_strings_free(&labels);
+    free(sizes.at);
+    return rc;
+}
+
+/* A sweep has many points, so each gets the time that the full profile's own sweep gives one. */
+static void shorten_sweep(bws_probes *probes, const char *sizes, int iterations)
+{
+    if (!sizes || !strstr(sizes, ".."))
+        return;
+    BWS_EACH (probe, *probes)
+        if (probe->size.kind == BWS_SIZE_BYTES) {
+            probe->least_duration_ns = 60 * BWS_MILLISECOND;
+            probe->least_samples = BWS_MAX(6, iterations);
+        }
+}
+
+int bws_request_set_probes(bws_request *request, const char *profile, const char *accesses,
+                           const char *sizes, int iterations, bws_error *err)
+{
+    int found = bws_find_name(profile, profile_names, BWS_COUNT(profile_names));
+    if (found < 0)
+        return bws_fail(err, "'%s' is not a profile; use quick, standard, full or acceptance",
+                        profile);
+    request->profile = profile_names[found];
+    for (const group *next = profiles[found]; next->accesses; next++) {
+        group chosen = *next;
+        chosen.accesses = accesses ? accesses : chosen.accesses;
+        chosen.sizes = sizes ? sizes : chosen.sizes;
+        if (add_group(&request->probes, &chosen, accesses != NULL, iterations, err))
+            return -1;
+        if (accesses)
+            break;
+    }
+    BWS_EACH (probe, request->probes)
+        probe->size_chosen_by_user = sizes != NULL;
+    if (profiles[found] != acceptance)
+        shorten_sweep(&request->probes, sizes, iterations);
+    return 0;
+}

@@ -1,0 +1,139 @@
+#include "topology/host_state.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "core/files.h"
+#include "core/units.h"
+
+static void tighten(bws_memory_limit *limit, int64_t bytes, const char *name)
+{
+    bytes = BWS_MAX(bytes, 0);
+    if (limit->bytes < 0 || bytes < limit->bytes)
+        *limit = (bws_memory_limit){bytes, name};
+}
+
+static int64_t or_zero(int64_t count)
+{
+    return BWS_MAX(count, 0);
+}
+
+typedef struct {
+    const char *mount, *limit, *usage, *active_cache, *inactive_cache;
+} cgroup_files;
+
+/* A limit on any ancestor binds too. Page cache counts as free, since it gives way. */
+static void read_cgroup_limit(const char *root, const cgroup_files *files, const char *group,
+                              bws_memory_limit *limit)
+{
+    char folder[PATH_MAX];
+    size_t top = strlen(BWS_FORMAT(folder, "%s%s", root, files->mount));
+    BWS_FORMAT(folder, "%s%s%s/", root, files->mount, group);
+    for (char *slash; (slash = strrchr(folder + top, '/'));) {
+        *slash = '\0';
+        int64_t most = bws_read_field("", "%s/%s", folder, files->limit);
+        if (most < 0 || most > INT64_MAX / 2)
+            continue;
+        int64_t used = or_zero(bws_read_field("", "%s/%s", folder, files->usage)) -
+                       or_zero(bws_read_field(files->active_cache, "%s/memory.stat", folder)) -
+                       or_zero(bws_read_field(files->inactive_cache, "%s/memory.stat", folder));
+        tighten(limit, most - or_zero(used),
+                "the cgroup's memory limit (in Slurm, --mem=0 lifts it)");
+    }
+}
+
+static void read_cgroup_limits(const char *root, bws_memory_limit *limit)
+{
+    static const cgroup_files v1 = {"/sys/fs/cgroup/memory", "memory.limit_in_bytes",
+                                    "memory.usage_in_bytes", "\ntotal_active_file ",
+                                    "\ntotal_inactive_file "};
+    static const cgroup_files v2[] = {
+        {"/sys/fs/cgroup", "memory.max", "memory.current", "\nactive_file ", "\ninactive_file "},
+        {"/sys/fs/cgroup", "memory.high", "memory.current", "\nactive_file ", "\ninactive_file "}};
+    char path[PATH_MAX];
+    bws_buffer contents = {0};
+    bws_read_file(BWS_FORMAT(path, "%s/proc/self/cgroup", root), BWS_MIB, &contents, NULL);
+    for (char *rest = contents.at, *line; (line = strsep(&rest, "\n"));) {
+        const char *memory = strstr(line, ":memory:");
+        if (memory)
+            read_cgroup_limit(root, &v1, memory + strlen(":memory:"), limit);
+        for (size_t i = 0; bws_starts_with(line, "0::") && i < BWS_COUNT(v2); i++)
+            read_cgroup_limit(root, &v2[i], line + strlen("0::"), limit);
+    }
+    free(contents.at);
+}
+
+static int64_t positive_variable(const char *name)
+{
+    const char *text = getenv(name);
+    uint64_t value;
+    return text && !bws_parse_count(text, 1, INT32_MAX, &value, NULL) ? (int64_t)value : 0;
+}
+
+/* Without cgroups, Slurm may still poll a job's memory and kill it. */
+static void read_slurm_limit(bws_memory_limit *limit)
+{
+    int64_t mib = positive_variable("SLURM_MEM_PER_NODE");
+    if (!mib)
+        mib = positive_variable("SLURM_MEM_PER_CPU") * positive_variable("SLURM_CPUS_ON_NODE");
+    if (mib && mib < INT32_MAX)
+        tighten(limit, mib * (int64_t)BWS_MIB, "the Slurm job's memory (--mem=0 gives it all)");
+}
+
+static void read_process_limit(const char *root, int resource, const char *used_key,
+                               const char *name, bws_memory_limit *limit)
+{
+    struct rlimit most;
+    if (getrlimit(resource, &most) == 0 && most.rlim_cur < INT64_MAX)
+        tighten(limit,
+                (int64_t)most.rlim_cur -
+                    1024 * or_zero(bws_read_field(used_key, "%s/proc/self/status", root)),
+                name);
+}
+
+static void read_domain_memory(const char *root, bws_domain *domain)
+{
+    static const char *const keys[] = {"MemFree:", "Active(file):", "Inactive(file):"};
+    int64_t kib = 0;
+    for (size_t i = 0; i < BWS_COUNT(keys); i++) {
+        int64_t part = bws_read_field(keys[i], "%s/sys/devices/system/node/node%d/meminfo", root,
+                                      domain->os_index);
+        if (part < 0)
+            return;
+        kib += part;
+    }
+    domain->available_bytes = kib * 1024;
+}
+
+static void read_settings(const char *root, bws_topology *topology)
+{
+    BWS_FORMAT(topology->os_kernel, "%s",
+               bws_read_setting("%s/proc/sys/kernel/osrelease", root).text);
+    BWS_FORMAT(topology->bios_version, "%s",
+               bws_read_setting("%s/sys/class/dmi/id/bios_version", root).text);
+    BWS_FORMAT(topology->governor, "%s",
+               bws_read_setting("%s/sys/devices/system/cpu/cpu%d/cpufreq/scaling_governor", root,
+                                bws_cpu_set_next(&topology->allowed, -1))
+                   .text);
+    bws_phrase modes = bws_read_setting("%s/sys/kernel/mm/transparent_hugepage/enabled", root);
+    const char *chosen = strchr(modes.text, '[');
+    if (chosen)
+        BWS_FORMAT(topology->huge_pages, "%.*s", (int)strcspn(chosen + 1, "]"), chosen + 1);
+}
+
+void bws_read_host_state(const char *root, bws_topology *topology)
+{
+    BWS_EACH (domain, topology->domains)
+        read_domain_memory(root, domain);
+    int64_t available_kib = bws_read_field("MemAvailable:", "%s/proc/meminfo", root);
+    if (available_kib >= 0)
+        tighten(&topology->host_limit, available_kib * 1024, "the host's available memory");
+    read_cgroup_limits(root, &topology->host_limit);
+    read_slurm_limit(&topology->host_limit);
+    read_process_limit(root, RLIMIT_AS, "VmSize:", "the address space limit (ulimit -v)",
+                       &topology->process_limit);
+    read_process_limit(root, RLIMIT_DATA, "VmData:", "the data limit (ulimit -d)",
+                       &topology->process_limit);
+    read_settings(root, topology);
+}

@@ -1,0 +1,78 @@
+/* What a host has and what the job may use of it, as plain data. */
+#ifndef BWS_TOPOLOGY_TOPOLOGY_H
+#define BWS_TOPOLOGY_TOPOLOGY_H
+
+#include "core/alloc.h"
+#include "core/cpu_set.h"
+#include "core/rows.h"
+
+#define BWS_CACHE_LEVELS 3
+#define BWS_MAX_HOST_RANKS BWS_MAX_CPUS
+
+typedef struct {
+    int os_index;
+    int core, package;           /* numbered across the host */
+    int cache[BWS_CACHE_LEVELS]; /* which data cache of each level it uses, or -1 */
+    int64_t cache_bytes[BWS_CACHE_LEVELS];
+} bws_cpu;
+
+typedef struct {
+    int os_index;
+    bool allowed;
+    char memory_kind[16];
+    bws_cpu_set local_cpus; /* empty for memory with no cores of its own */
+    int64_t memory_bytes, available_bytes, memory_side_cache_bytes; /* -1 where unknown */
+    double peak_bytes_per_s;
+} bws_domain;
+
+/* A whole GPU or a MIG slice. */
+typedef struct {
+    char pci_address[16]; /* 0000:3b:00.0 */
+    int mig_instance;     /* -1 for a whole GPU */
+    int number;           /* the N of gpuN */
+    int numa_index;       /* the OS index of the nearest domain, or -1 */
+    char uuid[48], model[96], memory_kind[32];
+    int64_t memory_bytes, available_bytes, l2_bytes;
+    double peak_bytes_per_s;
+    bws_device_status status;
+    char reason[200];
+    bws_cpu_set seen_by; /* the ranks of this host that can use it, by local index */
+} bws_gpu;
+
+typedef BWS_LIST(bws_gpu) bws_gpus;
+
+/* A bound on the memory that the job can still take; -1 bytes where there is none. */
+typedef struct {
+    int64_t bytes;
+    const char *name;
+} bws_memory_limit;
+
+typedef struct {
+    BWS_LIST(bws_cpu) cpus;       /* in hardware order, so a core's threads are neighbours */
+    BWS_LIST(bws_domain) domains; /* by OS index */
+    uint64_t *distances;          /* [from * domains + to], or NULL */
+    bws_gpus gpus;
+    bws_cpu_set allowed; /* the cgroup's cpuset */
+    bws_cpu_set owned;   /* the part of it that is the job's */
+    bws_memory_limit host_limit, process_limit;
+    char cpu_model[96], os_kernel[96], bios_version[64], governor[32], huge_pages[16];
+} bws_topology;
+
+/* From hwloc XML, owning all that the file allows, with every GPU seen by every rank. */
+bws_topology *bws_topology_load_xml(const char *path, bws_error *err);
+
+/* This host, owning all of its cpuset. GPUs are those on the PCI bus, not yet seen by any rank. */
+bws_topology *bws_topology_discover(bws_error *err);
+
+void bws_topology_destroy(bws_topology *topology);
+
+/* NULL where there is none. */
+const bws_domain *bws_topology_domain(const bws_topology *topology, int os_index);
+
+/* How many cores have a thread in `cpus`. */
+int bws_topology_cores(const bws_topology *topology, const bws_cpu_set *cpus);
+
+/* All the CPUs of the packages that `cpus` touches. */
+bws_cpu_set bws_topology_packages_of(const bws_topology *topology, const bws_cpu_set *cpus);
+
+#endif
