@@ -1,0 +1,38 @@
+/* The sequential kernels, one set for each instruction set. */
+#ifndef BWS_CPU_KERNELS_H
+#define BWS_CPU_KERNELS_H
+
+#include "bwsurvey/access.h"
+#include "core/error.h"
+
+/* Raise it with any change that can move a figure: baselines are not compared across it. */
+#define BWS_CPU_KERNEL_REVISION 1
+#define BWS_ACCESS_KINDS 6
+
+typedef struct {
+    char *to;
+    const char *from, *also; /* the sources that the kind has */
+    size_t bytes;            /* of each; a multiple of 64 */
+    uint64_t passes;
+    uint64_t first_word; /* what `write` stores first, in its first pass */
+} bws_kernel_args;
+
+/* `read` returns the sum of all the words that it loaded. */
+typedef uint64_t (*bws_kernel)(const bws_kernel_args *args);
+
+typedef struct {
+    const char *name;
+    bool (*is_supported)(void);
+    unsigned (*vector_bytes)(void);
+    /* [kind][streaming][far]; NULL where the set has no streaming stores. A near kernel is one
+     * tight loop. A far one, for L3 and memory, keeps more cache misses in flight. */
+    bws_kernel kernels[BWS_ACCESS_KINDS][2][2];
+} bws_kernel_set;
+
+/* Those of this build, best first, and then NULL. */
+extern const bws_kernel_set *const bws_kernel_sets[];
+
+/* By the CPU's features alone, so that equal hosts run equal code. "" takes the best. */
+const bws_kernel_set *bws_choose_kernels(const char *name, bws_error *err);
+
+#endif

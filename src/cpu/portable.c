@@ -1,0 +1,8 @@
+/* For any CPU: the compiler maps these vectors to whatever the baseline instruction set has. */
+#define KERNEL_SET bws_portable_kernels
+#define KERNEL_NAME "portable"
+#define TARGET
+#define SUPPORTED true
+#define VECTOR_BYTES 16
+
+#include "cpu/kernel_body.h"

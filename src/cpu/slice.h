@@ -1,0 +1,38 @@
+/* One thread's part of a probe: its piece of each buffer, filled, run over and validated. */
+#ifndef BWS_CPU_SLICE_H
+#define BWS_CPU_SLICE_H
+
+#include "cpu/kernels.h"
+#include "probe/pulse.h"
+
+enum { BWS_TO, BWS_FROM, BWS_ALSO, BWS_ROLES };
+
+typedef uint64_t bws_word __attribute__((aligned(1), may_alias));
+
+typedef struct {
+    bws_access access;
+    bws_kernel kernel;         /* for the sequential pattern */
+    char *buffers[BWS_ROLES];  /* NULL for a role that the kind lacks */
+    size_t bytes;              /* of each; a multiple of 64 */
+    uint64_t seeds[BWS_ROLES]; /* of what each is filled with */
+    uint64_t write_seed;
+    bws_pulse *pulse;
+
+    uint64_t passes_done;
+    uint64_t loaded_sum;   /* of every word that `read` has loaded */
+    uint64_t chase_offset; /* the word that a chase has got to */
+} bws_slice;
+
+void bws_slice_fill(bws_slice *slice, uint64_t seed);
+void bws_slice_run(bws_slice *slice, uint64_t passes);
+
+/* The bytes that one pass asks for, over all the buffers. */
+uint64_t bws_slice_pass_bytes(const bws_slice *slice);
+
+/* Checks every word of every buffer, and all that `read` loaded. Leaves the buffers spent. */
+int bws_slice_validate(bws_slice *slice, bws_error *err);
+
+/* For validation: fills the error, naming the buffer, the place and the bits. */
+int bws_wrong_word(int role, uint64_t index, uint64_t found, uint64_t expected, bws_error *err);
+
+#endif

@@ -1,0 +1,77 @@
+/* The table through which a worker drives one device. */
+#ifndef BWS_PROBE_BACKEND_H
+#define BWS_PROBE_BACKEND_H
+
+#include "plan/plan.h"
+#include "probe/pulse.h"
+
+/* A device as its worker needs to know it. */
+typedef struct {
+    char name[24];
+    bws_device_kind kind;
+    int numa_index;   /* its own domain, or a GPU's nearest; -1 where unknown */
+    bool only_domain; /* the host has no other, so memory needs no binding */
+    char uuid[48];
+    char kernel[16];
+    int64_t largest_working_set_bytes;
+    bws_cpu_set bystanders;
+    int cpu_count;
+    uint16_t cpus[BWS_MAX_CPUS];
+} bws_target;
+
+/* One run of whole passes by all of the device's threads. */
+typedef struct {
+    int64_t first_start_ns, last_start_ns; /* of its threads, by bws_now_ns */
+    int64_t duration_ns, bytes, accesses;
+    int64_t cache_references, cache_misses; /* -1 where they cannot be counted */
+    int64_t preempted_ns;                   /* lost to other work, over all threads */
+} bws_timing;
+
+/* What came of a task. Its samples follow it in a message. */
+typedef struct {
+    bws_status status;
+    char reason[256];
+    char kernel_id[64];
+    bws_metrics metrics;
+    bws_evidence evidence;
+    double preempted_cores, bystander_cores; /* other work on its own CPUs, and on idle ones */
+    int64_t start_skew_ns;
+    uint32_t sample_count;
+} bws_outcome;
+
+/* Ok, with everything unknown. */
+bws_outcome bws_outcome_blank(void);
+
+void bws_outcome_set(bws_outcome *outcome, bws_status status, const char *format, ...)
+    BWS_PRINTF(3);
+#define bws_give_up(outcome, ...) (bws_outcome_set(outcome, __VA_ARGS__), -1)
+
+/* The functions that take an outcome return -1 after putting the status and the reason in it. Any
+ * of them may crash or hang, and beats the pulse for as long as it gets on. */
+typedef struct {
+    /* Lists the GPUs that this process can use, for bws_gpus_add_view. NULL for CPUs. */
+    void (*discover)(bws_gpus *gpus, bws_pulse *pulse);
+    /* Whether this host can run the forced kernel. NULL where there is no choice. */
+    int (*check_kernel)(const char *name, bws_error *err);
+
+    int (*open)(const bws_target *target, bws_pulse *pulse, void **state, bws_outcome *outcome);
+    /* Fills the buffers, and describes the access in the outcome. */
+    int (*prepare)(void *state, const bws_task *task, bws_outcome *outcome);
+    /* Starts at `instant_ns`, or at once where that is 0. */
+    int (*run)(void *state, uint64_t passes, int64_t instant_ns, bws_timing *timing,
+               bws_outcome *outcome);
+    /* Gathers evidence; called just before the first timed sample and just after the last. */
+    void (*observe)(void *state, bool after, bws_outcome *outcome);
+    /* Validates the data and the binding, and undoes what prepare changed. */
+    int (*finish)(void *state, bws_outcome *outcome);
+    void (*close)(void *state);
+} bws_backend;
+
+/* All that a run takes from the machine, so that tests can stand another in its place. */
+typedef struct {
+    bws_topology *(*discover_topology)(bws_error *err);
+    const bws_backend *cpu;
+    const bws_backend *gpu; /* NULL in a build without CUDA */
+} bws_platform;
+
+#endif

@@ -1,0 +1,200 @@
+#include "probe/crew.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/clock.h"
+#include "core/signals.h"
+#include "core/units.h"
+#include "probe/spawner.h"
+
+#define SLOW_CALL_PATIENCE 6
+/* A longer gap between two looks means that the rank was suspended too, so it does not count. */
+#define LONGEST_LOOK_NS (250 * BWS_MILLISECOND)
+
+typedef enum { IDLE, BUSY, SAMPLING, CLOSING } activity;
+
+typedef struct {
+    int id, socket; /* the socket is -1 once the worker has hung up, or if it never started */
+    activity doing;
+    bws_buffer inbox;
+    unsigned beats_seen;
+    int64_t stalled_ns;
+} hand;
+
+struct bws_crew {
+    bws_spawner *spawner;
+    BWS_LIST(hand) hands;
+    int64_t stall_ns, last_look_ns;
+};
+
+bws_crew *bws_crew_create(const bws_platform *platform, int64_t stall_ns, bws_error *err)
+{
+    bws_crew crew = {.spawner = bws_spawner_start(platform, err), .stall_ns = stall_ns};
+    return crew.spawner ? bws_duplicate(&crew, sizeof crew) : NULL;
+}
+
+static void dismiss(bws_crew *crew, hand *worker)
+{
+    if (worker->socket >= 0)
+        close(worker->socket);
+    free(worker->inbox.at);
+    *worker = crew->hands.at[--crew->hands.count];
+}
+
+void bws_crew_destroy(bws_crew *crew)
+{
+    if (!crew)
+        return;
+    while (crew->hands.count)
+        dismiss(crew, crew->hands.at);
+    bws_spawner_stop(crew->spawner);
+    free(crew->hands.at);
+    free(crew);
+}
+
+void bws_crew_order(bws_crew *crew, int id, int type, const void *data, size_t bytes)
+{
+    if (type == BWS_ORDER_OPEN || type == BWS_ORDER_DISCOVER)
+        BWS_PUSH(crew->hands, (hand){.id = id, .socket = bws_spawn_worker(crew->spawner, id)});
+    BWS_EACH (worker, crew->hands) {
+        if (worker->id != id)
+            continue;
+        atomic_store(&bws_worker_pulse(crew->spawner, id)->stop, type == BWS_ORDER_STOP);
+        if (type == BWS_ORDER_STOP)
+            return;
+        worker->doing = type == BWS_ORDER_START   ? SAMPLING
+                        : type == BWS_ORDER_CLOSE ? CLOSING
+                                                  : BUSY;
+        worker->stalled_ns = 0;
+        if (worker->socket >= 0)
+            bws_send_frame(worker->socket, type, data, bytes);
+    }
+}
+
+bool bws_crew_is_sampling(const bws_crew *crew)
+{
+    BWS_EACH (worker, crew->hands)
+        if (worker->doing == SAMPLING)
+            return true;
+    return false;
+}
+
+static void read_socket(hand *worker)
+{
+    char block[1 << 14];
+    ssize_t got;
+    while ((got = recv(worker->socket, block, sizeof block, MSG_DONTWAIT)) > 0)
+        bws_buffer_add(&worker->inbox, block, (size_t)got);
+    if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
+        close(worker->socket);
+        worker->socket = -1;
+        worker->stalled_ns = 0;
+    }
+}
+
+static bool take_event(hand *worker, bws_message *event)
+{
+    bws_frame frame;
+    if (worker->inbox.count < sizeof frame)
+        return false;
+    memcpy(&frame, worker->inbox.at, sizeof frame);
+    size_t whole = sizeof frame + frame.bytes;
+    if (worker->inbox.count < whole)
+        return false;
+    *event = (bws_message){.type = (int32_t)frame.type,
+                           .subject = worker->id,
+                           .bytes = frame.bytes,
+                           .data = bws_duplicate(worker->inbox.at + sizeof frame, frame.bytes)};
+    worker->inbox.count -= whole;
+    memmove(worker->inbox.at, worker->inbox.at + whole, worker->inbox.count);
+    worker->doing = frame.type == BWS_EVENT_DONE   ? BUSY
+                    : frame.type == BWS_EVENT_GPUS ? CLOSING
+                                                   : IDLE;
+    return true;
+}
+
+static void explain_end(const bws_pulse *pulse, bws_outcome *outcome)
+{
+    int status = pulse->wait_status;
+    if (!atomic_load(&pulse->reaped))
+        bws_outcome_set(outcome, BWS_SKIPPED,
+                        "no worker process could be started or kept (ulimit -u?)");
+    else if (!WIFSIGNALED(status))
+        bws_outcome_set(outcome, BWS_FAILED, "the worker exited with code %d", WEXITSTATUS(status));
+    else
+        bws_outcome_set(outcome, BWS_FAILED, "the worker was ended by signal %d (%s)%s",
+                        WTERMSIG(status), bws_signal_name(WTERMSIG(status)),
+                        WTERMSIG(status) == SIGKILL ? ", perhaps for lack of memory" : "");
+}
+
+/* Whether the worker has ended or is given up, and if so how. */
+static bool is_gone(bws_crew *crew, hand *worker, int64_t looked_ns, bws_outcome *outcome)
+{
+    bws_pulse *pulse = bws_worker_pulse(crew->spawner, worker->id);
+    unsigned beats = atomic_load(&pulse->beats);
+    bool waited_for = worker->doing != IDLE || worker->socket < 0;
+    worker->stalled_ns =
+        waited_for && beats == worker->beats_seen ? worker->stalled_ns + looked_ns : 0;
+    worker->beats_seen = beats;
+    int64_t patience_ns =
+        crew->stall_ns * (atomic_load(&pulse->in_slow_call) ? SLOW_CALL_PATIENCE : 1);
+    if (worker->stalled_ns < patience_ns && !(worker->socket < 0 && atomic_load(&pulse->reaped)))
+        return false;
+
+    *outcome = bws_outcome_blank();
+    if (worker->socket >= 0)
+        bws_kill_worker(crew->spawner, worker->id);
+    if (worker->doing == CLOSING)
+        return true;
+    if (worker->socket >= 0)
+        bws_outcome_set(outcome, BWS_TIMEOUT, "the worker hung: no progress for %s",
+                        bws_duration_text(patience_ns).text);
+    else
+        explain_end(pulse, outcome);
+    return true;
+}
+
+static bool next_event(bws_crew *crew, bws_message *event)
+{
+    BWS_EACH (worker, crew->hands)
+        if (take_event(worker, event))
+            return true;
+    int64_t now = bws_now_ns(), looked_ns = BWS_MIN(now - crew->last_look_ns, LONGEST_LOOK_NS);
+    crew->last_look_ns = now;
+    bws_outcome outcome;
+    BWS_EACH (worker, crew->hands)
+        if (is_gone(crew, worker, looked_ns, &outcome)) {
+            *event = (bws_message){.type = BWS_EVENT_GONE,
+                                   .subject = worker->id,
+                                   .bytes = sizeof outcome,
+                                   .data = bws_duplicate(&outcome, sizeof outcome)};
+            dismiss(crew, worker);
+            return true;
+        }
+    return false;
+}
+
+bool bws_crew_wait(bws_crew *crew, int64_t timeout_ns, bws_message *event)
+{
+    if (next_event(crew, event))
+        return true;
+    size_t count = crew->hands.count;
+    struct pollfd *waits = bws_alloc(count, sizeof *waits);
+    for (size_t i = 0; i < count; i++) {
+        waits[i] = (struct pollfd){crew->hands.at[i].socket, POLLIN, 0};
+        if (waits[i].fd < 0) /* its exit status is about to appear */
+            timeout_ns = BWS_MIN(timeout_ns, BWS_MILLISECOND);
+    }
+    ppoll(waits, count, &(struct timespec){timeout_ns / BWS_SECOND, timeout_ns % BWS_SECOND}, NULL);
+    for (size_t i = 0; i < count; i++)
+        if (waits[i].revents)
+            read_socket(&crew->hands.at[i]);
+    free(waits);
+    return next_event(crew, event);
+}

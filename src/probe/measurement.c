@@ -1,0 +1,59 @@
+#include "probe/measurement.h"
+
+#include <math.h>
+
+#include "core/columns.h"
+#include "core/stats.h"
+#include "probe/data.h"
+
+static void summarise(bws_measurement *row, const bws_sample *samples, uint32_t count)
+{
+    double *rates = bws_alloc(count, sizeof *rates);
+    for (uint32_t i = 0; i < count; i++)
+        rates[i] = bws_sample_rate(&samples[i]);
+    row->bandwidth_bytes_per_s = bws_median(rates, count);
+    row->worst_bytes_per_s = rates[0];
+    row->best_bytes_per_s = rates[count - 1];
+    row->samples = (int32_t)count;
+    row->stored_samples = count;
+    free(rates);
+}
+
+bws_measurement bws_measurement_of(const bws_topology *topology, const bws_planned_device *device,
+                                   const bws_task *task, const bws_outcome *outcome,
+                                   const bws_sample *samples, bws_measurement_text *text)
+{
+    bws_measurement row;
+    bws_row_clear(BWS_MEASUREMENTS, &row);
+    text->size_class = bws_size_class_name(&task->size);
+    row.device = device->name;
+    row.access = bws_access_label(&task->access, text->access);
+    row.size_class = text->size_class.text;
+    row.model = device->gpu ? device->gpu->model : topology->cpu_model;
+    row.working_set_bytes = task->working_set_bytes;
+    row.level = task->level;
+    row.threads = task->threads;
+    row.wave = device->wave;
+    row.run = 1;
+    row.status = outcome->status;
+    row.reason = outcome->reason;
+    row.kernel_id = outcome->kernel_id;
+    row.evidence = outcome->evidence;
+    if (outcome->status != BWS_OK)
+        return row;
+
+    summarise(&row, samples, outcome->sample_count);
+    row.start_skew_ns = outcome->start_skew_ns;
+    row.metrics = outcome->metrics;
+    row.metrics.pattern = task->access.pattern;
+    if (task->access.pattern == BWS_PATTERN_CHASE)
+        row.metrics.latency_ns =
+            1e9 * BWS_WORD_BYTES * BWS_MAX(task->threads, 1) / row.bandwidth_bytes_per_s;
+    /* The peak is that of the device's own memory, so it says nothing of a cache or a link. */
+    if (task->level == BWS_LEVEL_MEMORY && task->access.memory == BWS_AT_LOCAL) {
+        row.metrics.peak_bytes_per_s = device->peak_bytes_per_s;
+        double efficiency = row.bandwidth_bytes_per_s / device->peak_bytes_per_s;
+        row.efficiency = efficiency <= 1 ? efficiency : NAN;
+    }
+    return row;
+}

@@ -1,0 +1,48 @@
+/* What a rank and its workers say to each other. Both ends are one binary on one host, so the
+ * payloads are plain structs. */
+#ifndef BWS_PROBE_ORDERS_H
+#define BWS_PROBE_ORDERS_H
+
+#include "probe/backend.h"
+
+#define BWS_MAX_WORKERS 4096
+#define BWS_DISCOVERY_WORKER (BWS_MAX_WORKERS - 1) /* the others go by their device's index */
+
+enum {
+    BWS_ORDER_DISCOVER, /* answered by GPUS, after which the worker ends */
+    BWS_ORDER_OPEN,     /* bws_target; not answered */
+    BWS_ORDER_PREPARE,  /* bws_task; answered by READY, or by a RESULT that is not ok */
+    BWS_ORDER_START,    /* bws_start; answered by DONE where it is to contend, and by RESULT */
+    BWS_ORDER_STOP,     /* ends the contending */
+    BWS_ORDER_CLOSE,    /* answered by GONE */
+    BWS_EVENT_GPUS,     /* bws_gpu[] */
+    BWS_EVENT_READY,
+    BWS_EVENT_DONE,
+    BWS_EVENT_RESULT, /* bws_outcome, then its bws_sample[] */
+    BWS_EVENT_GONE,   /* bws_outcome: ok where it was closed, else how it ended */
+    BWS_WORKER_MESSAGE_TYPES
+};
+
+typedef struct {
+    int64_t instant_ns;
+    bool contend; /* other devices of the host run in this slot */
+} bws_start;
+
+typedef struct {
+    int32_t type, subject; /* the subject is a worker or a step, as the type has it */
+    int from;              /* the sending rank, where it came over MPI */
+    size_t bytes;
+    void *data; /* the receiver frees it */
+} bws_message;
+
+/* Precedes each payload on a worker's socket. */
+typedef struct {
+    uint32_t type, bytes;
+} bws_frame;
+
+int bws_send_frame(int socket, int type, const void *data, size_t bytes);
+
+/* The life of a worker process: follows orders until its socket closes. */
+void bws_worker_main(const bws_platform *platform, int socket, bws_pulse *pulse);
+
+#endif

@@ -1,0 +1,21 @@
+/* Memory shared between a worker and its rank. It tells a slow worker from a hung one. */
+#ifndef BWS_PROBE_PULSE_H
+#define BWS_PROBE_PULSE_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+typedef struct {
+    _Alignas(128) atomic_uint beats;
+    atomic_bool in_slow_call; /* such as a GPU driver's start-up, which gets more patience */
+    atomic_bool stop;         /* from the rank: the whole host is done */
+    atomic_bool reaped;       /* from the spawner, after it has set the status */
+    int wait_status;
+} bws_pulse;
+
+static inline void bws_beat(bws_pulse *pulse)
+{
+    atomic_fetch_add_explicit(&pulse->beats, 1, memory_order_relaxed);
+}
+
+#endif

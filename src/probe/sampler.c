@@ -1,0 +1,99 @@
+#include "probe/sampler.h"
+
+#include <math.h>
+
+#include "core/clock.h"
+
+/* Reading the clock and meeting at a barrier then cost under a thousandth of a sample. */
+#define SHORTEST_SAMPLE_NS BWS_MILLISECOND
+#define MOST_GROWTH 1000.0 /* a step, so that one freak timing cannot ask for hours */
+
+static int run(bws_sampler *sampler, int64_t instant_ns, bws_timing *timing, bws_outcome *outcome)
+{
+    *timing = (bws_timing){.cache_references = -1, .cache_misses = -1};
+    return sampler->backend->run(sampler->state, sampler->passes, instant_ns, timing, outcome);
+}
+
+static void aim_at(bws_sampler *sampler, int64_t target_ns, int64_t took_ns)
+{
+    double growth = BWS_MIN((double)target_ns / (double)BWS_MAX(took_ns, 1), MOST_GROWTH);
+    sampler->passes = (uint64_t)BWS_MAX(1.0, round((double)sampler->passes * growth));
+}
+
+static int warm_up(bws_sampler *sampler, int64_t target_ns, int64_t instant_ns,
+                   bws_outcome *outcome)
+{
+    bws_timing timing;
+    sampler->passes = 1;
+    if (run(sampler, instant_ns, &timing, outcome))
+        return -1;
+    outcome->start_skew_ns = BWS_MAX(timing.last_start_ns - instant_ns, 0);
+    while (timing.duration_ns < target_ns / 4) {
+        if (sampler->passes > UINT32_MAX)
+            return bws_give_up(outcome, BWS_FAILED,
+                               "the passes took no time, so the clock cannot be trusted");
+        aim_at(sampler, target_ns / 2, timing.duration_ns);
+        if (run(sampler, 0, &timing, outcome))
+            return -1;
+    }
+    aim_at(sampler, target_ns, timing.duration_ns);
+    return 0;
+}
+
+static void add_count(int64_t *total, int64_t count)
+{
+    *total = *total < 0 || count < 0 ? -1 : *total + count;
+}
+
+static void record_totals(const bws_timing *total, bws_outcome *outcome)
+{
+    bws_metrics *metrics = &outcome->metrics;
+    metrics->bytes = total->bytes;
+    metrics->duration_ns = (double)total->duration_ns;
+    metrics->access_count = total->accesses;
+    metrics->cache_misses = total->cache_misses;
+    if (total->cache_references > 0 && total->cache_misses >= 0 &&
+        total->cache_misses <= total->cache_references)
+        metrics->cache_hit_rate = 1 - (double)total->cache_misses / (double)total->cache_references;
+    outcome->preempted_cores = (double)BWS_MAX(total->preempted_ns, 0) / (double)total->duration_ns;
+}
+
+int bws_take_samples(bws_sampler *sampler, const bws_task *task, int64_t instant_ns,
+                     bws_samples *samples, bws_outcome *outcome)
+{
+    int64_t target_ns = BWS_MAX(task->least_duration_ns / task->least_samples, SHORTEST_SAMPLE_NS);
+    if (warm_up(sampler, target_ns, instant_ns, outcome))
+        return -1;
+    sampler->backend->observe(sampler->state, false, outcome);
+    bws_timing total = {0}, timing;
+    while (samples->count < (size_t)task->least_samples ||
+           total.duration_ns < task->least_duration_ns) {
+        if (run(sampler, 0, &timing, outcome))
+            return -1;
+        if (timing.duration_ns <= 0)
+            return bws_give_up(outcome, BWS_FAILED,
+                               "a sample took no time, so the clock cannot be trusted");
+        BWS_PUSH(*samples, (bws_sample){timing.first_start_ns, timing.duration_ns, timing.bytes});
+        total.duration_ns += timing.duration_ns;
+        total.bytes += timing.bytes;
+        total.preempted_ns += timing.preempted_ns;
+        add_count(&total.accesses, timing.accesses);
+        add_count(&total.cache_references, timing.cache_references);
+        add_count(&total.cache_misses, timing.cache_misses);
+        if (timing.duration_ns < target_ns / 2) /* the warm-up was disturbed */
+            aim_at(sampler, target_ns, timing.duration_ns);
+    }
+    sampler->backend->observe(sampler->state, true, outcome);
+    record_totals(&total, outcome);
+    return 0;
+}
+
+int bws_keep_contending(bws_sampler *sampler, bws_pulse *pulse, bws_outcome *outcome)
+{
+    bws_timing timing;
+    sampler->passes = BWS_MAX(sampler->passes / 8, 1);
+    while (!atomic_load(&pulse->stop))
+        if (run(sampler, 0, &timing, outcome))
+            return -1;
+    return 0;
+}

@@ -1,0 +1,22 @@
+/* Sampling one probe in its slot. */
+#ifndef BWS_PROBE_SAMPLER_H
+#define BWS_PROBE_SAMPLER_H
+
+#include "probe/backend.h"
+
+typedef BWS_LIST(bws_sample) bws_samples;
+
+typedef struct {
+    const bws_backend *backend;
+    void *state;
+    uint64_t passes; /* a sample, as last calibrated */
+} bws_sampler;
+
+/* Starts at the instant, warms up untimed, and takes samples until the task has enough. */
+int bws_take_samples(bws_sampler *sampler, const bws_task *task, int64_t instant_ns,
+                     bws_samples *samples, bws_outcome *outcome);
+
+/* Keeps the device running, untimed, until the pulse says stop. */
+int bws_keep_contending(bws_sampler *sampler, bws_pulse *pulse, bws_outcome *outcome);
+
+#endif

@@ -1,0 +1,209 @@
+#include "probe/spawner.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/clock.h"
+#include "core/files.h"
+
+/* A process stuck in a driver cannot be killed, so it is not waited for beyond this. */
+#define EXIT_PATIENCE_NS BWS_SECOND
+#define PULSE_BYTES (BWS_MAX_WORKERS * sizeof(bws_pulse))
+
+struct bws_spawner {
+    pid_t pid;
+    int socket;
+    bws_pulse *pulses;
+};
+
+/* A request is a worker's number: with a socket to start it, and without one to kill it. */
+typedef union {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(sizeof(int))];
+} socket_parcel;
+
+static int send_request(const bws_spawner *spawner, int worker, int socket)
+{
+    socket_parcel parcel = {.bytes = {0}};
+    struct msghdr message = {.msg_iov = &(struct iovec){&worker, sizeof worker}, .msg_iovlen = 1};
+    if (socket >= 0) {
+        message.msg_control = &parcel;
+        message.msg_controllen = sizeof parcel;
+        parcel.header.cmsg_len = CMSG_LEN(sizeof socket);
+        parcel.header.cmsg_level = SOL_SOCKET;
+        parcel.header.cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(&parcel.header), &socket, sizeof socket);
+    }
+    return sendmsg(spawner->socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT) < 0 ? -1 : 0;
+}
+
+static bool receive_request(int from, int *worker, int *socket)
+{
+    socket_parcel parcel = {.bytes = {0}};
+    struct msghdr message = {.msg_iov = &(struct iovec){worker, sizeof *worker},
+                             .msg_iovlen = 1,
+                             .msg_control = &parcel,
+                             .msg_controllen = sizeof parcel};
+    if (recvmsg(from, &message, 0) != sizeof *worker)
+        return false;
+    *socket = -1;
+    if (message.msg_controllen)
+        memcpy(socket, CMSG_DATA(&parcel.header), sizeof *socket);
+    return true;
+}
+
+static void die_with(pid_t parent)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(1);
+}
+
+/* When memory runs out, the kernel should take a worker and spare its rank. */
+static void volunteer_for_oom_killer(void)
+{
+    int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        bws_write_all(fd, "1000", 4);
+        close(fd);
+    }
+}
+
+/* Returns whether any child is left. */
+static bool reap(pid_t *pids, bws_pulse *pulses)
+{
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
+        for (int worker = 0; worker < BWS_MAX_WORKERS; worker++)
+            if (pids[worker] == pid) {
+                pids[worker] = 0;
+                pulses[worker].wait_status = status;
+                atomic_store(&pulses[worker].reaped, true);
+            }
+    return pid == 0;
+}
+
+static void serve(const bws_platform *platform, int requests, bws_pulse *pulses)
+{
+    static pid_t pids[BWS_MAX_WORKERS];
+    sigset_t child_ended;
+    sigemptyset(&child_ended);
+    sigaddset(&child_ended, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &child_ended, NULL);
+    struct pollfd waits[] = {{requests, POLLIN, 0},
+                             {signalfd(-1, &child_ended, SFD_NONBLOCK), POLLIN, 0}};
+    for (pid_t self = getpid();;) {
+        poll(waits, 2, -1);
+        struct signalfd_siginfo ended;
+        while (read(waits[1].fd, &ended, sizeof ended) > 0)
+            reap(pids, pulses);
+        int worker, socket;
+        if (!waits[0].revents)
+            continue;
+        if (!receive_request(requests, &worker, &socket))
+            break;
+        if (pids[worker] > 0)
+            kill(pids[worker], SIGKILL);
+        if (socket < 0)
+            continue;
+        pids[worker] = fork();
+        if (pids[worker] == 0) {
+            die_with(self);
+            close(requests);
+            close(waits[1].fd);
+            volunteer_for_oom_killer();
+            bws_worker_main(platform, socket, &pulses[worker]);
+            _exit(0);
+        }
+        close(socket);
+    }
+    for (int worker = 0; worker < BWS_MAX_WORKERS; worker++)
+        if (pids[worker] > 0)
+            kill(pids[worker], SIGKILL);
+    for (int64_t end = bws_now_ns() + EXIT_PATIENCE_NS; reap(pids, pulses) && bws_now_ns() < end;)
+        bws_sleep_ns(BWS_MILLISECOND);
+}
+
+static void become_spawner(pid_t rank)
+{
+    die_with(rank);
+    /* Launchers signal every process of a job, and only the rank should act on it. */
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGINT, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nowhere > STDERR_FILENO) {
+        dup2(nowhere, STDIN_FILENO);
+        dup2(nowhere, STDOUT_FILENO);
+        close(nowhere);
+    }
+}
+
+bws_spawner *bws_spawner_start(const bws_platform *platform, bws_error *err)
+{
+    int ends[2];
+    bws_pulse *pulses =
+        mmap(NULL, PULSE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t rank = getpid(), pid = -1;
+    fflush(NULL);
+    if (pulses != MAP_FAILED && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0)
+        pid = fork();
+    if (pid < 0)
+        return bws_error_set(err, "cannot start a worker process: %s", strerror(errno)), NULL;
+    close(ends[pid ? 1 : 0]);
+    if (pid == 0) {
+        become_spawner(rank);
+        serve(platform, ends[1], pulses);
+        _exit(0);
+    }
+    return bws_duplicate(&(bws_spawner){pid, ends[0], pulses}, sizeof(bws_spawner));
+}
+
+void bws_spawner_stop(bws_spawner *spawner)
+{
+    if (!spawner)
+        return;
+    close(spawner->socket);
+    int64_t end = bws_now_ns() + EXIT_PATIENCE_NS + 200 * BWS_MILLISECOND;
+    while (waitpid(spawner->pid, NULL, WNOHANG) == 0 && bws_now_ns() < end)
+        bws_sleep_ns(BWS_MILLISECOND);
+    munmap(spawner->pulses, PULSE_BYTES);
+    free(spawner);
+}
+
+int bws_spawn_worker(bws_spawner *spawner, int worker)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+        return -1;
+    atomic_store(&spawner->pulses[worker].reaped, false);
+    atomic_store(&spawner->pulses[worker].in_slow_call, false);
+    int rc = send_request(spawner, worker, ends[1]);
+    close(ends[1]);
+    if (rc)
+        close(ends[0]);
+    return rc ? -1 : ends[0];
+}
+
+void bws_kill_worker(bws_spawner *spawner, int worker)
+{
+    send_request(spawner, worker, -1);
+}
+
+bws_pulse *bws_worker_pulse(bws_spawner *spawner, int worker)
+{
+    return &spawner->pulses[worker];
+}

@@ -1,0 +1,20 @@
+/* Forking after MPI_Init is unsafe with some networks, and the devices are not known before it.
+ * So one child is forked first, and it forks the workers. */
+#ifndef BWS_PROBE_SPAWNER_H
+#define BWS_PROBE_SPAWNER_H
+
+#include "probe/orders.h"
+
+typedef struct bws_spawner bws_spawner;
+
+bws_spawner *bws_spawner_start(const bws_platform *platform, bws_error *err);
+
+/* Kills every worker, and waits a moment for them to be gone. Accepts NULL. */
+void bws_spawner_stop(bws_spawner *spawner);
+
+/* Returns the new worker's socket, or -1. */
+int bws_spawn_worker(bws_spawner *spawner, int worker);
+void bws_kill_worker(bws_spawner *spawner, int worker);
+bws_pulse *bws_worker_pulse(bws_spawner *spawner, int worker);
+
+#endif

@@ -1,0 +1,115 @@
+#include <errno.h>
+#include <sys/socket.h>
+
+#include "core/files.h"
+#include "probe/orders.h"
+#include "probe/sampler.h"
+
+typedef struct {
+    const bws_platform *platform;
+    int socket;
+    bws_pulse *pulse;
+    bws_sampler sampler;
+    bws_outcome opening; /* a device that did not open gives this for every task */
+    bws_outcome outcome;
+    bws_task task;
+} worker;
+
+int bws_send_frame(int socket, int type, const void *data, size_t bytes)
+{
+    bws_buffer whole = {0};
+    bws_buffer_add(&whole, &(bws_frame){(uint32_t)type, (uint32_t)bytes}, sizeof(bws_frame));
+    bws_buffer_add(&whole, data, bytes);
+    int rc = bws_write_all(socket, whole.at, whole.count);
+    free(whole.at);
+    return rc;
+}
+
+static bool receive_all(int socket, void *data, size_t bytes)
+{
+    for (char *next = data; bytes;) {
+        ssize_t got = recv(socket, next, bytes, 0);
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return false;
+        if (got > 0) {
+            next += got;
+            bytes -= (size_t)got;
+        }
+    }
+    return true;
+}
+
+static void send_result(worker *w, const bws_samples *samples)
+{
+    w->outcome.sample_count = w->outcome.status == BWS_OK ? (uint32_t)samples->count : 0;
+    bws_buffer result = {0};
+    bws_buffer_add(&result, &w->outcome, sizeof w->outcome);
+    bws_buffer_add(&result, samples->at, w->outcome.sample_count * sizeof(bws_sample));
+    bws_send_frame(w->socket, BWS_EVENT_RESULT, result.at, result.count);
+    free(result.at);
+}
+
+static void discover(const worker *w)
+{
+    bws_gpus gpus = {0};
+    w->platform->gpu->discover(&gpus, w->pulse);
+    bws_send_frame(w->socket, BWS_EVENT_GPUS, gpus.at, gpus.count * sizeof(bws_gpu));
+    free(gpus.at);
+}
+
+static void open_device(worker *w, const bws_target *target)
+{
+    w->sampler.backend = target->kind == BWS_KIND_GPU ? w->platform->gpu : w->platform->cpu;
+    w->opening = bws_outcome_blank();
+    w->sampler.backend->open(target, w->pulse, &w->sampler.state, &w->opening);
+}
+
+static void prepare(worker *w, const bws_task *task)
+{
+    w->task = *task;
+    w->outcome = w->opening;
+    if (w->outcome.status == BWS_OK &&
+        w->sampler.backend->prepare(w->sampler.state, &w->task, &w->outcome) == 0)
+        bws_send_frame(w->socket, BWS_EVENT_READY, NULL, 0);
+    else
+        send_result(w, &(bws_samples){0});
+}
+
+static void measure(worker *w, const bws_start *start)
+{
+    bws_samples samples = {0};
+    int rc = bws_take_samples(&w->sampler, &w->task, start->instant_ns, &samples, &w->outcome);
+    if (!rc && start->contend) {
+        bws_send_frame(w->socket, BWS_EVENT_DONE, NULL, 0);
+        rc = bws_keep_contending(&w->sampler, w->pulse, &w->outcome);
+    }
+    if (!rc)
+        w->sampler.backend->finish(w->sampler.state, &w->outcome);
+    send_result(w, &samples);
+    free(samples.at);
+}
+
+void bws_worker_main(const bws_platform *platform, int socket, bws_pulse *pulse)
+{
+    worker w = {
+        .platform = platform, .socket = socket, .pulse = pulse, .opening.status = BWS_FAILED};
+    static bws_target target; /* a back end may keep a pointer to it */
+    bws_task task;
+    bws_start start;
+    for (bws_frame frame; receive_all(socket, &frame, sizeof frame);) {
+        if (frame.type == BWS_ORDER_OPEN && receive_all(socket, &target, sizeof target)) {
+            open_device(&w, &target);
+        } else if (frame.type == BWS_ORDER_PREPARE && receive_all(socket, &task, sizeof task)) {
+            prepare(&w, &task);
+        } else if (frame.type == BWS_ORDER_START && w.sampler.backend &&
+                   receive_all(socket, &start, sizeof start)) {
+            measure(&w, &start);
+        } else {
+            if (frame.type == BWS_ORDER_DISCOVER)
+                discover(&w);
+            break;
+        }
+    }
+    if (w.sampler.state)
+        w.sampler.backend->close(w.sampler.state);
+}
