@@ -1,0 +1,186 @@
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/messages.h"
+#include "cli/run_options.h"
+#include "cli/summary.h"
+#include "cli/survey_io.h"
+#include "cluster/link.h"
+#include "core/build_info.h"
+#include "core/clock.h"
+#include "core/files.h"
+#include "core/hostlist.h"
+
+#define SUMMARY_ROWS 28 /* the standard profile on CPUs and GPUs */
+
+typedef struct {
+    const bws_run_values *values;
+    bws_format_id format;
+    char output[PATH_MAX];
+} run_state;
+
+static void say(void *context, const char *text)
+{
+    (void)context;
+    bws_say("%s", text);
+}
+
+static void progress(void *context, size_t step, size_t steps, const char *probe, int64_t left_ns)
+{
+    (void)context;
+    bws_show_progress(step, steps, probe, left_ns);
+}
+
+static void choose_output(run_state *run)
+{
+    bws_phrase host = bws_host_name();
+    for (char *slash; (slash = strchr(host.text, '/'));)
+        *slash = '_';
+    const char *given = run->values->output,
+               *mark = given && run->values->no_mpi ? strstr(given, "%h") : NULL;
+    if (given) {
+        BWS_FORMAT(run->output, "%.*s%s%s", (int)(mark ? (size_t)(mark - given) : strlen(given)),
+                   given, mark ? host.text : "", mark ? mark + 2 : "");
+        return;
+    }
+    char stem[320];
+    struct tm utc;
+    size_t used = strftime(stem, sizeof stem, "bwsurvey-%Y%m%d-%H%M%S",
+                           gmtime_r(&(time_t){time(NULL)}, &utc));
+    if (run->values->no_mpi)
+        bws_format(stem + used, sizeof stem - used, "-%s", host.text);
+    BWS_FORMAT(run->output, "%s.h5", stem);
+    for (int copy = 2; access(run->output, F_OK) == 0; copy++)
+        BWS_FORMAT(run->output, "%s-%d.h5", stem, copy);
+}
+
+static int check_output(void *context, char *journal_folder, size_t size, bws_error *err)
+{
+    run_state *run = context;
+    const char *journal = run->values->journal;
+    choose_output(run);
+    if (bws_check_output(run->output, run->values->force, err))
+        return -1;
+    if (journal && strcmp(journal, "none") == 0)
+        return 0;
+    /* In full, since other ranks may have another working directory. */
+    char here[PATH_MAX];
+    const char *base = journal ? journal : run->output;
+    bool is_relative = *base != '/' && getcwd(here, sizeof here);
+    bws_format(journal_folder, size, "%s%s%s%s", is_relative ? here : "", is_relative ? "/" : "",
+               base, journal ? "" : ".journals");
+    return journal && bws_check_folder(journal_folder, err) ? bws_fail_in(err, "--journal") : 0;
+}
+
+static void find_suspects(void *context, bws_survey *survey, bws_slot_numbers *slots)
+{
+    (void)context, (void)survey, (void)slots;
+}
+
+static void print_result(const run_state *run, const bws_survey *survey)
+{
+    bws_summary summary = bws_summarise(survey);
+    if (run->format == BWS_JSON) {
+        bws_json json = {0};
+        bws_json_open(&json, NULL, '{');
+        bws_json_text(&json, "file", run->output);
+        bws_json_summary(&json, survey, &summary);
+        bws_json_close(&json, '}');
+    } else {
+        bws_print_headline(survey);
+        bws_print_summary(&summary, SUMMARY_ROWS);
+        bws_print_gaps(survey);
+        printf("Wrote %s\n", bws_printable(run->output).text);
+    }
+    free(summary.at);
+}
+
+static int deliver(void *context, bws_survey *survey, bool *is_safe)
+{
+    run_state *run = context;
+    bws_end_progress();
+    bws_rescue saved =
+        bws_save_or_rescue(survey, run->output, sizeof run->output, run->values->force);
+    *is_safe = saved == BWS_SAVED;
+    if (saved == BWS_PRINTED)
+        return BWS_EXIT_NOTHING;
+    print_result(run, survey);
+    fflush(stdout);
+    BWS_EACH (row, survey->measurements)
+        if (row->status == BWS_OK || row->status == BWS_CORRUPT)
+            return BWS_EXIT_DONE;
+    bws_say("nothing could be measured; the file has the reasons");
+    return BWS_EXIT_NOTHING;
+}
+
+static void describe_run(bws_survey *survey, const bws_invocation *call, const bws_request *request)
+{
+    int64_t now = bws_wall_ns();
+    char *command_line = bws_command_line(call->argc, call->argv);
+    bws_phrase start_time = bws_iso_time(now), mpi_library = bws_mpi_library();
+    bws_survey_add(survey, BWS_RUNS,
+                   &(bws_run){.run = 1,
+                              .start_unix_ns = now,
+                              .start_time = start_time.text,
+                              .tool_version = bws_version(),
+                              .command_line = command_line,
+                              .job_id = getenv("SLURM_JOB_ID"),
+                              .profile = request->profile,
+                              .compiler = bws_compiler(),
+                              .compiler_flags = bws_compiler_flags(),
+                              .mpi_library = mpi_library.text});
+    free(command_line);
+}
+
+static int run_main(const bws_invocation *call)
+{
+    run_state run = {.values = call->values, .format = call->format};
+    bws_launcher launcher = bws_detect_launcher();
+    if (!call->usage_error && !run.values->no_mpi && launcher.tasks > 1 && !launcher.has_mpi)
+        return bws_refuse(BWS_WRONG_MPI_FORMAT, launcher.tasks);
+    bool use_mpi = launcher.has_mpi && !run.values->no_mpi;
+
+    bws_request request = {0};
+    bws_session_config config = {
+        .platform = call->platform,
+        .launcher = launcher,
+        .use_mpi = use_mpi,
+        .usage_error = call->usage_error,
+        .request = &request,
+        .survey = bws_survey_create(),
+        .owns_journal_folder = !run.values->journal,
+        .hooks = {&run, say, progress, check_output, find_suspects, deliver}};
+    bws_error err;
+    if (!config.usage_error && bws_read_run_values(run.values, &request, &config, &err))
+        config.usage_error = err.text;
+    if (!config.usage_error && run.values->no_mpi && launcher.tasks > 1 && run.values->output &&
+        !strstr(run.values->output, "%h"))
+        config.usage_error =
+            "with --no-mpi every task writes a file, so the output's name needs %h for the host";
+    if (use_mpi && !config.expected_by_user && getenv("SLURM_JOB_NODELIST"))
+        bws_hostlist_expand(getenv("SLURM_JOB_NODELIST"), &config.expected_hosts, NULL);
+    char *arguments = bws_command_line(call->argc - 1, call->argv + 1);
+    config.arguments = arguments;
+    describe_run(config.survey, call, &request);
+
+    /* With MPI even a rank whose flags are wrong joins in, or the others would wait for it. */
+    int exit_code = config.usage_error && !use_mpi ? bws_refuse("%s", config.usage_error)
+                                                   : bws_run_session(&config);
+    free(arguments);
+    bws_strings_free(&config.expected_hosts);
+    bws_survey_destroy(config.survey);
+    bws_request_free(&request);
+    return exit_code;
+}
+
+const bws_command bws_run_command = {.name = "run",
+                                     .operands = "",
+                                     .summary = "Measure, write one file, and print one screen.",
+                                     .options = BWS_RUN_OPTIONS,
+                                     .values_bytes = sizeof(bws_run_values),
+                                     .formats = "text, json",
+                                     .reports_own_usage_errors = true,
+                                     .main = run_main};

@@ -1,0 +1,121 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/grid.h"
+#include "cli/summary.h"
+#include "cli/survey_io.h"
+#include "core/units.h"
+
+#define FORMATS "text, json"
+#define MOST_RUNS 5
+#define MOST_DEVICES 256
+
+static const bws_option options[] = {BWS_FORMAT_OPTION(FORMATS), {0}};
+
+static void print_runs(const bws_survey *survey)
+{
+    size_t first = survey->runs.count > MOST_RUNS ? survey->runs.count - MOST_RUNS : 0;
+    if (first)
+        printf("%zu earlier runs, and:\n", first);
+    for (const bws_run *run = survey->runs.at + first; run < survey->runs.at + survey->runs.count;
+         run++) {
+        bws_print_folded(2, "Run %d: %s%s%s%s%s", run->run, run->start_time,
+                         *run->job_id ? ", job " : "", run->job_id, *run->start_time ? ": " : "",
+                         run->command_line);
+        BWS_EACH (label, survey->labels)
+            if (label->run == run->run)
+                bws_print_folded(4, "  %s=%s", label->key, label->value);
+    }
+}
+
+/* Attempt 1 at the largest working set that is not in cache, among one device's rows. */
+static const bws_measurement *memory_figure(const bws_measurement *rows, size_t count,
+                                            const char *access)
+{
+    const bws_measurement *found = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].attempt == 1 && !bws_level_is_cached(rows[i].level) &&
+            !strcmp(rows[i].access, access))
+            found = &rows[i];
+    return found;
+}
+
+static void add_device_row(bws_grid *grid, const bws_device *device, const bws_measurement *rows,
+                           size_t count)
+{
+    static const char *const accesses[] = {"copy", "read", "write", "triad"};
+    bws_grid_text(grid, device->host);
+    bws_grid_text(grid, device->name);
+    bws_grid_text(grid, bws_bytes_text(device->memory_bytes).text);
+    for (size_t i = 0; i < BWS_COUNT(accesses); i++) {
+        const bws_measurement *row = memory_figure(rows, count, accesses[i]);
+        bws_grid_text(grid, !row                    ? "-"
+                            : row->status == BWS_OK ? bws_gbps_text(row->bandwidth_bytes_per_s).text
+                                                    : bws_status_names[row->status]);
+    }
+    if (device->status == BWS_DEVICE_OK)
+        bws_grid_text(grid, device->model);
+    else
+        bws_grid_add(grid, "%s: %s", bws_device_status_names[device->status], device->reason);
+}
+
+static void print_devices(const bws_survey *survey)
+{
+    int32_t *latest = bws_survey_latest_runs(survey);
+    bws_grid grid = bws_grid_with("host|device|>memory|>copy|>read|>write|>triad|model");
+    size_t listed = 0, next = 0;
+    BWS_EACH (device, survey->devices) {
+        size_t first = next;
+        next = bws_survey_device_end(survey, device, first);
+        if (device->run == latest[bws_name_id(device->host)] && listed++ < MOST_DEVICES)
+            add_device_row(&grid, device, survey->measurements.at + first, next - first);
+    }
+    puts("\nMemory bandwidth of each device, in GB/s:");
+    bws_grid_print(&grid);
+    if (listed > MOST_DEVICES)
+        printf("... and %zu more devices, which 'bwsurvey export' lists\n", listed - MOST_DEVICES);
+    size_t troubled = 0;
+    BWS_EACH (host, survey->hosts)
+        if (host->status != BWS_HOST_OK && host->run == latest[bws_name_id(host->name)] &&
+            troubled++ < MOST_DEVICES)
+            bws_print_folded(2, "%s is %s: %s", host->name, bws_host_status_names[host->status],
+                             host->reason);
+    free(latest);
+}
+
+static int show_main(const bws_invocation *call)
+{
+    bws_survey *survey = bws_open_survey(call->operands.at[0], BWS_WITHOUT_SAMPLES);
+    if (!survey)
+        return BWS_EXIT_USAGE;
+    bws_summary summary = bws_summarise(survey);
+    if (call->format == BWS_JSON) {
+        bws_json json = {0};
+        bws_json_open(&json, NULL, '{');
+        bws_json_summary(&json, survey, &summary);
+        for (bws_table_id table = BWS_RUNS; table <= BWS_DEVICES; table++)
+            bws_json_table(&json, survey, table);
+        bws_json_close(&json, '}');
+    } else {
+        print_runs(survey);
+        bws_print_headline(survey);
+        putchar('\n');
+        bws_print_summary(&summary, SIZE_MAX);
+        bws_print_gaps(survey);
+        print_devices(survey);
+    }
+    free(summary.at);
+    bws_survey_destroy(survey);
+    return BWS_EXIT_DONE;
+}
+
+const bws_command bws_show_command = {.name = "show",
+                                      .operands = "FILE",
+                                      .summary = "Print the tables of a survey.",
+                                      .least_operands = 1,
+                                      .most_operands = 1,
+                                      .options = options,
+                                      .values_bytes = sizeof(char *),
+                                      .formats = FORMATS,
+                                      .main = show_main};

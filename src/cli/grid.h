@@ -1,0 +1,30 @@
+/* A table of text on standard output, with its columns lined up. */
+#ifndef BWS_CLI_GRID_H
+#define BWS_CLI_GRID_H
+
+#include <stdint.h>
+
+#include "core/text.h"
+
+typedef struct {
+    bws_strings cells;
+    size_t columns;
+    uint64_t right_aligned;
+} bws_grid;
+
+/* A heading that starts with '>' is that of a right-aligned column. All come before any cell. */
+void bws_grid_heading(bws_grid *grid, const char *heading);
+/* The same for several, separated by '|'. */
+bws_grid bws_grid_with(const char *headings);
+
+/* Cells go row by row. Control characters are escaped. */
+void bws_grid_add(bws_grid *grid, const char *format, ...) BWS_PRINTF(2);
+void bws_grid_text(bws_grid *grid, const char *text);
+
+/* Prints and frees it. */
+void bws_grid_print(bws_grid *grid);
+
+/* Text folded at spaces, with its later lines indented. Returns the number of lines. */
+int bws_print_folded(int indent, const char *format, ...) BWS_PRINTF(2);
+
+#endif

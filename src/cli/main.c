@@ -1,0 +1,15 @@
+#include "build_config.h"
+#include "cli/commands.h"
+#include "cpu/backend.h"
+#if BWS_HAS_CUDA
+#include "cuda/backend.h"
+#endif
+
+int main(int argc, char **argv)
+{
+    bws_platform platform = {.discover_topology = bws_topology_discover, .cpu = &bws_cpu_backend};
+#if BWS_HAS_CUDA
+    platform.gpu = &bws_cuda_backend;
+#endif
+    return bws_main(argc, argv, &platform);
+}

@@ -1,0 +1,101 @@
+#include "cli/run_options.h"
+
+#include <string.h>
+
+#include "core/hostlist.h"
+#include "core/units.h"
+
+#define OPTION(name, letter, type, field, ...)                                                     \
+    {                                                                                              \
+        name, letter, BWS_OPTION_##type, offsetof(bws_run_values, field), __VA_ARGS__              \
+    }
+
+const bws_option bws_plan_options[] = {
+    OPTION("topology", 0, TEXT, topology, "FILE.xml",
+           "plan for this hwloc topology, not for this host"),
+    OPTION("ranks", 0, TEXT, ranks, "N", "ranks on the host; 1 by default"),
+    OPTION("output", 'o', TEXT, output, "FILE", "the survey; by default a new dated name"),
+    OPTION("force", 0, FLAG, force, NULL, "replace the output if it exists"),
+    OPTION("profile", 0, TEXT, profile, "NAME",
+           "quick, standard (the default), full or acceptance"),
+    OPTION("access", 0, LIST, access, "LIST",
+           "replaces the profile's accesses: copy, read, write,\nscale, add or triad, with "
+           "modifiers such as\n+streaming and +threads=N"),
+    OPTION("size", 0, LIST, size, "LIST",
+           "replaces its working sets: 1GiB, 1000003, 60%,\n32KiB..1GiB (doubling), L1, L2, L3 or "
+           "default"),
+    OPTION("devices", 0, LIST, devices, "LIST", "cpu, gpu, or names such as numa0 and gpu1"),
+    OPTION("threads", 0, TEXT, threads, "N", "at most N threads a device"),
+    OPTION("cpus", 0, LIST, cpus, "LIST", "the CPUs to use, such as 0-15,32"),
+    OPTION("smt", 0, FLAG, smt, NULL, "use every hardware thread, not one a core"),
+    OPTION("kernel", 0, TEXT, kernel, "NAME", "force an instruction set, such as avx2 or portable"),
+    OPTION("iterations", 0, TEXT, iterations, "N", "at least N samples a measurement"),
+    OPTION(
+        "peak", 0, REPEATED, peaks, "[MODEL=]RATE",
+        "a NUMA domain's theoretical peak, such as 460GB/s;\nMODEL is any part of the CPU's name"),
+    OPTION("label", 0, REPEATED, labels, "KEY=VALUE", "a note to keep in the file"),
+    OPTION("journal", 0, TEXT, journal, "DIR|none",
+           "where each host keeps its results until the file\nis safe; by default OUTPUT.journals"),
+    OPTION("deadline", 0, TEXT, deadline, "TIME",
+           "stop and write what there is after 90s, 5m, ...;\nby default it follows from the plan"),
+    OPTION("expect-hosts", 0, LIST, expect_hosts, "LIST",
+           "who should answer; by default the job's allocation"),
+    OPTION("no-mpi", 0, FLAG, no_mpi, NULL,
+           "each task surveys its host alone; %h in the\noutput's name stands for the host"),
+    BWS_FORMAT_OPTION("text, json"),
+    {0}};
+
+static int add_label(bws_survey *survey, const char *text, bws_error *err)
+{
+    const char *equals = strchr(text, '=');
+    if (!equals || equals == text || !bws_is_utf8(text))
+        return bws_fail(err, "'%s' is not KEY=VALUE in UTF-8", text);
+    const char *key = bws_intern_bytes(survey->names, text, (size_t)(equals - text));
+    BWS_EACH (label, survey->labels)
+        if (label->key == key)
+            return bws_fail(err, "the key '%s' is given twice", key);
+    bws_survey_add(survey, BWS_LABELS, &(bws_label){1, key, equals + 1});
+    return 0;
+}
+
+static int read_request(const bws_run_values *values, bws_request *request, bws_error *err)
+{
+    uint64_t iterations = 0, threads = 0;
+    if (values->iterations &&
+        bws_parse_count(values->iterations, 1, BWS_MAX_ITERATIONS, &iterations, err))
+        return bws_fail_in(err, "--iterations");
+    if (values->threads && bws_parse_count(values->threads, 1, BWS_MAX_CPUS, &threads, err))
+        return bws_fail_in(err, "--threads");
+    if (bws_request_set_probes(request, values->profile ? values->profile : "standard",
+                               values->access, values->size, (int)iterations, err))
+        return -1;
+    if (values->devices && bws_request_set_devices(request, values->devices, err))
+        return bws_fail_in(err, "--devices");
+    if (values->cpus && bws_cpu_set_parse(values->cpus, &request->cpus, err))
+        return bws_fail_in(err, "--cpus");
+    BWS_EACH (peak, values->peaks)
+        if (bws_request_add_peak(request, *peak, err))
+            return bws_fail_in(err, "--peak");
+    request->most_threads = (int)threads;
+    request->has_cpus = values->cpus != NULL;
+    request->smt = values->smt;
+    BWS_FORMAT(request->kernel, "%s", values->kernel ? values->kernel : "");
+    return 0;
+}
+
+int bws_read_run_values(const bws_run_values *values, bws_request *request,
+                        bws_session_config *config, bws_error *err)
+{
+    if (read_request(values, request, err))
+        return -1;
+    BWS_EACH (label, values->labels)
+        if (add_label(config->survey, *label, err))
+            return bws_fail_in(err, "--label");
+    if (values->deadline && bws_parse_duration(values->deadline, &config->deadline_ns, err))
+        return bws_fail_in(err, "--deadline");
+    config->expected_by_user = values->expect_hosts != NULL;
+    if (values->expect_hosts &&
+        bws_hostlist_expand(values->expect_hosts, &config->expected_hosts, err))
+        return bws_fail_in(err, "--expect-hosts");
+    return 0;
+}

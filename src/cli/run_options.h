@@ -1,0 +1,23 @@
+/* The options that `run` and `plan` share, and the request that they make. */
+#ifndef BWS_CLI_RUN_OPTIONS_H
+#define BWS_CLI_RUN_OPTIONS_H
+
+#include "cli/commands.h"
+
+typedef struct {
+    char *format, *output, *profile, *access, *size, *devices, *threads, *cpus, *kernel;
+    char *journal, *iterations, *deadline, *expect_hosts;
+    bws_strings peaks, labels;
+    bool force, smt, no_mpi;
+    char *topology, *ranks; /* plan's own */
+} bws_run_values;
+
+/* Plan's own two come first, so run's table is the rest of this one. */
+extern const bws_option bws_plan_options[];
+#define BWS_RUN_OPTIONS (bws_plan_options + 2)
+
+/* Fills the request, and the config's deadline and expected hosts; adds labels to its survey. */
+int bws_read_run_values(const bws_run_values *values, bws_request *request,
+                        bws_session_config *config, bws_error *err);
+
+#endif

@@ -1,0 +1,125 @@
+#include "cli/survey_io.h"
+
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "cli/messages.h"
+#include "cluster/session.h"
+#include "core/csv.h"
+#include "core/files.h"
+#include "core/units.h"
+
+/* HDF5 does not checksum its heap of strings, and damage there can crash it or make it loop. */
+static const int reader_faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT, SIGVTALRM};
+static char damage_report[PATH_MAX + 64];
+
+static void report_damage(int number)
+{
+    (void)number;
+    ssize_t ignored = write(STDERR_FILENO, damage_report, strlen(damage_report));
+    (void)ignored;
+    _exit(BWS_EXIT_USAGE);
+}
+
+bws_survey *bws_open_survey(const char *path, bws_read_depth depth)
+{
+    struct sigaction before[BWS_COUNT(reader_faults)];
+    BWS_FORMAT(damage_report, "bwsurvey: cannot read %s: it is damaged\n",
+               bws_printable(path).text);
+    for (size_t i = 0; i < BWS_COUNT(reader_faults); i++)
+        sigaction(reader_faults[i], &(struct sigaction){.sa_handler = report_damage}, &before[i]);
+    struct stat info;
+    time_t cpu_seconds = 3 + (stat(path, &info) ? 0 : 4 * (info.st_size >> 20));
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = cpu_seconds}, NULL);
+
+    bws_error err;
+    bws_survey *survey = bws_survey_read(path, depth, &err);
+
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
+    for (size_t i = 0; i < BWS_COUNT(reader_faults); i++)
+        sigaction(reader_faults[i], &before[i], NULL);
+    if (!survey)
+        bws_say("%s", err.text);
+    return survey;
+}
+
+static void add_cell(bws_buffer *line, const bws_measurement *row, const bws_column *column)
+{
+    char number[32] = "";
+    if (column->type == BWS_COLUMN_TEXT || column->type == BWS_COLUMN_CHOICE)
+        bws_csv_add_text(line, bws_cell_text(row, column));
+    else if (column->type == BWS_COLUMN_COUNT && bws_cell_count(row, column) >= 0)
+        BWS_FORMAT(number, "%" PRId64, bws_cell_count(row, column));
+    else if (column->type == BWS_COLUMN_REAL && isfinite(bws_cell_real(row, column)))
+        bws_real_text(bws_cell_real(row, column), number);
+    bws_buffer_add(line, number, strlen(number));
+}
+
+void bws_print_csv(const bws_survey *survey)
+{
+    const bws_table *table = &bws_tables[BWS_MEASUREMENTS];
+    BWS_EACH_COLUMN (column, table)
+        printf("%s%s", column == table->columns ? "" : ",", column->name);
+    putchar('\n');
+    bws_buffer line = {0};
+    BWS_EACH (row, survey->measurements) {
+        line.count = 0;
+        BWS_EACH_COLUMN (column, table) {
+            bws_buffer_add(&line, ",", column != table->columns);
+            add_cell(&line, row, column);
+        }
+        puts(line.at);
+    }
+    free(line.at);
+}
+
+static bool rescue(const bws_buffer *image, char *path, size_t size)
+{
+    char wanted[PATH_MAX], place[PATH_MAX];
+    const char *folders[] = {dirname(BWS_FORMAT(wanted, "%s", path)),
+                             ".",
+                             getenv("TMPDIR"),
+                             getenv("HOME"),
+                             "/tmp",
+                             "/dev/shm"};
+    for (size_t i = 0; i < BWS_COUNT(folders); i++) {
+        if (!folders[i] || !*folders[i])
+            continue;
+        BWS_FORMAT(place, "%s/bwsurvey-rescued-%d.h5", folders[i], (int)getpid());
+        if (bws_write_file(place, image->at, image->count, false, NULL) == 0) {
+            bws_format(path, size, "%s", realpath(place, wanted) ? wanted : place);
+            return true;
+        }
+    }
+    return false;
+}
+
+bws_rescue bws_save_or_rescue(bws_survey *survey, char *path, size_t size, bool replace)
+{
+    bws_error err;
+    bws_buffer image = {0};
+    bws_rescue outcome = BWS_SAVED;
+    bool encoded = bws_survey_encode(survey, &image, &err) == 0;
+    if (!encoded || bws_write_file(path, image.at, image.count, replace, &err)) {
+        outcome = encoded && rescue(&image, path, size) ? BWS_SAVED_ELSEWHERE : BWS_PRINTED;
+        if (outcome == BWS_SAVED_ELSEWHERE)
+            bws_say("%s. The survey is saved on %s instead as %s", err.text, bws_host_name().text,
+                    path);
+        else
+            bws_say("%s, nor anywhere else. The results follow on standard output, as CSV for "
+                    "'bwsurvey import'",
+                    err.text);
+    }
+    if (outcome == BWS_PRINTED)
+        bws_print_csv(survey);
+    free(image.at);
+    return outcome;
+}

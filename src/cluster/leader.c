@@ -1,0 +1,202 @@
+#include "cluster/leader.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "cluster/root.h"
+#include "cluster/view.h"
+#include "core/wire.h"
+#include "plan/inventory.h"
+
+#define SETUP_NAP_NS BWS_MILLISECOND
+#define RESULT_NAP_NS (4 * BWS_MILLISECOND)
+#define LAST_RESULTS_NS (500 * BWS_MILLISECOND) /* to reach the root before the deadline */
+
+static void report_text(bws_leader *leader, int type, const char *text)
+{
+    bws_leader_report(leader, type, 0, text, strlen(text) + 1);
+}
+
+static void keep(bws_leader *leader, bws_record_type type, const bws_buffer *payload)
+{
+    bws_error err;
+    if (bws_journal_append(leader->journal, type, payload, &err))
+        report_text(leader, BWS_WARNING,
+                    "a journal could not be written, so a killed job would lose results");
+}
+
+static int look_at_host(bws_leader *leader, bws_error *err)
+{
+    const bws_session *session = leader->session;
+    const bws_session_config *config = session->config;
+    size_t ranks = session->host_ranks.count;
+    leader->ranks[0].has_view =
+        !bws_view_begin(&leader->ranks[0].view, session->crew, config->platform, config->request);
+    bws_buffer *views = bws_alloc(ranks, sizeof *views);
+    for (size_t local = 0; local < ranks; local++) {
+        const bws_led_rank *rank = &leader->ranks[local];
+        while (!rank->has_view && !rank->is_lost && bws_leader_listen(leader, SETUP_NAP_NS))
+            continue;
+        views[local] = rank->view;
+    }
+    leader->topology =
+        bws_topology_from_views(config->platform, config->launcher.launched, views, ranks, err);
+    free(views);
+    return leader->topology ? 0 : -1;
+}
+
+static int make_plan(bws_leader *leader, bws_error *err)
+{
+    const bws_session *session = leader->session;
+    const bws_request *request = session->config->request;
+    const bws_backend *cpu = session->config->platform->cpu;
+    if (*request->kernel && cpu->check_kernel && cpu->check_kernel(request->kernel, err))
+        return -1;
+    leader->plan = bws_plan_create(leader->topology, (int)session->host_ranks.count, request, err);
+    if (!leader->plan)
+        return -1;
+    if (leader->plan->devices.count >= BWS_DISCOVERY_WORKER)
+        return bws_fail(err, "the host has more than %d devices", BWS_DISCOVERY_WORKER - 1);
+    BWS_EACH (planned, leader->plan->devices) {
+        bws_led_device device = {.plan = planned, .loss = bws_outcome_blank()};
+        if (planned->rank > 0 && leader->ranks[planned->rank].is_lost) {
+            device.phase = BWS_LOST;
+            bws_outcome_set(&device.loss, BWS_TIMEOUT, "its rank, %d, stopped answering",
+                            session->host_ranks.at[planned->rank]);
+        }
+        BWS_PUSH(leader->devices, device);
+    }
+    return 0;
+}
+
+static void put_tables(bws_buffer *rows, const bws_survey *survey, bws_table_id first,
+                       bws_table_id last)
+{
+    for (bws_table_id table = first; table <= last; table++)
+        for (size_t i = 0; i < survey->tables[table].count; i++)
+            bws_wire_put_row(rows, table, bws_survey_row(survey, table, i), NULL);
+}
+
+/* Tells the root what the host has and would do, and keeps the former in `inventory`. */
+static void announce(bws_leader *leader, bws_buffer *inventory)
+{
+    const bws_session *session = leader->session;
+    bws_survey *own = bws_survey_create();
+    bws_slots slots = {0};
+    bws_error err;
+    if (look_at_host(leader, &err)) {
+        bws_survey_add_missing_host(own, session->host.text, err.text);
+    } else if (make_plan(leader, &err)) {
+        report_text(leader, BWS_REFUSAL, err.text);
+    } else {
+        bws_add_inventory(own, session->host.text, leader->topology, leader->plan,
+                          session->host_ranks.at, session->host_ranks.count)
+            ->clock_uncertainty_ns = leader->clock.uncertainty_ns;
+        bws_slots_add_plan(&slots, leader->plan);
+        BWS_EACH (warning, leader->plan->warnings)
+            report_text(leader, BWS_WARNING, *warning);
+    }
+    put_tables(inventory, own, BWS_HOSTS, BWS_DEVICES);
+    bws_leader_report(leader, BWS_ROWS, 0, inventory->at, inventory->count);
+    bws_leader_report(leader, BWS_PLANNED, 0, slots.at, slots.count * sizeof(bws_slot_summary));
+    free(slots.at);
+    bws_survey_destroy(own);
+}
+
+static void open_journal(bws_leader *leader, const bws_schedule *schedule,
+                         const bws_buffer *inventory)
+{
+    const bws_session *session = leader->session;
+    bws_error err;
+    leader->journal = bws_journal_create(schedule->journal_folder, session->host.text,
+                                         schedule->start_unix_ns, &err);
+    if (!leader->journal) {
+        report_text(leader, BWS_WARNING, err.text);
+        return;
+    }
+    /* The root's start is what tells `merge` that journals belong to one run. */
+    bws_survey *header = session->config->survey;
+    bws_run run = header->runs.at[0];
+    bws_phrase start_time = bws_iso_time(schedule->start_unix_ns);
+    run.start_unix_ns = schedule->start_unix_ns;
+    run.start_time = start_time.text;
+    bws_buffer rows = {0}, hosts = {0};
+    bws_wire_put_row(&rows, BWS_RUNS, &run, NULL);
+    put_tables(&rows, header, BWS_LABELS, BWS_LABELS);
+    bws_buffer_add(&rows, inventory->at, inventory->count);
+    keep(leader, BWS_RECORD_ROWS, &rows);
+    if (bws_is_root(session)) {
+        bws_root_put_hosts(session->root, &hosts);
+        keep(leader, BWS_RECORD_EXPECTED, &hosts);
+    }
+    free(rows.at);
+    free(hosts.at);
+}
+
+static void follow(bws_leader *leader, const bws_schedule *schedule, size_t step_count)
+{
+    const bws_step *steps = (const bws_step *)(schedule + 1);
+    leader->origin_ns = schedule->origin_ns;
+    leader->is_alone = false;
+    for (size_t i = 0; i < step_count; i++) {
+        bws_buffer rows = {0};
+        bws_leader_run_step(leader, &steps[i], schedule->first_step + (int32_t)i, &rows);
+        if (rows.count) {
+            keep(leader, BWS_RECORD_ROWS, &rows);
+            bws_leader_report(leader, BWS_ROWS, 0, rows.at, rows.count);
+        }
+        free(rows.at);
+    }
+    if (schedule->first_step == 0 && leader->state.status == BWS_HOST_OK)
+        keep(leader, BWS_RECORD_FINISHED, &(bws_buffer){0});
+    bws_leader_report(leader, BWS_FINISHED, 0, &leader->state, sizeof leader->state);
+}
+
+void bws_lead_host(bws_session *session)
+{
+    bws_leader leader = {.session = session,
+                         .ranks = bws_alloc(session->host_ranks.count, sizeof(bws_led_rank)),
+                         .deadline_ns = session->config->deadline_ns
+                                            ? session->start_ns + session->config->deadline_ns
+                                            : INT64_MAX,
+                         .go_step = -1,
+                         .state.everyone_answers = true};
+    leader.clock = bws_sync_clock(session);
+    bws_buffer inventory = {0};
+    announce(&leader, &inventory);
+
+    char journal_folder[PATH_MAX] = "";
+    while (!session->is_over && (bws_is_root(session) || bws_now_ns() < session->give_up_ns)) {
+        bws_schedule *schedule = leader.schedule.data;
+        if (!schedule) {
+            bws_leader_listen(&leader, leader.go_step >= 0 ? RESULT_NAP_NS : SETUP_NAP_NS);
+            continue;
+        }
+        size_t step_count = (leader.schedule.bytes - sizeof *schedule) / sizeof(bws_step);
+        leader.schedule.data = NULL;
+        if (schedule->first_step == 0) {
+            leader.deadline_ns =
+                bws_now_ns() + schedule->left_ns - BWS_MIN(LAST_RESULTS_NS, schedule->left_ns / 8);
+            if (*BWS_FORMAT(journal_folder, "%s", schedule->journal_folder))
+                open_journal(&leader, schedule, &inventory);
+        }
+        follow(&leader, schedule, step_count);
+        free(schedule);
+    }
+
+    if (!session->is_over && session->role.host_index == 1)
+        session->config->hooks.say(session->config->hooks.context, BWS_ROOT_IS_GONE);
+    bws_journal_close(leader.journal, session->bye.is_safe);
+    if (session->bye.is_safe && session->config->owns_journal_folder)
+        rmdir(journal_folder); /* which works for whichever host is last */
+    for (size_t local = 0; local < session->host_ranks.count; local++)
+        free(leader.ranks[local].view.at);
+    BWS_EACH (device, leader.devices)
+        free(device->result);
+    free(leader.ranks);
+    free(leader.devices.at);
+    free(leader.schedule.data);
+    free(inventory.at);
+    bws_plan_destroy(leader.plan);
+    bws_topology_destroy(leader.topology);
+}

@@ -1,0 +1,64 @@
+/* The leader of a host. leader.c follows the root's schedule, leader_wait.c is how it listens while
+ * it waits, and leader_slot.c runs one slot on the host's devices. */
+#ifndef BWS_CLUSTER_LEADER_H
+#define BWS_CLUSTER_LEADER_H
+
+#include "cluster/clock_sync.h"
+#include "store/journal.h"
+
+typedef enum {
+    BWS_CLOSED,
+    BWS_IDLE,
+    BWS_PREPARING,
+    BWS_PREPARED,
+    BWS_SAMPLING,
+    BWS_CONTENDING, /* has its samples, and runs on until the others have theirs */
+    BWS_CLOSING,
+    BWS_LOST
+} bws_device_phase;
+
+typedef struct {
+    const bws_planned_device *plan;
+    bws_device_phase phase;
+    bws_outcome *result; /* of the current step, with its samples after it; or NULL */
+    bws_outcome loss;    /* how it was lost */
+    bool loss_is_recorded;
+} bws_led_device;
+
+typedef struct {
+    bws_buffer view;
+    bool has_view, is_lost;
+    int64_t silent_ns;
+} bws_led_rank;
+
+typedef struct {
+    bws_session *session;
+    bws_led_rank *ranks; /* as session->host_ranks */
+    bws_topology *topology;
+    bws_plan *plan;
+    BWS_LIST(bws_led_device) devices; /* as plan->devices */
+    bws_clock_offset clock;
+    bws_journal *journal;
+
+    bws_message schedule; /* one that has come and is not yet begun; else its data is NULL */
+    int64_t origin_ns, deadline_ns;
+    int32_t go_step;
+    bws_go go;
+    bool is_alone;      /* the root stopped answering, so barriers are passed over */
+    bws_finished state; /* a status of stopped ends every wait */
+    int64_t last_report_ns, last_look_ns;
+} bws_leader;
+
+void bws_leader_report(bws_leader *leader, int type, int subject, const void *data, size_t bytes);
+void bws_leader_order(bws_leader *leader, bws_led_device *device, int type, const void *data,
+                      size_t bytes);
+
+/* Handles all that has come from workers, ranks and the root, sleeping up to `nap_ns` for it.
+ * Returns false once the host is to stop measuring. */
+bool bws_leader_listen(bws_leader *leader, int64_t nap_ns);
+
+/* Appends a row for each of the host's tasks in the step, measured or not. */
+void bws_leader_run_step(bws_leader *leader, const bws_step *step, int32_t step_index,
+                         bws_buffer *rows);
+
+#endif

@@ -1,0 +1,193 @@
+/* One slot on one host: prepare, barrier, start at the agreed instant, sample, validate. */
+#include <math.h>
+
+#include "cluster/leader.h"
+#include "cluster/root.h"
+#include "core/wire.h"
+#include "probe/binding.h"
+#include "probe/measurement.h"
+
+/* How long to sleep between looks at MPI. A worker of this rank wakes it at once. */
+#define SAMPLING_NS (40 * BWS_MILLISECOND)
+#define WORKING_NS (4 * BWS_MILLISECOND)
+#define BARRIER_NS (500 * BWS_MICROSECOND)
+#define ALONE_MARGIN_NS (6 * BWS_MILLISECOND)
+
+static size_t count_in(const bws_leader *leader, bws_device_phase phase)
+{
+    size_t count = 0;
+    BWS_EACH (device, leader->devices)
+        count += device->phase == phase;
+    return count;
+}
+
+static bool await_none_in(bws_leader *leader, bws_device_phase phase)
+{
+    bool going = leader->state.status != BWS_HOST_STOPPED;
+    while (going && count_in(leader, phase))
+        going = bws_leader_listen(leader, WORKING_NS);
+    return going;
+}
+
+static const bws_task *runnable_task(const bws_led_device *device, bws_slot slot)
+{
+    const bws_task *task = bws_plan_task(device->plan, slot);
+    return task && !*task->skip_reason ? task : NULL;
+}
+
+static void open_device(bws_leader *leader, bws_led_device *device)
+{
+    const bws_planned_device *plan = device->plan;
+    bws_target *target = bws_alloc(1, sizeof *target);
+    BWS_FORMAT(target->name, "%s", plan->name);
+    BWS_FORMAT(target->uuid, "%s", plan->gpu ? plan->gpu->uuid : "");
+    BWS_FORMAT(target->kernel, "%s", leader->session->config->request->kernel);
+    target->kind = plan->kind;
+    target->numa_index = plan->domain ? plan->domain->os_index : -1;
+    target->only_domain = leader->topology->domains.count == 1;
+    target->bystanders = plan->bystanders;
+    BWS_EACH (cpu, plan->cpus)
+        target->cpus[target->cpu_count++] = (uint16_t)*cpu;
+    BWS_EACH (task, plan->tasks)
+        if (!*task->skip_reason && task->access.memory == BWS_AT_LOCAL)
+            target->largest_working_set_bytes =
+                BWS_MAX(target->largest_working_set_bytes, task->working_set_bytes);
+    if (plan->rank == 0)
+        bws_pin_rank(target);
+    bws_leader_order(leader, device, BWS_ORDER_OPEN, target, sizeof *target);
+    free(target);
+}
+
+static bool prepare(bws_leader *leader, bws_slot slot)
+{
+    /* An earlier wave gives its memory back first. */
+    BWS_EACH (device, leader->devices)
+        if (device->phase == BWS_IDLE && device->plan->wave != bws_slot_wave(slot)) {
+            device->phase = BWS_CLOSING;
+            bws_leader_order(leader, device, BWS_ORDER_CLOSE, NULL, 0);
+        }
+    if (!await_none_in(leader, BWS_CLOSING))
+        return false;
+    BWS_EACH (device, leader->devices) {
+        const bws_task *task = runnable_task(device, slot);
+        if (!task || device->phase == BWS_LOST)
+            continue;
+        if (device->phase == BWS_CLOSED)
+            open_device(leader, device);
+        device->phase = BWS_PREPARING;
+        bws_leader_order(leader, device, BWS_ORDER_PREPARE, task, sizeof *task);
+    }
+    return await_none_in(leader, BWS_PREPARING);
+}
+
+/* Gives the agreed instant by this host's clock, and whether it really was agreed. */
+static bool pass_barrier(bws_leader *leader, const bws_step *step, int32_t step_index,
+                         int64_t *instant_ns)
+{
+    /* Longer than the root waits, so that only a root that is gone sends a host off alone. */
+    int64_t patience_ns = bws_barrier_patience(step, leader->deadline_ns);
+    int64_t until_ns = bws_now_ns() + patience_ns + patience_ns / 2 + leader->session->stall_ns / 2;
+    int64_t nap_ns =
+        count_in(leader, BWS_PREPARED) || bws_is_root(leader->session) ? BARRIER_NS : WORKING_NS;
+    if (!leader->is_alone)
+        bws_leader_report(leader, BWS_READY, step_index, NULL, 0);
+    for (bool first = true; !leader->is_alone && leader->go_step < step_index &&
+                            bws_leader_listen(leader, first ? 0 : nap_ns);
+         first = false)
+        if (bws_now_ns() > until_ns && !bws_is_root(leader->session)) {
+            leader->is_alone = true;
+            bws_leader_report(leader, BWS_READY, INT32_MAX, NULL, 0);
+        }
+    int64_t agreed_ns = leader->go.instant_ns - leader->clock.offset_ns, now = bws_now_ns();
+    bool is_agreed = !leader->is_alone && leader->go_step == step_index &&
+                     agreed_ns - now < leader->go.margin_ns + BWS_SECOND;
+    *instant_ns = is_agreed ? agreed_ns : now + ALONE_MARGIN_NS;
+    return is_agreed;
+}
+
+static void sample(bws_leader *leader, bws_slot slot, int64_t instant_ns)
+{
+    bws_start start = {instant_ns, count_in(leader, BWS_PREPARED) > 1};
+    int64_t soonest_end_ns = 0;
+    BWS_EACH (device, leader->devices)
+        if (device->phase == BWS_PREPARED) {
+            device->phase = BWS_SAMPLING;
+            soonest_end_ns = BWS_MAX(soonest_end_ns,
+                                     instant_ns + runnable_task(device, slot)->least_duration_ns);
+            bws_leader_order(leader, device, BWS_ORDER_START, &start, sizeof start);
+        }
+    while (count_in(leader, BWS_SAMPLING))
+        if (!bws_leader_listen(leader, bws_now_ns() < soonest_end_ns ||
+                                               bws_crew_is_sampling(leader->session->crew)
+                                           ? SAMPLING_NS
+                                           : WORKING_NS))
+            return;
+    BWS_EACH (device, leader->devices)
+        if (device->phase == BWS_CONTENDING)
+            bws_leader_order(leader, device, BWS_ORDER_STOP, NULL, 0);
+    await_none_in(leader, BWS_CONTENDING);
+}
+
+/* Other work anywhere in the package shares its memory, its L3 and its power. */
+static double other_load_cores(const bws_leader *leader, const bws_led_device *device)
+{
+    double cores = device->result->bystander_cores;
+    bws_cpu_set package = bws_topology_packages_of(leader->topology, &device->plan->cpu_set);
+    BWS_EACH (other, leader->devices)
+        if (other->result && !isnan(other->result->preempted_cores) &&
+            bws_cpu_set_overlaps(&package, &other->plan->cpu_set))
+            cores += other->result->preempted_cores;
+    return cores;
+}
+
+static void put_row(const bws_leader *leader, const bws_led_device *device, const bws_task *task,
+                    const bws_step *step, bool was_agreed, bws_buffer *rows)
+{
+    bws_outcome unmeasured = device->phase == BWS_LOST ? device->loss : bws_outcome_blank();
+    if (*task->skip_reason)
+        bws_outcome_set(&unmeasured, BWS_SKIPPED, "%s", task->skip_reason);
+    else if (device->phase != BWS_LOST)
+        bws_outcome_set(&unmeasured, BWS_SKIPPED, "not measured: %s", leader->state.reason);
+    const bws_outcome *outcome = device->result ? device->result : &unmeasured;
+    bws_sample *samples = device->result ? (bws_sample *)(device->result + 1) : NULL;
+
+    bws_measurement_text text;
+    bws_measurement row =
+        bws_measurement_of(leader->topology, device->plan, task, outcome, samples, &text);
+    row.host = leader->session->host.text;
+    row.attempt = step->attempt;
+    row.slot = step->number;
+    if (!was_agreed)
+        row.start_skew_ns = -1;
+    if (device->result && !device->plan->gpu)
+        row.evidence.other_load_cores = other_load_cores(leader, device);
+    for (uint32_t i = 0; samples && i < row.stored_samples; i++)
+        samples[i].start_ns += leader->clock.offset_ns - leader->origin_ns;
+    bws_wire_put_row(rows, BWS_MEASUREMENTS, &row, samples);
+}
+
+void bws_leader_run_step(bws_leader *leader, const bws_step *step, int32_t step_index,
+                         bws_buffer *rows)
+{
+    int64_t instant_ns = 0;
+    bool going = leader->state.status != BWS_HOST_STOPPED && prepare(leader, step->slot);
+    bool was_agreed = going && pass_barrier(leader, step, step_index, &instant_ns);
+    if (going && leader->state.status != BWS_HOST_STOPPED)
+        sample(leader, step->slot, instant_ns);
+
+    BWS_EACH (device, leader->devices) {
+        const bws_task *task = bws_plan_task(device->plan, step->slot);
+        /* A retest that could not run adds nothing to what the first attempt says. */
+        if (task && (step->attempt == 1 || device->result ||
+                     (device->phase == BWS_LOST && !device->loss_is_recorded))) {
+            put_row(leader, device, task, step, was_agreed, rows);
+            device->loss_is_recorded = device->phase == BWS_LOST && !device->result;
+        }
+    }
+    BWS_EACH (device, leader->devices) {
+        free(device->result);
+        device->result = NULL;
+        if (device->phase == BWS_SAMPLING) /* it was cut short, and the root may work again */
+            device->phase = BWS_CONTENDING;
+    }
+}

@@ -1,0 +1,159 @@
+#include "cluster/leader.h"
+#include "cluster/root.h"
+#include "cluster/view.h"
+#include "core/signals.h"
+
+/* A longer gap between two looks means that this rank was held up too, so it does not count. */
+#define LONGEST_LOOK_NS (250 * BWS_MILLISECOND)
+
+void bws_leader_report(bws_leader *leader, int type, int subject, const void *data, size_t bytes)
+{
+    bws_link_send(leader->session->link, 0, BWS_TO_ROOT, type, subject, data, bytes);
+    leader->last_report_ns = bws_now_ns();
+}
+
+void bws_leader_order(bws_leader *leader, bws_led_device *device, int type, const void *data,
+                      size_t bytes)
+{
+    bws_session *session = leader->session;
+    int worker = (int)(device - leader->devices.at);
+    if (device->plan->rank == 0)
+        bws_crew_order(session->crew, worker, type, data, bytes);
+    else
+        bws_link_send(session->link, session->host_ranks.at[device->plan->rank], BWS_IN_HOST, type,
+                      worker, data, bytes);
+}
+
+static void stop(bws_leader *leader, const char *reason)
+{
+    if (leader->state.status == BWS_HOST_STOPPED)
+        return;
+    leader->state.status = BWS_HOST_STOPPED;
+    BWS_FORMAT(leader->state.reason, "%s", reason);
+}
+
+static void take_event(bws_leader *leader, bws_message *event)
+{
+    if (event->subject == BWS_DISCOVERY_WORKER) {
+        leader->ranks[0].has_view = bws_view_take_event(&leader->ranks[0].view, event);
+        return;
+    }
+    if ((size_t)event->subject >= leader->devices.count ||
+        leader->devices.at[event->subject].phase == BWS_LOST)
+        return;
+    bws_led_device *device = &leader->devices.at[event->subject];
+    switch (event->type) {
+    case BWS_EVENT_READY:
+        device->phase = BWS_PREPARED;
+        break;
+    case BWS_EVENT_DONE:
+        device->phase = BWS_CONTENDING;
+        break;
+    case BWS_EVENT_RESULT:
+        device->phase = BWS_IDLE;
+        free(device->result);
+        device->result = event->data;
+        event->data = NULL;
+        break;
+    case BWS_EVENT_GONE:
+        device->loss = *(const bws_outcome *)event->data;
+        device->phase = device->loss.status == BWS_OK ? BWS_CLOSED : BWS_LOST;
+        break;
+    default:
+        break;
+    }
+}
+
+static void hear_members(bws_leader *leader)
+{
+    const bws_session *session = leader->session;
+    for (bws_message message; bws_link_receive(session->link, BWS_IN_HOST, &message);
+         free(message.data)) {
+        size_t local = 1;
+        while (local < session->host_ranks.count && session->host_ranks.at[local] != message.from)
+            local++;
+        if (local == session->host_ranks.count)
+            continue;
+        leader->ranks[local].silent_ns = 0;
+        if (message.type == BWS_VIEW) {
+            bws_buffer_add(&leader->ranks[local].view, message.data, message.bytes);
+            leader->ranks[local].has_view = true;
+        } else if (message.type != BWS_ALIVE) {
+            take_event(leader, &message);
+        }
+    }
+}
+
+static void give_up_on_silent_members(bws_leader *leader)
+{
+    const bws_session *session = leader->session;
+    int64_t now = bws_now_ns(), looked_ns = BWS_MIN(now - leader->last_look_ns, LONGEST_LOOK_NS);
+    leader->last_look_ns = now;
+    for (size_t local = 1; local < session->host_ranks.count; local++) {
+        bws_led_rank *rank = &leader->ranks[local];
+        rank->silent_ns += looked_ns;
+        if (rank->is_lost || rank->silent_ns < session->stall_ns)
+            continue;
+        rank->is_lost = true;
+        leader->state.everyone_answers = false;
+        BWS_EACH (device, leader->devices)
+            if (device->plan->rank == (int)local && device->phase != BWS_LOST) {
+                device->phase = BWS_LOST;
+                device->loss = bws_outcome_blank();
+                bws_outcome_set(&device->loss, BWS_TIMEOUT, "its rank, %d, stopped answering",
+                                session->host_ranks.at[local]);
+            }
+    }
+}
+
+static void hear_root(bws_leader *leader)
+{
+    bws_session *session = leader->session;
+    for (bws_message message; bws_link_receive(session->link, BWS_FROM_ROOT, &message);
+         free(message.data)) {
+        if (bws_session_hear(session, &message)) {
+            /* The members wait a little longer, so that this rank is the one to give up. */
+            if (message.type == BWS_PATIENCE)
+                *(int64_t *)message.data += 2 * BWS_SECOND;
+            for (size_t local = 1; local < session->host_ranks.count; local++)
+                bws_link_send(session->link, session->host_ranks.at[local], BWS_IN_HOST,
+                              message.type, message.subject, message.data, message.bytes);
+        } else if (message.type == BWS_GO) {
+            leader->go_step = message.subject;
+            leader->go = *(const bws_go *)message.data;
+        } else if (message.type == BWS_STOP) {
+            stop(leader, message.data);
+        } else if (message.type == BWS_SCHEDULE) {
+            free(leader->schedule.data);
+            leader->schedule = message;
+            message.data = NULL;
+        }
+    }
+}
+
+bool bws_leader_listen(bws_leader *leader, int64_t nap_ns)
+{
+    bws_session *session = leader->session;
+    for (bws_message event; bws_crew_wait(session->crew, nap_ns, &event); nap_ns = 0) {
+        take_event(leader, &event);
+        free(event.data);
+    }
+    hear_members(leader);
+    give_up_on_silent_members(leader);
+    /* The root's work would take time from its own host's samples, so it waits for them. */
+    bool sampling = false;
+    BWS_EACH (device, leader->devices)
+        sampling |= device->phase == BWS_SAMPLING;
+    if (!sampling || leader->state.status == BWS_HOST_STOPPED)
+        bws_root_step(session->root);
+    hear_root(leader);
+
+    char reason[64];
+    if (bws_stop_signal())
+        stop(leader, BWS_FORMAT(reason, "the job got %s", bws_signal_name(bws_stop_signal())));
+    if (bws_now_ns() > leader->deadline_ns || session->is_over)
+        stop(leader, BWS_DEADLINE_PASSED);
+    if (bws_now_ns() - leader->last_report_ns > BWS_HEARTBEAT_NS && !session->is_over)
+        bws_leader_report(leader, BWS_ALIVE, 0, NULL, 0);
+    return leader->state.status != BWS_HOST_STOPPED;
+}

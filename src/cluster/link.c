@@ -1,0 +1,228 @@
+#include "cluster/link.h"
+
+#include <limits.h>
+#include <mpi.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "build_config.h"
+#include "core/clock.h"
+#include "core/files.h"
+
+#define FINALIZE_PATIENCE_S 10
+#define FAREWELL_NS (300 * BWS_MILLISECOND) /* for ranks to remove their journals before an abort  \
+                                             */
+
+typedef struct {
+    int32_t type, subject;
+} envelope;
+
+typedef struct {
+    MPI_Request request;
+    int peer;
+    size_t bytes;
+    char *data; /* an envelope, then the payload */
+} transfer;
+
+typedef BWS_LIST(transfer) transfers;
+
+struct bws_link {
+    bool use_mpi;
+    int rank, size;
+    transfers sending, receiving[BWS_CHANNELS];
+    size_t next_to_test;
+};
+
+/* MPI_Init and MPI_Finalize wait for every rank, and have no time limit of their own. */
+static const char *alarm_words;
+static int alarm_exit_code;
+
+static void give_up(int number)
+{
+    (void)number;
+    ssize_t ignored = write(STDERR_FILENO, alarm_words, strlen(alarm_words));
+    (void)ignored;
+    _exit(alarm_exit_code);
+}
+
+static void set_alarm(unsigned seconds, const char *words, int exit_code)
+{
+    alarm_words = words;
+    alarm_exit_code = exit_code;
+    signal(SIGALRM, give_up);
+    alarm(seconds);
+}
+
+bws_link *bws_link_open(bool use_mpi, int64_t patience_ns, const char *last_words)
+{
+    bws_link *link = bws_alloc(1, sizeof *link);
+    link->use_mpi = use_mpi;
+    link->size = 1;
+    if (!use_mpi)
+        return link;
+    set_alarm((unsigned)((patience_ns + BWS_SECOND - 1) / BWS_SECOND), last_words, 3);
+    MPI_Init(NULL, NULL);
+    alarm(0);
+    /* A send to a dead rank must not end a root that still has a file to write. */
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_rank(MPI_COMM_WORLD, &link->rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &link->size);
+    return link;
+}
+
+int bws_link_rank(const bws_link *link)
+{
+    return link->rank;
+}
+
+int bws_link_size(const bws_link *link)
+{
+    return link->size;
+}
+
+static bool is_over(transfer *item, bool *failed)
+{
+    int done = 0;
+    if (item->request == MPI_REQUEST_NULL)
+        return true;
+    *failed = MPI_Test(&item->request, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS;
+    return done || *failed;
+}
+
+/* Looks at a few, in rotation, so that sends to frozen ranks do not slow every call. */
+static void reap_sends(bws_link *link)
+{
+    for (int unfinished = 0; unfinished < 2 && link->sending.count;) {
+        transfer *item = &link->sending.at[link->next_to_test % link->sending.count];
+        bool failed;
+        if (is_over(item, &failed)) {
+            free(item->data);
+            *item = link->sending.at[--link->sending.count];
+        } else {
+            link->next_to_test++;
+            unfinished++;
+        }
+    }
+}
+
+void bws_link_send(bws_link *link, int to, bws_channel channel, int type, int subject,
+                   const void *data, size_t bytes)
+{
+    bws_buffer whole = {0};
+    bws_buffer_add(&whole, &(envelope){type, subject}, sizeof(envelope));
+    bws_buffer_add(&whole, data, bytes);
+    transfer item = {MPI_REQUEST_NULL, to, whole.count, whole.at};
+    if (to == link->rank) {
+        BWS_PUSH(link->receiving[channel], item);
+        return;
+    }
+    /* A message holds one slot of one host, which is far below what an int counts. */
+    if (whole.count > INT_MAX || MPI_Isend(item.data, (int)item.bytes, MPI_BYTE, to, (int)channel,
+                                           MPI_COMM_WORLD, &item.request) != MPI_SUCCESS)
+        item.request = MPI_REQUEST_NULL;
+    BWS_PUSH(link->sending, item);
+}
+
+static bool start_receive(bws_link *link, bws_channel channel)
+{
+    int found = 0, bytes = 0;
+    MPI_Message handle;
+    MPI_Status status;
+    /* Twice, since the first call may only move a message to where the second sees it. */
+    for (int tries = 0; link->use_mpi && tries < 2 && !found; tries++)
+        MPI_Improbe(MPI_ANY_SOURCE, (int)channel, MPI_COMM_WORLD, &found, &handle, &status);
+    if (!found)
+        return false;
+    MPI_Get_count(&status, MPI_BYTE, &bytes);
+    transfer item = {MPI_REQUEST_NULL, status.MPI_SOURCE, (size_t)bytes,
+                     bws_alloc((size_t)bytes, 1)};
+    if (MPI_Imrecv(item.data, bytes, MPI_BYTE, &handle, &item.request) != MPI_SUCCESS)
+        item = (transfer){MPI_REQUEST_NULL, item.peer, 0, item.data};
+    BWS_PUSH(link->receiving[channel], item);
+    return true;
+}
+
+static bool take_received(transfers *queue, bws_message *message)
+{
+    for (size_t i = 0; i < queue->count; i++) {
+        bool failed = false, overtakes = false;
+        for (size_t earlier = 0; earlier < i && !overtakes; earlier++)
+            overtakes = queue->at[earlier].peer == queue->at[i].peer;
+        if (overtakes || !is_over(&queue->at[i], &failed))
+            continue;
+        transfer item = queue->at[i];
+        memmove(&queue->at[i], &queue->at[i + 1], (--queue->count - i) * sizeof item);
+        if (failed || item.bytes < sizeof(envelope)) {
+            free(item.data);
+            return false;
+        }
+        envelope head;
+        memcpy(&head, item.data, sizeof head);
+        memmove(item.data, item.data + sizeof head, item.bytes - sizeof head);
+        *message =
+            (bws_message){head.type, head.subject, item.peer, item.bytes - sizeof head, item.data};
+        return true;
+    }
+    return false;
+}
+
+bool bws_link_receive(bws_link *link, bws_channel channel, bws_message *message)
+{
+    reap_sends(link);
+    do {
+        if (take_received(&link->receiving[channel], message))
+            return true;
+    } while (start_receive(link, channel));
+    return false;
+}
+
+static void flush(bws_link *link, bool linger)
+{
+    for (int64_t end = bws_now_ns() + FAREWELL_NS;
+         (linger || link->sending.count) && bws_now_ns() < end;) {
+        reap_sends(link);
+        bws_sleep_ns(linger || link->sending.count ? BWS_MILLISECOND : 0);
+    }
+}
+
+static void free_transfers(transfers *list)
+{
+    BWS_EACH (item, *list)
+        free(item->data);
+    free(list->at);
+}
+
+void bws_link_close(bws_link *link, bool everyone_answers, int exit_code)
+{
+    fflush(NULL);
+    if (link->use_mpi) {
+        flush(link, !everyone_answers);
+        set_alarm(FINALIZE_PATIENCE_S + (unsigned)link->size / 1000, "", exit_code);
+        /* With a code of 0, some launchers leave the other ranks running. */
+        if (!everyone_answers)
+            MPI_Abort(MPI_COMM_WORLD, exit_code ? exit_code : 1);
+        MPI_Finalize();
+        alarm(0);
+    }
+    free_transfers(&link->sending);
+    for (int channel = 0; channel < BWS_CHANNELS; channel++)
+        free_transfers(&link->receiving[channel]);
+    free(link);
+}
+
+bool bws_link_speaks_pmi(void)
+{
+    return BWS_MPI_SPEAKS_PMI;
+}
+
+bws_phrase bws_mpi_library(void)
+{
+    char text[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length;
+    MPI_Get_library_version(text, &length);
+    bws_phrase first_line;
+    BWS_FORMAT(first_line.text, "%.*s", (int)strcspn(text, ",\n"), text);
+    return first_line;
+}

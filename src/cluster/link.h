@@ -1,0 +1,36 @@
+/* Messages between ranks. Nothing here blocks and nothing is collective, so no rank can hold up two
+ * others. Messages from one rank on one channel arrive in order. */
+#ifndef BWS_CLUSTER_LINK_H
+#define BWS_CLUSTER_LINK_H
+
+#include "probe/orders.h"
+
+typedef enum {
+    BWS_TO_ROOT,   /* from any rank */
+    BWS_FROM_ROOT, /* to any rank */
+    BWS_IN_HOST,   /* between a host's leader and its other ranks */
+    BWS_CLOCK,     /* between leaders */
+    BWS_CHANNELS
+} bws_channel;
+
+typedef struct bws_link bws_link;
+
+/* Without `use_mpi`, a job of one rank, in which MPI is never started. If MPI has not started
+ * within the patience, the process ends with exit code 3, after printing `last_words`. */
+bws_link *bws_link_open(bool use_mpi, int64_t patience_ns, const char *last_words);
+
+/* Where some rank will never finalise, it ends the whole job and does not return. */
+void bws_link_close(bws_link *link, bool everyone_answers, int exit_code);
+
+int bws_link_rank(const bws_link *link);
+int bws_link_size(const bws_link *link);
+
+void bws_link_send(bws_link *link, int to, bws_channel channel, int type, int subject,
+                   const void *data, size_t bytes);
+bool bws_link_receive(bws_link *link, bws_channel channel, bws_message *message);
+
+/* Whether the MPI library can be started through PMI-1 or PMI-2. */
+bool bws_link_speaks_pmi(void);
+bws_phrase bws_mpi_library(void);
+
+#endif

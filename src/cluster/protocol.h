@@ -1,0 +1,115 @@
+/* What the ranks of a session say to each other, and the state that all their roles share. Struct
+ * payloads are safe once HELLO has shown that every rank runs the same version. */
+#ifndef BWS_CLUSTER_PROTOCOL_H
+#define BWS_CLUSTER_PROTOCOL_H
+
+#include <limits.h>
+
+#include "cluster/link.h"
+#include "cluster/session.h"
+#include "core/clock.h"
+#include "plan/slots.h"
+#include "probe/crew.h"
+
+/* HELLO and BYE keep their numbers and form, so that any two versions can tell that they differ. */
+enum {
+    BWS_HELLO = 100, /* to the root: wire texts of version, arguments, host and usage error */
+    BWS_BYE,      /* from the root, passed on by leaders; the subject is the exit code. bws_bye */
+    BWS_ROLE,     /* from the root: bws_role, then for a leader its host's ranks as ints */
+    BWS_VIEW,     /* to the leader: the rank's affinity, then the bws_gpu[] that it sees */
+    BWS_REFUSAL,  /* to the root: text; the request cannot apply to this host */
+    BWS_WARNING,  /* to the root: text */
+    BWS_ROWS,     /* to the root: wire rows */
+    BWS_PLANNED,  /* to the root: bws_slot_summary[] */
+    BWS_SCHEDULE, /* from the root: bws_schedule, then bws_step[] */
+    BWS_READY,    /* to the root; the subject is the step, or INT32_MAX for "go on without me" */
+    BWS_GO,       /* from the root; the subject is the step. bws_go */
+    BWS_STOP,     /* from the root: text, the reason */
+    BWS_FINISHED, /* to the root, for each schedule: bws_finished */
+    BWS_ALIVE,    /* to the root or the leader */
+    BWS_PATIENCE, /* from the root, passed on by leaders: int64_t ns more to wait for BYE */
+    BWS_PING,
+    BWS_PONG,
+    BWS_OFFSET
+};
+
+#define BWS_PROTOCOL_VERSION 1 /* raise it with any change to these messages */
+#define BWS_HEARTBEAT_NS BWS_SECOND
+#define BWS_SILENCE_NS (30 * BWS_SECOND)       /* after which the root takes a host for missing */
+#define BWS_LONGEST_STALL_NS (10 * BWS_SECOND) /* after which a rank takes a worker for hung */
+
+typedef struct {
+    int32_t leader;
+    int32_t host_index, hosts;
+    int32_t clock_parent;        /* a rank, or -1 */
+    int32_t clock_children[32];  /* ranks, ending in -1 */
+    int64_t root_wall_offset_ns; /* the root's wall clock less its monotonic one */
+} bws_role;
+
+typedef struct {
+    bws_slot slot;
+    int32_t number; /* the slot's place in the first schedule */
+    int32_t attempt;
+    int64_t patience_ns;  /* at its barrier */
+    int64_t remaining_ns; /* the usual time of this step and all after it */
+} bws_step;
+
+typedef struct {
+    int32_t first_step;               /* steps are numbered across schedules */
+    int64_t left_ns;                  /* until the deadline */
+    int64_t origin_ns, start_unix_ns; /* the run's start, by the root's two clocks */
+    char journal_folder[PATH_MAX];
+} bws_schedule;
+
+typedef struct {
+    int64_t instant_ns; /* by the root's clock */
+    int64_t margin_ns;  /* how far ahead that was */
+} bws_go;
+
+typedef struct {
+    bws_host_status status;
+    bool everyone_answers; /* of this host's ranks */
+    char reason[200];
+} bws_finished;
+
+typedef struct {
+    uint8_t is_safe, everyone_answers;
+} bws_bye;
+
+#define BWS_DEADLINE_PASSED "the deadline passed"
+#define BWS_ROOT_IS_GONE                                                                           \
+    "the root rank did not answer by the deadline; 'bwsurvey merge' builds the survey from the "   \
+    "journals"
+
+typedef struct bws_root bws_root;
+
+typedef struct {
+    const bws_session_config *config;
+    bws_link *link;
+    bws_crew *crew; /* NULL where no worker could be started */
+    bws_root *root; /* on rank 0 only */
+    bws_phrase host;
+    int64_t start_ns, stall_ns;
+    int64_t give_up_ns; /* when to stop waiting for BYE */
+    bws_role role;
+    BWS_LIST(int) host_ranks; /* a leader's */
+    bool is_over;
+    int exit_code;
+    bws_bye bye;
+} bws_session;
+
+static inline bool bws_is_root(const bws_session *session)
+{
+    return session->root != NULL;
+}
+
+/* Takes note of BYE and PATIENCE. Returns whether it was one of them. */
+bool bws_session_hear(bws_session *session, const bws_message *message);
+
+/* How long a barrier may wait, so that the steps after it still fit before the deadline. */
+int64_t bws_barrier_patience(const bws_step *step, int64_t deadline_ns);
+
+void bws_lead_host(bws_session *session);
+void bws_relay_for_leader(bws_session *session);
+
+#endif

@@ -1,0 +1,207 @@
+/* Who is in the job, and whether they all run the same thing. */
+#include <string.h>
+
+#include "cluster/clock_sync.h"
+#include "cluster/root_state.h"
+#include "core/hostlist.h"
+#include "core/wire.h"
+
+#define HOSTS_WIDTH 100
+
+void bws_root_take_hello(bws_root *root, const bws_message *message)
+{
+    bws_rank_record *rank = &root->ranks[message->from];
+    bws_wire_reader in = bws_wire_reader_of(message->data, message->bytes);
+    rank->version = bws_wire_get_text(&in, root->survey->names);
+    rank->arguments = bws_wire_get_text(&in, root->survey->names);
+    rank->host = bws_wire_get_text(&in, root->survey->names);
+    rank->problem = bws_wire_get_text(&in, root->survey->names);
+    root->hellos++;
+}
+
+void bws_complain(bws_complaints *complaints, const char *pooled_text, const char *host)
+{
+    size_t i = 0;
+    while (i < complaints->count && complaints->at[i].text != pooled_text)
+        i++;
+    if (i == complaints->count)
+        BWS_PUSH(*complaints, (bws_complaint){.text = pooled_text});
+    bws_complaint *complaint = &complaints->at[i];
+    if (!complaint->hosts.count || complaint->hosts.at[complaint->hosts.count - 1] != host)
+        BWS_PUSH(complaint->hosts, host);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return bws_natural_compare(*(const char *const *)a, *(const char *const *)b);
+}
+
+void bws_root_say_complaint(const bws_root *root, const bws_complaint *complaint, const char *lead,
+                            size_t all_hosts)
+{
+    bws_sort(complaint->hosts.at, complaint->hosts.count, sizeof(char *), compare_names);
+    if (complaint->hosts.count >= all_hosts)
+        bws_root_say(root, "%s%s", lead, complaint->text);
+    else
+        bws_root_say(
+            root, "%son %s: %s", lead,
+            bws_hostlist_brief(complaint->hosts.at, complaint->hosts.count, HOSTS_WIDTH).text,
+            complaint->text);
+}
+
+static void group_by_host(bws_root *root)
+{
+    int *host_of_name = bws_alloc(bws_names_count(root->survey->names), sizeof(int)); /* from 1 */
+    for (int rank = 0; rank < bws_link_size(root->session->link); rank++) {
+        bws_rank_record *record = &root->ranks[rank];
+        if (!record->host)
+            continue;
+        int *known = &host_of_name[bws_name_id(record->host)];
+        if (!*known)
+            *known = 1 + (int)BWS_PUSH(root->hosts, (bws_host_record){.name = record->host,
+                                                                      .ready_step = -1,
+                                                                      .heard_ns = root->watch_ns});
+        record->host_index = *known - 1;
+        BWS_PUSH(root->hosts.at[record->host_index].ranks, rank);
+    }
+    free(host_of_name);
+}
+
+static void free_complaints(bws_complaints *complaints)
+{
+    BWS_EACH (complaint, *complaints)
+        free(complaint->hosts.at);
+    free(complaints->at);
+}
+
+/* Says what is wrong, where the ranks differ or any has a bad command line. */
+static bool ranks_agree(bws_root *root)
+{
+    enum { MOST_KINDS = 4 };
+    bws_complaints versions = {0}, arguments = {0}, problems = {0};
+    BWS_EACH (host, root->hosts)
+        BWS_EACH (rank, host->ranks) {
+            const bws_rank_record *record = &root->ranks[*rank];
+            if (versions.count < MOST_KINDS)
+                bws_complain(&versions, record->version, host->name);
+            if (arguments.count < MOST_KINDS)
+                bws_complain(&arguments, record->arguments, host->name);
+            if (*record->problem && problems.count < MOST_KINDS)
+                bws_complain(&problems, record->problem, host->name);
+        }
+    const bws_complaints *differing = versions.count > 1    ? &versions
+                                      : arguments.count > 1 ? &arguments
+                                                            : NULL;
+    if (differing) {
+        bws_root_say(root, "the ranks differ in their %s, so nothing was measured:",
+                     differing == &versions ? "version" : "flags");
+        BWS_EACH (kind, *differing)
+            bws_root_say_complaint(root, kind, "  ", SIZE_MAX);
+    } else if (problems.count) {
+        bws_root_say_complaint(root, problems.at, "", root->hosts.count);
+    }
+    bool agree = !differing && !problems.count;
+    free_complaints(&versions);
+    free_complaints(&arguments);
+    free_complaints(&problems);
+    return agree;
+}
+
+static void find_absent_hosts(bws_root *root)
+{
+    const bws_session_config *config = root->session->config;
+    bws_names *names = root->survey->names;
+    BWS_EACH (name, config->expected_hosts)
+        bws_intern(names, *name);
+    enum { PRESENT = 1, EXPECTED = 2 };
+    unsigned char *state = bws_alloc(bws_names_count(names), 1);
+    BWS_EACH (host, root->hosts)
+        state[bws_name_id(host->name)] = PRESENT;
+    size_t expected_and_present = 0;
+    BWS_EACH (name, config->expected_hosts) {
+        unsigned char *known = &state[bws_name_id(bws_intern(names, *name))];
+        expected_and_present += *known == PRESENT;
+        if (!*known)
+            bws_strings_add(&root->absent, *name);
+        *known |= EXPECTED;
+    }
+    /* Hosts that go by other names than Slurm's are not absent. */
+    if (!config->expected_by_user && expected_and_present < root->hosts.count)
+        bws_strings_free(&root->absent);
+    free(state);
+}
+
+static void give_roles(bws_root *root)
+{
+    bws_role role = {.hosts = (int32_t)root->hosts.count,
+                     .root_wall_offset_ns = bws_wall_ns() - bws_now_ns()};
+    for (; role.host_index < role.hosts; role.host_index++) {
+        const bws_host_record *host = &root->hosts.at[role.host_index];
+        role.leader = host->ranks.at[0];
+        role.clock_parent =
+            role.host_index ? root->hosts.at[bws_clock_parent(role.host_index)].ranks.at[0] : -1;
+        int round = 0;
+        for (int64_t child; (child = bws_clock_child(role.host_index, round)) < role.hosts; round++)
+            role.clock_children[round] = root->hosts.at[child].ranks.at[0];
+        role.clock_children[round] = -1;
+
+        bws_buffer message = {0};
+        bws_buffer_add(&message, &role, sizeof role);
+        bws_buffer_add(&message, host->ranks.at, host->ranks.count * sizeof(int));
+        BWS_EACH (rank, host->ranks)
+            bws_link_send(root->session->link, *rank, BWS_FROM_ROOT, BWS_ROLE, 0, message.at,
+                          *rank == role.leader ? message.count : sizeof role);
+        free(message.at);
+    }
+}
+
+void bws_root_call_roll(bws_root *root)
+{
+    const bws_session *session = root->session;
+    const bws_session_hooks *hooks = &session->config->hooks;
+    int size = bws_link_size(session->link);
+    bool time_is_up = root->watch_ns > session->stall_ns + size * BWS_MILLISECOND;
+    if (!root->ranks[0].host || (root->hellos < size && !time_is_up))
+        return;
+    group_by_host(root);
+    if (root->hellos < size)
+        bws_root_say(root, "warning: %d rank%s never answered; --expect-hosts would name the host",
+                     size - root->hellos, bws_plural((size_t)(size - root->hellos)));
+    bws_error err;
+    if (!ranks_agree(root)) {
+        bws_root_refuse(root, BWS_EXIT_USAGE);
+    } else if (hooks->check_output(hooks->context, root->journal_folder,
+                                   sizeof root->journal_folder, &err)) {
+        bws_root_say(root, "%s", err.text);
+        bws_root_refuse(root, BWS_EXIT_USAGE);
+    } else {
+        find_absent_hosts(root);
+        give_roles(root);
+        root->phase = BWS_PLANNING;
+        root->phase_began_ns = root->watch_ns;
+    }
+}
+
+void bws_root_put_hosts(const bws_root *root, bws_buffer *out)
+{
+    BWS_EACH (host, root->hosts)
+        bws_wire_put_text(out, host->name);
+    BWS_EACH (name, root->absent)
+        bws_wire_put_text(out, *name);
+}
+
+void bws_root_destroy(bws_root *root)
+{
+    if (!root)
+        return;
+    BWS_EACH (host, root->hosts)
+        free(host->ranks.at);
+    free_complaints(&root->refusals);
+    free_complaints(&root->warnings);
+    bws_strings_free(&root->absent);
+    free(root->hosts.at);
+    free(root->ranks);
+    free(root->slots.at);
+    free(root->steps.at);
+    free(root);
+}

@@ -1,0 +1,75 @@
+#ifndef BWS_CLUSTER_ROOT_STATE_H
+#define BWS_CLUSTER_ROOT_STATE_H
+
+#include "cluster/root.h"
+
+typedef struct {
+    const char *version, *arguments, *host, *problem; /* pooled; NULL until its HELLO */
+    int host_index;                                   /* -1 until it has a role */
+} bws_rank_record;
+
+typedef struct {
+    const char *name;
+    BWS_LIST(int) ranks; /* the leader first */
+    bool has_planned, is_dropped;
+    bool is_late; /* missed a barrier, so the next ones do not wait for it */
+    int32_t ready_step;
+    int schedules_finished;
+    bws_finished last_report;
+    int64_t heard_ns; /* by the root's watch */
+} bws_host_record;
+
+/* One text, and the hosts that sent it. */
+typedef struct {
+    const char *text;
+    BWS_LIST(const char *) hosts;
+} bws_complaint;
+
+typedef BWS_LIST(bws_complaint) bws_complaints;
+
+struct bws_root {
+    bws_session *session;
+    bws_survey *survey;
+    enum { BWS_CALLING_ROLL, BWS_PLANNING, BWS_MEASURING, BWS_ENDED } phase;
+    /* Runs only while the root is listening, so that its own delays are not held against a host. */
+    int64_t watch_ns, last_step_ns, phase_began_ns;
+    int64_t deadline_ns;
+    const char *stop_reason;
+
+    bws_rank_record *ranks;
+    int hellos;
+    BWS_LIST(bws_host_record) hosts;
+    bws_complaints refusals, warnings;
+    size_t warnings_said;
+    bws_strings absent; /* expected, and without a rank */
+
+    bws_slots slots;
+    BWS_LIST(bws_step) steps; /* of every schedule so far */
+    size_t next_step;
+    int schedules;
+    int64_t barrier_began_ns, broadcast_ns;
+    int64_t paced_ns, paced_usual_ns, last_go_ns; /* real and usual time of the steps so far */
+    char journal_folder[PATH_MAX];
+};
+
+void bws_root_say(const bws_root *root, const char *format, ...) BWS_PRINTF(2);
+void bws_root_tell_leaders(const bws_root *root, int type, int subject, const void *data,
+                           size_t bytes);
+void bws_complain(bws_complaints *complaints, const char *pooled_text, const char *host);
+
+/* "cn[1-4]: TEXT", or the text alone where it holds for every host. */
+void bws_root_say_complaint(const bws_root *root, const bws_complaint *complaint, const char *lead,
+                            size_t all_hosts);
+
+void bws_root_take_hello(bws_root *root, const bws_message *message);
+/* Gives out the roles, or refuses the job, once every rank has spoken or time is up. */
+void bws_root_call_roll(bws_root *root);
+
+/* Ends the job before anything is measured. */
+void bws_root_refuse(bws_root *root, int exit_code);
+/* Whether the plans make a survey; where they do not, it says why and refuses. */
+bool bws_root_approve_plans(bws_root *root);
+/* Completes the tables, has the survey delivered, and says goodbye. */
+void bws_root_conclude(bws_root *root);
+
+#endif

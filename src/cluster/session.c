@@ -1,0 +1,128 @@
+#include <string.h>
+
+#include "cluster/root.h"
+#include "core/signals.h"
+#include "core/units.h"
+#include "core/wire.h"
+
+#define START_PATIENCE_NS (120 * BWS_SECOND)
+#define START_PATIENCE_A_RANK_NS (10 * BWS_MILLISECOND)
+#define SHORTEST_STALL_NS (2 * BWS_SECOND)
+#define SHORTEST_BARRIER_NS (500 * BWS_MILLISECOND)
+
+bool bws_session_hear(bws_session *session, const bws_message *message)
+{
+    if (message->type == BWS_BYE) {
+        session->is_over = true;
+        session->exit_code = message->subject;
+        memcpy(&session->bye, message->data, BWS_MIN(message->bytes, sizeof session->bye));
+    } else if (message->type == BWS_PATIENCE) {
+        session->give_up_ns = bws_now_ns() + *(const int64_t *)message->data;
+    }
+    return message->type == BWS_BYE || message->type == BWS_PATIENCE;
+}
+
+int64_t bws_barrier_patience(const bws_step *step, int64_t deadline_ns)
+{
+    int64_t spare_ns = deadline_ns - bws_now_ns() - 2 * step->remaining_ns;
+    return BWS_MAX(SHORTEST_BARRIER_NS, BWS_MIN(step->patience_ns, spare_ns / 3));
+}
+
+static void say_hello(bws_session *session, const char *problem)
+{
+    bws_buffer hello = {0};
+    char version[64];
+    bws_wire_put_text(&hello,
+                      BWS_FORMAT(version, "%s (protocol %d)", bws_version(), BWS_PROTOCOL_VERSION));
+    bws_wire_put_text(&hello, session->config->arguments);
+    bws_wire_put_text(&hello, session->host.text);
+    bws_wire_put_text(&hello, problem ? problem : "");
+    bws_link_send(session->link, 0, BWS_TO_ROOT, BWS_HELLO, 0, hello.at, hello.count);
+    free(hello.at);
+}
+
+static bool await_role(bws_session *session)
+{
+    bool has_role = false;
+    while (!has_role && !session->is_over &&
+           (bws_is_root(session) || bws_now_ns() < session->give_up_ns)) {
+        bws_root_step(session->root);
+        bws_message message;
+        if (!bws_link_receive(session->link, BWS_FROM_ROOT, &message)) {
+            bws_sleep_ns(BWS_MILLISECOND);
+            continue;
+        }
+        has_role = !bws_session_hear(session, &message) && message.type == BWS_ROLE;
+        if (has_role) {
+            session->role = *(const bws_role *)message.data;
+            const int *ranks = (const int *)((const bws_role *)message.data + 1);
+            for (size_t i = 0; i < (message.bytes - sizeof(bws_role)) / sizeof(int); i++)
+                BWS_PUSH(session->host_ranks, ranks[i]);
+        }
+        free(message.data);
+    }
+    return has_role;
+}
+
+static bws_link *open_link(const bws_session_config *config, int64_t patience_ns)
+{
+    static char last_words[400];
+    BWS_FORMAT(
+        last_words,
+        "bwsurvey: MPI did not start within %s: some host never reached MPI_Init. To survey the "
+        "others and name it, use slurm/no-mpi.sbatch\n",
+        bws_duration_text(patience_ns).text);
+    /* Rank 0 speaks first. Rank 1 does if rank 0 is the one that is stuck. */
+    int rank = config->launcher.rank;
+    return bws_link_open(config->use_mpi, patience_ns + (int64_t)BWS_MIN(rank, 2) * 3 * BWS_SECOND,
+                         rank < 2 ? last_words : "");
+}
+
+int bws_run_session(const bws_session_config *config)
+{
+    bws_session session = {.config = config,
+                           .host = bws_host_name(),
+                           .start_ns = bws_now_ns(),
+                           .stall_ns = BWS_LONGEST_STALL_NS,
+                           .exit_code = BWS_EXIT_NOTHING};
+    int64_t patience_ns =
+        config->deadline_ns ? config->deadline_ns
+                            : START_PATIENCE_NS + config->launcher.tasks * START_PATIENCE_A_RANK_NS;
+    if (config->deadline_ns)
+        session.stall_ns =
+            BWS_MAX(SHORTEST_STALL_NS, BWS_MIN(BWS_LONGEST_STALL_NS, config->deadline_ns / 4));
+
+    bws_error err = {{0}};
+    session.crew = bws_crew_create(config->platform, session.stall_ns, &err);
+    session.link = open_link(config, patience_ns);
+    bws_catch_stop_signals();
+    session.give_up_ns =
+        (config->deadline_ns ? session.start_ns : bws_now_ns()) + patience_ns + 5 * BWS_SECOND;
+
+    int rank = bws_link_rank(session.link);
+    if (config->use_mpi && bws_link_size(session.link) < config->launcher.tasks) {
+        /* Every task is a job of its own, and all would write the same file. */
+        bws_error_set(&err, BWS_WRONG_MPI_FORMAT, config->launcher.tasks);
+        if (config->launcher.rank == 0)
+            config->hooks.say(config->hooks.context, err.text);
+        session = (bws_session){.link = session.link,
+                                .crew = session.crew,
+                                .exit_code = BWS_EXIT_USAGE,
+                                .bye.everyone_answers = true};
+    } else {
+        session.root = rank == 0 ? bws_root_create(&session) : NULL;
+        say_hello(&session, config->usage_error ? config->usage_error : err.text);
+        if (await_role(&session))
+            (session.role.leader == rank ? bws_lead_host : bws_relay_for_leader)(&session);
+    }
+
+    bws_crew_destroy(session.crew);
+    bws_root_destroy(session.root);
+    free(session.host_ranks.at);
+    /* One abort ends the job, and it is the root's to call if the root is there. */
+    if (session.is_over && !session.bye.everyone_answers && rank != 0)
+        for (int64_t end = bws_now_ns() + 5 * BWS_SECOND; bws_now_ns() < end && !bws_stop_signal();)
+            bws_sleep_ns(50 * BWS_MILLISECOND);
+    bws_link_close(session.link, session.bye.everyone_answers, session.exit_code);
+    return session.exit_code;
+}

@@ -1,0 +1,82 @@
+#include "cluster/view.h"
+
+#include "topology/gpus.h"
+#include "topology/ownership.h"
+
+static void explain_unseen(bws_buffer *view, bws_device_status status, const char *reason)
+{
+    bws_gpu news = {.status = status};
+    BWS_FORMAT(news.reason, "%s", reason);
+    bws_buffer_add(view, &news, sizeof news);
+}
+
+bool bws_view_begin(bws_buffer *view, bws_crew *crew, const bws_platform *platform,
+                    const bws_request *request)
+{
+    bws_cpu_set affinity = bws_own_affinity();
+    bws_buffer_add(view, &affinity, sizeof affinity);
+    if (!platform->gpu)
+        explain_unseen(view, BWS_DEVICE_EXCLUDED, "this bwsurvey was built without CUDA");
+    if (!platform->gpu || !bws_request_wants(request, BWS_KIND_GPU, NULL))
+        return false;
+    bws_crew_order(crew, BWS_DISCOVERY_WORKER, BWS_ORDER_DISCOVER, NULL, 0);
+    return true;
+}
+
+bool bws_view_take_event(bws_buffer *view, const bws_message *event)
+{
+    if (event->type == BWS_EVENT_GPUS) {
+        bws_buffer_add(view, event->data, event->bytes);
+        return false;
+    }
+    const bws_outcome *end = event->data;
+    char reason[300];
+    if (end->status != BWS_OK)
+        explain_unseen(view,
+                       end->status == BWS_TIMEOUT  ? BWS_DEVICE_TIMEOUT
+                       : end->status == BWS_FAILED ? BWS_DEVICE_FAILED
+                                                   : BWS_DEVICE_SKIPPED,
+                       BWS_FORMAT(reason, "while the GPU driver was starting, %s", end->reason));
+    return true;
+}
+
+bws_topology *bws_topology_from_views(const bws_platform *platform, bool launched,
+                                      const bws_buffer *views, size_t ranks, bws_error *err)
+{
+    bws_topology *topology = platform->discover_topology(err);
+    if (!topology)
+        return NULL;
+    bws_job_share share = {.launched = launched, .allocated_cpus = bws_allocated_cpus()};
+    for (size_t rank = 0; rank < ranks; rank++) {
+        if (views[rank].count < sizeof(bws_cpu_set))
+            continue;
+        const bws_cpu_set *affinity = (const bws_cpu_set *)views[rank].at;
+        bws_cpu_set_unite(&share.affinity, affinity);
+        bws_gpus_add_view(&topology->gpus, (const bws_gpu *)(affinity + 1),
+                          (views[rank].count - sizeof *affinity) / sizeof(bws_gpu), (int)rank);
+    }
+    bws_topology_own(topology, &share);
+    return topology;
+}
+
+bws_topology *bws_look_at_host(const bws_platform *platform, const bws_request *request,
+                               bool launched, int ranks, bws_error *err)
+{
+    bws_crew *crew = bws_crew_create(platform, BWS_LONGEST_STALL_NS, err);
+    if (!crew)
+        return NULL;
+    bws_buffer *views = bws_alloc((size_t)ranks, sizeof *views);
+    bws_message event;
+    for (bool whole = !bws_view_begin(views, crew, platform, request); !whole;)
+        if (bws_crew_wait(crew, 50 * BWS_MILLISECOND, &event)) {
+            whole = bws_view_take_event(views, &event);
+            free(event.data);
+        }
+    bws_crew_destroy(crew);
+    for (int rank = 1; rank < ranks; rank++)
+        views[rank] = views[0];
+    bws_topology *topology = bws_topology_from_views(platform, launched, views, (size_t)ranks, err);
+    free(views[0].at);
+    free(views);
+    return topology;
+}

@@ -1,0 +1,18 @@
+/* What one rank sees of its host: its affinity, and its GPUs. A host's views make its topology. */
+#ifndef BWS_CLUSTER_VIEW_H
+#define BWS_CLUSTER_VIEW_H
+
+#include "cluster/protocol.h"
+
+/* Starts looking. Returns true where a worker's event has to finish the view. */
+bool bws_view_begin(bws_buffer *view, bws_crew *crew, const bws_platform *platform,
+                    const bws_request *request);
+
+/* Takes an event of the discovery worker. Returns whether the view is now whole. */
+bool bws_view_take_event(bws_buffer *view, const bws_message *event);
+
+/* `views` has one for each of the host's ranks, empty where it did not answer. */
+bws_topology *bws_topology_from_views(const bws_platform *platform, bool launched,
+                                      const bws_buffer *views, size_t ranks, bws_error *err);
+
+#endif

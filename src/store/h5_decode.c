@@ -1,0 +1,251 @@
+/* A survey from its file. The dense arrays are derived, so only the tables are read. */
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "store/h5_reader.h"
+#include "store/survey_file.h"
+
+#define BLOCK_ROWS ((size_t)16384)
+#define MOST_ROWS 100000000
+#define AXIS_COLUMNS 3 /* host, device and access index the root's scales */
+
+typedef struct {
+    bws_h5_column stored;
+    BWS_LIST(const char *) names; /* where text is stored as an index */
+} column_reader;
+
+typedef struct {
+    int64_t counts[BLOCK_ROWS];
+    double reals[BLOCK_ROWS];
+    const char *texts[BLOCK_ROWS];
+} scratch;
+
+static bool is_text(const bws_column *column)
+{
+    return column->type == BWS_COLUMN_TEXT || column->type == BWS_COLUMN_CHOICE;
+}
+
+static int open_column(const bws_h5_reader *in, bws_table_id table, size_t position,
+                       column_reader *reader, bws_error *err)
+{
+    const bws_table *layout = &bws_tables[table];
+    const bws_column *column = &layout->columns[position];
+    char path[96];
+    BWS_FORMAT(path, "/%s/%s", layout->name, column->name);
+    /* A column that was added after the file was written is unknown. */
+    if (position >= layout->required_count && !bws_h5_exists(in, path))
+        return 0;
+    if (bws_h5_open_column(in, path, &reader->stored, err))
+        return -1;
+    if (table != BWS_MEASUREMENTS || !is_text(column))
+        return 0;
+    bws_h5_column names;
+    int rc = bws_h5_open_column(
+        in, BWS_FORMAT(path, position < AXIS_COLUMNS ? "/%s" : "/names/%s", column->name), &names,
+        err);
+    if (!rc) {
+        reader->names.count = names.rows;
+        rc = bws_h5_read_texts(in, &names, 0, names.rows, BWS_RESERVE(reader->names, names.rows),
+                               err);
+    }
+    bws_h5_close_column(&names);
+    return rc;
+}
+
+static int fetch_texts(const bws_h5_reader *in, const column_reader *reader, size_t start,
+                       size_t count, scratch *block, bws_error *err)
+{
+    if (!reader->names.at)
+        return bws_h5_read_texts(in, &reader->stored, start, count, block->texts, err);
+    if (bws_h5_read_counts(&reader->stored, start, count, block->counts, err))
+        return -1;
+    for (size_t i = 0; i < count; i++) {
+        if ((uint64_t)block->counts[i] >= reader->names.count)
+            return bws_fail(err, "%s has the index %" PRId64 ", which names nothing",
+                            reader->stored.path, block->counts[i]);
+        block->texts[i] = reader->names.at[block->counts[i]];
+    }
+    return 0;
+}
+
+static int read_cells(const bws_h5_reader *in, const column_reader *reader,
+                      const bws_column *column, size_t start, size_t count, char *rows,
+                      size_t row_bytes, scratch *block, bws_error *err)
+{
+    const bws_h5_column *stored = &reader->stored;
+    if (is_text(column) ? fetch_texts(in, reader, start, count, block, err)
+        : column->type == BWS_COLUMN_REAL
+            ? bws_h5_read_reals(stored, start, count, block->reals, err)
+            : bws_h5_read_counts(stored, start, count, block->counts, err))
+        return -1;
+    for (size_t i = 0; i < count; i++, rows += row_bytes) {
+        if (column->choices)
+            block->counts[i] =
+                i && block->texts[i] == block->texts[i - 1]
+                    ? block->counts[i - 1]
+                    : bws_find_name(block->texts[i], column->choices, column->choice_count);
+        if (column->type == BWS_COLUMN_TEXT)
+            bws_cell_set_text(rows, column, block->texts[i]);
+        else if (column->type == BWS_COLUMN_REAL)
+            bws_cell_set_real(rows, column, block->reals[i]);
+        else if (bws_cell_set_count(rows, column, block->counts[i]))
+            return bws_fail(err, "%s has an impossible value in row %zu", stored->path, start + i);
+    }
+    return 0;
+}
+
+static int read_rows(const bws_h5_reader *in, bws_survey *survey, bws_table_id table,
+                     const column_reader *readers, scratch *block, bws_error *err)
+{
+    const bws_table *layout = &bws_tables[table];
+    size_t rows = readers[0].stored.rows;
+    for (size_t c = 1; c < layout->column_count; c++)
+        if (readers[c].stored.dataset && readers[c].stored.rows != rows)
+            return bws_fail(err, "%s has %zu rows, but %s has %zu", readers[c].stored.path,
+                            readers[c].stored.rows, readers[0].stored.path, rows);
+    if (rows > MOST_ROWS)
+        return bws_fail(err, "/%s has more than %d rows", layout->name, MOST_ROWS);
+
+    bws_any_row blank;
+    bws_survey_blank_row(survey, table, &blank);
+    /* Memory is taken a block at a time, as the rows turn out to be real. */
+    for (size_t start = 0; start < rows; start += BLOCK_ROWS) {
+        size_t count = BWS_MIN(BLOCK_ROWS, rows - start);
+        for (size_t i = 0; i < count; i++)
+            bws_survey_add_pooled(survey, table, &blank);
+        char *first = bws_survey_row(survey, table, start);
+        for (size_t c = 0; c < layout->column_count; c++)
+            if (readers[c].stored.dataset &&
+                read_cells(in, &readers[c], &layout->columns[c], start, count, first,
+                           layout->row_bytes, block, err))
+                return -1;
+        if (count > 1 && memcmp(first, first + layout->row_bytes, layout->row_bytes) == 0)
+            return bws_fail(err, "the %s table holds a row twice", layout->name);
+    }
+    return 0;
+}
+
+static int read_table(const bws_h5_reader *in, bws_survey *survey, bws_table_id table,
+                      scratch *block, bws_error *err)
+{
+    size_t columns = bws_tables[table].column_count;
+    column_reader *readers = bws_alloc(columns, sizeof *readers);
+    int rc = 0;
+    for (size_t c = 0; !rc && c < columns; c++)
+        rc = open_column(in, table, c, &readers[c], err);
+    if (!rc)
+        rc = read_rows(in, survey, table, readers, block, err);
+    for (size_t c = 0; c < columns; c++) {
+        bws_h5_close_column(&readers[c].stored);
+        free(readers[c].names.at);
+    }
+    free(readers);
+    return rc;
+}
+
+static int add_sample(bws_survey *survey, int64_t owner, bws_sample sample, bws_error *err)
+{
+    if ((uint64_t)owner >= survey->measurements.count || sample.duration_ns <= 0 ||
+        sample.bytes <= 0)
+        return bws_fail(err, "row %zu of /samples has no measurement, no duration or no bytes",
+                        survey->samples.count);
+    bws_measurement *row = &survey->measurements.at[owner];
+    if (!row->stored_samples)
+        row->first_sample = survey->samples.count;
+    if (row->first_sample + row->stored_samples != survey->samples.count ||
+        (int64_t)row->stored_samples >= row->samples)
+        return bws_fail(
+            err, "the samples of measurement %" PRId64 " are scattered, or more than it counts",
+            owner);
+    row->stored_samples++;
+    BWS_PUSH(survey->samples, sample);
+    return 0;
+}
+
+static int read_samples(const bws_h5_reader *in, bws_survey *survey, bws_read_depth depth,
+                        bws_error *err)
+{
+    static const char *const paths[] = {"/samples/measurement", "/samples/start_ns",
+                                        "/samples/duration_ns", "/samples/bytes"};
+    enum { COLUMNS = BWS_COUNT(paths) };
+    bws_h5_column columns[COLUMNS] = {{0}};
+    int64_t(*blocks)[BLOCK_ROWS] = bws_alloc(COLUMNS, sizeof *blocks);
+    int rc = 0;
+    for (size_t c = 0; !rc && c < COLUMNS; c++) {
+        rc = bws_h5_open_column(in, paths[c], &columns[c], err);
+        if (!rc && columns[c].rows != columns[0].rows)
+            rc = bws_fail(err, "the columns of /samples differ in length");
+    }
+    for (size_t start = 0; !rc && depth == BWS_WITH_SAMPLES && start < columns[0].rows;
+         start += BLOCK_ROWS) {
+        size_t count = BWS_MIN(BLOCK_ROWS, columns[0].rows - start);
+        for (size_t c = 0; !rc && c < COLUMNS; c++)
+            rc = bws_h5_read_counts(&columns[c], start, count, blocks[c], err);
+        for (size_t i = 0; !rc && i < count; i++)
+            rc = add_sample(survey, blocks[0][i],
+                            (bws_sample){blocks[1][i], blocks[2][i], blocks[3][i]}, err);
+    }
+    for (size_t c = 0; c < COLUMNS; c++)
+        bws_h5_close_column(&columns[c]);
+    free(blocks);
+    return rc;
+}
+
+static int read_contents(const bws_h5_reader *in, bws_survey *survey, bws_read_depth depth,
+                         bws_error *err)
+{
+    int64_t version = bws_h5_root_count(in, "format_version");
+    if (version < 1)
+        return bws_fail(err, "it is an HDF5 file, but not a survey: it has no format_version");
+    if (version > BWS_FORMAT_VERSION)
+        return bws_fail(
+            err, "it has the newer format version %" PRId64 ", and this bwsurvey reads up to %d",
+            version, BWS_FORMAT_VERSION);
+    scratch *block = bws_alloc(1, sizeof *block);
+    int rc = 0;
+    for (bws_table_id table = 0; !rc && table < BWS_TABLES; table++)
+        rc = read_table(in, survey, table, block, err);
+    free(block);
+    if (rc || read_samples(in, survey, depth, err) || bws_survey_validate(survey, err))
+        return -1;
+    if (bws_h5_root_count(in, "complete") == 0 && bws_survey_is_complete(survey))
+        survey->runs.at[survey->runs.count - 1].complete = 0;
+    return 0;
+}
+
+static hid_t open_file(const char *path, size_t *bytes, bws_error *err)
+{
+    struct stat info;
+    if (stat(path, &info) || access(path, R_OK))
+        return bws_fail(err, "%s", strerror(errno));
+    if (!S_ISREG(info.st_mode) || !info.st_size)
+        return bws_fail(err, "%s",
+                        S_ISREG(info.st_mode) ? "it is empty" : "it is not a plain file");
+    *bytes = (size_t)info.st_size;
+    /* Locks fail on many Lustre and NFS mounts, and a survey is never changed in place. */
+    setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
+    H5dont_atexit(); /* its clean-up can crash after a damaged file */
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    if (H5Fis_hdf5(path) <= 0)
+        return bws_fail(err, "it is not an HDF5 file; import reads CSV, and merge reads journals");
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    return file >= 0 ? file : bws_fail(err, "it is truncated or damaged");
+}
+
+bws_survey *bws_survey_read(const char *path, bws_read_depth depth, bws_error *err)
+{
+    bws_survey *survey = bws_survey_create();
+    bws_h5_reader in = {.names = survey->names};
+    in.file = open_file(path, &in.file_bytes, err);
+    int rc = in.file < 0 ? -1 : read_contents(&in, survey, depth, err);
+    if (in.file >= 0)
+        H5Fclose(in.file);
+    if (!rc)
+        return survey;
+    bws_error_prefix(err, "cannot read %s", path);
+    bws_survey_destroy(survey);
+    return NULL;
+}

@@ -1,0 +1,56 @@
+/* HDF5 objects made the way that both of xarray's netCDF engines can read. A failure sticks in the
+ * writer, so one check at the end will do. */
+#ifndef BWS_STORE_H5_WRITER_H
+#define BWS_STORE_H5_WRITER_H
+
+#include <hdf5.h>
+
+#include "core/survey.h"
+
+#define BWS_CHUNK_ROWS ((size_t)16384)
+
+typedef struct {
+    bool failed;
+    hid_t text_type;
+} bws_h5_writer;
+
+/* Passes an HDF5 result through, noting a failure. */
+hid_t bws_h5_check(bws_h5_writer *out, hid_t result);
+
+/* Of a group or a file. */
+void bws_h5_track_order(bws_h5_writer *out, hid_t creation_list);
+hid_t bws_h5_group(bws_h5_writer *out, hid_t parent, const char *name);
+
+void bws_h5_text_attribute(bws_h5_writer *out, hid_t object, const char *name, const char *value);
+void bws_h5_count_attribute(bws_h5_writer *out, hid_t object, const char *name, int64_t value);
+
+typedef struct {
+    const char *name, *description, *units; /* the units may be NULL */
+    hid_t type;
+    int rank;
+    hsize_t shape[4], chunk[4]; /* no chunk: stored plainly */
+    hid_t scales[4];            /* none: the dataset is a dimension scale itself */
+} bws_h5_dataset_spec;
+
+/* Numbers that are never written read back as unknown. */
+hid_t bws_h5_dataset(bws_h5_writer *out, hid_t parent, const bws_h5_dataset_spec *spec);
+
+void bws_h5_write_block(bws_h5_writer *out, hid_t dataset, hid_t memory_type, int rank,
+                        const hsize_t *start, const hsize_t *count, const void *values);
+
+/* A dimension of the file: the distinct values of a column, in order. */
+typedef struct {
+    BWS_LIST(const char *) names;
+    int32_t *index_of; /* by a pooled name's id */
+    hid_t scale;
+} bws_h5_axis;
+
+typedef struct {
+    bws_h5_axis host, device, access;
+} bws_h5_axes;
+
+/* Writes /working_set, /bandwidth and /memory_bandwidth. */
+void bws_h5_write_arrays(bws_h5_writer *out, hid_t file, const bws_survey *survey,
+                         const bws_h5_axes *axes);
+
+#endif

@@ -1,0 +1,37 @@
+/* A host's journal: its results, appended as they come, so that a killed job loses none. */
+#ifndef BWS_STORE_JOURNAL_H
+#define BWS_STORE_JOURNAL_H
+
+#include "core/survey.h"
+#include "core/text.h"
+
+typedef enum {
+    BWS_RECORD_ROWS,     /* as bws_wire_put_row writes them */
+    BWS_RECORD_EXPECTED, /* wire texts: every host of the job. Only in the root's journal */
+    BWS_RECORD_FINISHED  /* no payload: the host has done all of its first attempts */
+} bws_record_type;
+
+typedef struct bws_journal bws_journal;
+
+/* Makes the folder if need be. The name holds the run's start, so no earlier journal is harmed. */
+bws_journal *bws_journal_create(const char *folder, const char *host, int64_t start_unix_ns,
+                                bws_error *err);
+
+/* One write. After a failure the journal stays as it is. Accepts NULL. */
+int bws_journal_append(bws_journal *journal, bws_record_type type, const bws_buffer *payload,
+                       bws_error *err);
+
+/* Accepts NULL. */
+void bws_journal_close(bws_journal *journal, bool remove);
+
+void bws_journal_encode_header(bws_buffer *out);
+void bws_journal_encode_record(bws_buffer *out, bws_record_type type, const bws_buffer *payload);
+
+bool bws_is_journal(const char *path);
+
+/* One host's part of a run. A torn last record is dropped, so `*survey` is NULL where not even the
+ * first is whole. Appends to `expected` the hosts that the root's journal lists. */
+int bws_journal_decode(const bws_buffer *bytes, bws_survey **survey, bws_strings *expected,
+                       bws_error *err);
+
+#endif

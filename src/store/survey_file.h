@@ -1,0 +1,19 @@
+/* The survey file. docs/file-format.md describes it. */
+#ifndef BWS_STORE_SURVEY_FILE_H
+#define BWS_STORE_SURVEY_FILE_H
+
+#include "core/survey.h"
+#include "core/text.h"
+
+#define BWS_FORMAT_VERSION 1
+
+/* The file's bytes, for bws_write_file. HDF5 never touches the disk, so its locking and its
+ * behaviour on a full disk do not matter. Sorts the survey. */
+int bws_survey_encode(bws_survey *survey, bws_buffer *image, bws_error *err);
+
+typedef enum { BWS_WITHOUT_SAMPLES, BWS_WITH_SAMPLES } bws_read_depth;
+
+/* Sorted and validated, or NULL. */
+bws_survey *bws_survey_read(const char *path, bws_read_depth depth, bws_error *err);
+
+#endif

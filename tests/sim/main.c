@@ -1,0 +1,166 @@
+/* bwsurvey with scripted devices in place of real ones: every other part is the product's own.
+ *
+ *   SIM_TOPOLOGY  hwloc XML to stand for each host, or else this host; %h is the host's name
+ *   SIM_PACE      real time for each unit of reported time; 0.02 by default
+ *   SIM_LOG       a file to which each run of passes appends: host device start_ns end_ns
+ *   SIM_FAULTS    HOST:DEVICE:FAULT[:VALUE[:FROM_TASK]],...; HOST and DEVICE are shell patterns
+ *
+ * Faults begin with the device's task FROM_TASK, counted from 0:
+ *   slow:0.7    runs at that share of 100 GB/s      dip:0.7   the same, for that one task
+ *   busy:1.5    sees that many cores of other work  corrupt   fails validation
+ *   crash:7     the worker raises that signal       hang      the worker never returns
+ *   rank:19     the worker's rank gets that signal */
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "core/clock.h"
+#include "topology/gpus.h"
+
+#define BYTES_PER_NS 100.0
+
+static pid_t rank_pid;
+
+typedef struct {
+    const bws_target *target;
+    bws_pulse *pulse;
+    bws_task task;
+    int task_number;
+} device;
+
+static bool has_fault(const device *d, const char *name, double *value)
+{
+    bws_strings faults = {0};
+    bws_split(getenv("SIM_FAULTS") ? getenv("SIM_FAULTS") : "", ',', &faults);
+    bool found = false;
+    BWS_EACH (fault, faults) {
+        bws_strings parts = {0};
+        bws_split(*fault, ':', &parts);
+        long from = parts.count > 4 ? strtol(parts.at[4], NULL, 10) : 0;
+        if (parts.count >= 3 && !fnmatch(parts.at[0], bws_host_name().text, 0) &&
+            !fnmatch(parts.at[1], d->target->name, 0) && !strcmp(parts.at[2], name) &&
+            (strcmp(name, "dip") ? d->task_number >= from : d->task_number == from)) {
+            found = true;
+            *value = parts.count > 3 ? strtod(parts.at[3], NULL) : 0;
+        }
+        bws_strings_free(&parts);
+    }
+    bws_strings_free(&faults);
+    return found;
+}
+
+static bws_topology *find_topology(bws_error *err)
+{
+    const char *path = getenv("SIM_TOPOLOGY");
+    if (!path)
+        return bws_topology_discover(err);
+    char named[4096];
+    const char *mark = strstr(path, "%h");
+    if (mark)
+        path =
+            BWS_FORMAT(named, "%.*s%s%s", (int)(mark - path), path, bws_host_name().text, mark + 2);
+    return bws_topology_load_xml(path, err);
+}
+
+static void discover(bws_gpus *gpus, bws_pulse *pulse)
+{
+    (void)pulse;
+    bws_topology *topology = getenv("SIM_TOPOLOGY") ? find_topology(NULL) : NULL;
+    for (size_t i = 0; topology && i < topology->gpus.count; i++)
+        BWS_PUSH(*gpus, topology->gpus.at[i]);
+    bws_topology_destroy(topology);
+}
+
+static int open_device(const bws_target *target, bws_pulse *pulse, void **state,
+                       bws_outcome *outcome)
+{
+    (void)outcome;
+    *state = bws_duplicate(&(device){.target = target, .pulse = pulse, .task_number = -1},
+                           sizeof(device));
+    return 0;
+}
+
+static int prepare(void *state, const bws_task *task, bws_outcome *outcome)
+{
+    device *d = state;
+    d->task = *task;
+    d->task_number++;
+    BWS_FORMAT(outcome->kernel_id, "sim-r1");
+    return 0;
+}
+
+static void suffer_faults(const device *d)
+{
+    double value;
+    if (has_fault(d, "crash", &value)) {
+        signal((int)value, SIG_DFL);
+        raise((int)value);
+    }
+    if (has_fault(d, "rank", &value))
+        kill(rank_pid, (int)value);
+    while (has_fault(d, "hang", &value))
+        pause();
+}
+
+static int run(void *state, uint64_t passes, int64_t instant_ns, bws_timing *timing,
+               bws_outcome *outcome)
+{
+    (void)outcome;
+    device *d = state;
+    if (instant_ns) {
+        bws_wait_until(instant_ns);
+        suffer_faults(d);
+    }
+    double share = 1, pace = getenv("SIM_PACE") ? strtod(getenv("SIM_PACE"), NULL) : 0.02;
+    if (!has_fault(d, "slow", &share))
+        has_fault(d, "dip", &share);
+    timing->first_start_ns = timing->last_start_ns = bws_now_ns();
+    timing->bytes = d->task.working_set_bytes * (int64_t)passes;
+    timing->accesses = -1;
+    timing->duration_ns = (int64_t)((double)timing->bytes / BYTES_PER_NS / share + 0.5);
+    int64_t end_ns = timing->first_start_ns + (int64_t)(pace * (double)timing->duration_ns);
+    do {
+        bws_sleep_ns(BWS_MIN(end_ns - bws_now_ns(), 100 * BWS_MILLISECOND));
+        bws_beat(d->pulse);
+    } while (bws_now_ns() < end_ns);
+    int log = getenv("SIM_LOG") ? open(getenv("SIM_LOG"), O_WRONLY | O_CREAT | O_APPEND, 0666) : -1;
+    if (log >= 0) {
+        dprintf(log, "%s %s %" PRId64 " %" PRId64 "\n", bws_host_name().text, d->target->name,
+                timing->first_start_ns, bws_now_ns());
+        close(log);
+    }
+    return 0;
+}
+
+static void observe(void *state, bool after, bws_outcome *outcome)
+{
+    (void)after;
+    outcome->bystander_cores = 0;
+    has_fault(state, "busy", &outcome->bystander_cores);
+}
+
+static int finish(void *state, bws_outcome *outcome)
+{
+    double value;
+    return has_fault(state, "corrupt", &value)
+               ? bws_give_up(outcome, BWS_CORRUPT, "1 wrong bit, as scripted")
+               : 0;
+}
+
+int main(int argc, char **argv)
+{
+    static const bws_backend scripted = {.discover = discover,
+                                         .open = open_device,
+                                         .prepare = prepare,
+                                         .run = run,
+                                         .observe = observe,
+                                         .finish = finish,
+                                         .close = free};
+    rank_pid = getpid();
+    return bws_main(argc, argv, &(bws_platform){find_topology, &scripted, &scripted});
+}
