@@ -31,6 +31,8 @@ include_directories(include src "${PROJECT_BINARY_DIR}/generated")
 
 include(cmake/Dependencies.cmake)
 
+include(cmake/FindCudaCompiler.cmake OPTIONAL)
+
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 list(FILTER c_options EXCLUDE REGEX "^-W")
 string(JOIN " " BWS_COMPILER_FLAGS ${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}} ${c_options})
@@ -56,18 +58,31 @@ bws_folder(cpu bws_probe Threads::Threads)
 bws_folder(store bws_core ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES})
 bws_folder(cluster bws_probe bws_store)
 bws_folder(cli bws_cluster)
+foreach(folder judge classify)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder})
+    bws_folder(${folder} bws_core)
+    target_link_libraries(bws_cli PUBLIC bws_${folder})
+  endif()
+endforeach()
 target_include_directories(bws_topology SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
 target_include_directories(bws_store SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(bws_cluster PRIVATE MPI::MPI_C)
 
 add_executable(bwsurvey src/cli/main.c)
 target_link_libraries(bwsurvey PRIVATE bws_cli bws_cpu)
+if(BWS_HAS_CUDA)
+  add_subdirectory(src/cuda)
+  target_link_libraries(bwsurvey PRIVATE bws_cuda)
+endif()
 
 # The public interface is part of core, so the library needs nothing but libc.
 add_library(libbwsurvey SHARED $<TARGET_OBJECTS:bws_core>)
 set_target_properties(libbwsurvey PROPERTIES OUTPUT_NAME bwsurvey LINKER_LANGUAGE C
   VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_libraries(libbwsurvey PRIVATE m)
+if(TARGET bws_classify)
+  target_sources(libbwsurvey PRIVATE $<TARGET_OBJECTS:bws_classify>)
+endif()
 
 if(BWS_TESTS)
   enable_testing()

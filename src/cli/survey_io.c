@@ -51,6 +51,18 @@ bws_survey *bws_open_survey(const char *path, bws_read_depth depth)
     return survey;
 }
 
+int bws_save_survey(bws_survey *survey, const char *path, bool replace)
+{
+    bws_error err;
+    bws_buffer image = {0};
+    bool failed = bws_survey_encode(survey, &image, &err) ||
+                  bws_write_file(path, image.at, image.count, replace, &err);
+    free(image.at);
+    if (failed)
+        bws_say("%s", err.text);
+    return failed ? BWS_EXIT_NOTHING : BWS_EXIT_DONE;
+}
+
 static void add_cell(bws_buffer *line, const bws_measurement *row, const bws_column *column)
 {
     char number[32] = "";
