@@ -1,0 +1,77 @@
+"""Comparing two programs on a machine whose speed drifts: alternating pairs, and their ratios."""
+
+import math
+import re
+import statistics
+import subprocess
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+LEAST_PAIRS = 9
+
+
+@dataclass(frozen=True)
+class Comparison:
+    pairs: list[tuple[float, float]]  # ours, theirs
+
+    @property
+    def ratios(self) -> list[float]:
+        return sorted(ours / theirs for ours, theirs in self.pairs)
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.ratios)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """At least 95% sure to hold the median ratio, whatever the distribution (sign test)."""
+        count = len(self.pairs)
+        dropped = 0
+        while sum(math.comb(count, k) for k in range(dropped + 2)) / 2**count <= 0.025:
+            dropped += 1
+        return self.ratios[dropped], self.ratios[-1 - dropped]
+
+    def can_tell(self, goal: float) -> bool:
+        low, high = self.interval
+        return len(self.pairs) >= LEAST_PAIRS and not low < goal < high
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        return f"{self.median:.3f} (95%: {low:.3f} to {high:.3f}; {len(self.pairs)} pairs)"
+
+
+def compare(
+    ours: Callable[[], float], theirs: Callable[[], float], goal: float, most_pairs: int, unit: str
+) -> Comparison:
+    """Adds pairs until the interval lies on one side of the goal. No pair is ever dropped."""
+    result = Comparison([])
+    while len(result.pairs) < most_pairs and not (result.pairs and result.can_tell(goal)):
+        if len(result.pairs) % 2:
+            their_figure, our_figure = theirs(), ours()
+        else:
+            our_figure, their_figure = ours(), theirs()
+        result.pairs.append((our_figure, their_figure))
+        print(
+            f"  pair {len(result.pairs):2}: ours {our_figure:8.2f} {unit},"
+            f" theirs {their_figure:8.2f} {unit}, ratio {our_figure / their_figure:.3f}",
+            flush=True,
+        )
+    return result
+
+
+def output_of(command: Sequence[object]) -> str:
+    words = [str(word) for word in command]
+    try:
+        done = subprocess.run(words, capture_output=True, text=True, check=False)
+    except OSError as error:
+        raise SystemExit(f"cannot run {words[0]}: {error.strerror}") from error
+    if done.returncode:
+        raise SystemExit(f"{' '.join(words)} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def number_after(label: str, text: str) -> float:
+    found = re.search(re.escape(label) + r"\s*([0-9.e+-]+)", text)
+    if not found:
+        raise SystemExit(f"no '{label}' in:\n{text}")
+    return float(found.group(1))
