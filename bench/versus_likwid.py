@@ -45,7 +45,7 @@ class Case:
         amount = f"{size}B" if size < 2**31 else f"{size // 1000}kB"
         group = f"M0:{amount}:{len(self.cpus)}:1:{self.options.smt}"
         text = output_of([self.options.likwid, "-t", kernel, "-i", passes, "-W", group])
-        used = sorted(int(cpu) for cpu in re.findall(r"running on hwthread (\d+)", text))
+        used = sorted({int(cpu) for cpu in re.findall(r"running on hwthread (\d+)", text)})
         if used != self.cpus:
             raise SystemExit(f"likwid-bench ran on CPUs {used}, and bwsurvey on {self.cpus}")
         return number_after("MByte/s:", text) / 1e3
