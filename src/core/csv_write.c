@@ -3,13 +3,19 @@
 
 #include "core/csv.h"
 
+/* Outside quotes the reader trims white space, not all of which is ASCII. */
+static bool may_be_trimmed(char end)
+{
+    return isspace((unsigned char)end) || (unsigned char)end >= 0x80;
+}
+
 void bws_csv_add_text(bws_buffer *line, const char *text)
 {
     size_t length = strlen(text);
     if (!length)
         return;
-    bool quoted = strpbrk(text, ",;\"\t\r\n") || isspace((unsigned char)*text) ||
-                  isspace((unsigned char)text[length - 1]);
+    bool quoted =
+        strpbrk(text, ",;\"\t\r\n") || may_be_trimmed(*text) || may_be_trimmed(text[length - 1]);
     bws_buffer_add(line, "\"", quoted);
     bws_buffer_add(line, "'", strchr(BWS_CSV_GUARDED, *text) != NULL);
     for (const char *quote; (quote = strchr(text, '"')); text = quote + 1) {

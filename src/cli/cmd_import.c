@@ -1,0 +1,86 @@
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/messages.h"
+#include "cli/survey_io.h"
+#include "core/files.h"
+#include "core/hostlist.h"
+#include "core/units.h"
+#include "store/import.h"
+
+#define MOST_INPUT_BYTES (2 * BWS_GIB)
+#define MOST_NOTES 10
+
+typedef struct {
+    char *format, *output, *hosts;
+    bool force;
+} import_values;
+
+static const bws_option options[] = {
+    {"output", 'o', BWS_OPTION_TEXT, offsetof(import_values, output), "FILE",
+     "the survey to write"},
+    {"force", 0, BWS_OPTION_FLAG, offsetof(import_values, force), NULL,
+     "replace the output if it exists"},
+    {"hosts", 0, BWS_OPTION_LIST, offsetof(import_values, hosts), "LIST",
+     "the host of each task that srun --label numbers, from task 0"},
+    {0}};
+
+static int read_inputs(bws_import *import, const bws_invocation *call, bws_error *err)
+{
+    int rc = 0;
+    for (size_t i = 0; !rc && i < call->operands.count; i++) {
+        const char *path = strcmp(call->operands.at[i], "-") ? call->operands.at[i] : "/dev/stdin";
+        bws_buffer bytes = {0};
+        rc = bws_read_file(path, MOST_INPUT_BYTES, &bytes, err) ||
+             bws_import_add(import, path, &bytes, err);
+        free(bytes.at);
+    }
+    char *command_line = bws_command_line(call->argc, call->argv);
+    rc = rc || bws_import_finish(import, command_line, err);
+    free(command_line);
+    return rc ? -1 : 0;
+}
+
+static int save(const bws_import *import, const import_values *values)
+{
+    for (size_t i = 0; i < BWS_MIN(import->notes.count, MOST_NOTES); i++)
+        bws_say("%s", import->notes.at[i]);
+    if (import->notes.count > MOST_NOTES)
+        bws_say("... and %zu more notes", import->notes.count - MOST_NOTES);
+    int exit_code = bws_save_survey(import->survey, values->output, values->force);
+    size_t rows = import->survey->measurements.count;
+    if (exit_code == BWS_EXIT_DONE)
+        bws_say("wrote %zu measurement%s to %s", rows, bws_plural(rows), values->output);
+    return exit_code;
+}
+
+static int import_main(const bws_invocation *call)
+{
+    const import_values *values = call->values;
+    bws_error err;
+    if (!values->output)
+        return bws_refuse("import needs -o FILE, the survey to write");
+    if (bws_check_output(values->output, values->force, &err))
+        return bws_refuse("%s", err.text);
+    bws_import import = {.survey = bws_survey_create()};
+    int exit_code;
+    if (values->hosts && bws_hostlist_expand(values->hosts, &import.task_hosts, &err))
+        exit_code = bws_refuse("--hosts: %s", err.text);
+    else if (read_inputs(&import, call, &err))
+        exit_code = bws_refuse("%s", err.text);
+    else
+        exit_code = save(&import, values);
+    bws_import_free(&import);
+    bws_survey_destroy(import.survey);
+    return exit_code;
+}
+
+const bws_command bws_import_command = {
+    .name = "import",
+    .operands = "-o FILE INPUT...",
+    .summary = "Turn CSV, or the output of STREAM or BabelStream, into a survey.",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .options = options,
+    .values_bytes = sizeof(import_values),
+    .main = import_main};
