@@ -8,6 +8,7 @@
 #include "cli/run_options.h"
 #include "cli/summary.h"
 #include "cli/survey_io.h"
+#include "cli/verdict_report.h"
 #include "cluster/link.h"
 #include "core/build_info.h"
 #include "core/clock.h"
@@ -15,6 +16,8 @@
 #include "core/hostlist.h"
 
 #define SUMMARY_ROWS 28 /* the standard profile on CPUs and GPUs */
+#define SCREEN_LINES 40
+#define LEAST_VERDICT_LINES 6
 
 typedef struct {
     const bws_run_values *values;
@@ -75,26 +78,48 @@ static int check_output(void *context, char *journal_folder, size_t size, bws_er
     return journal && bws_check_folder(journal_folder, err) ? bws_fail_in(err, "--journal") : 0;
 }
 
+static int compare_slots(const void *a, const void *b)
+{
+    return BWS_ORDER(*(const int32_t *)a, *(const int32_t *)b);
+}
+
 static void find_suspects(void *context, bws_survey *survey, bws_slot_numbers *slots)
 {
-    (void)context, (void)survey, (void)slots;
+    (void)context;
+    bws_survey_sort(survey);
+    bws_judgement *judgement = bws_judge(survey, NULL, BWS_DEFAULT_TOLERANCE);
+    bws_slot_numbers found = {0};
+    BWS_EACH (figure, judgement->figures)
+        if (figure->row->slot >= 0 && bws_is_suspect(judgement, figure))
+            BWS_PUSH(found, figure->row->slot);
+    bws_sort(found.at, found.count, sizeof *found.at, compare_slots);
+    BWS_EACH (slot, found)
+        if (slot == found.at || slot[-1] != *slot)
+            BWS_PUSH(*slots, *slot);
+    free(found.at);
+    bws_judgement_destroy(judgement);
 }
 
 static void print_result(const run_state *run, const bws_survey *survey)
 {
     bws_summary summary = bws_summarise(survey);
+    bws_judgement *judgement = bws_judge(survey, NULL, BWS_DEFAULT_TOLERANCE);
     if (run->format == BWS_JSON) {
         bws_json json = {0};
         bws_json_open(&json, NULL, '{');
         bws_json_text(&json, "file", run->output);
         bws_json_summary(&json, survey, &summary);
+        bws_json_judgement(&json, judgement);
         bws_json_close(&json, '}');
     } else {
         bws_print_headline(survey);
         bws_print_summary(&summary, SUMMARY_ROWS);
-        bws_print_gaps(survey);
+        /* The headline, the table with its heading and its two notes, and the file's name. */
+        int used = (int)BWS_MIN(summary.count, SUMMARY_ROWS) + 5 + bws_print_gaps(survey);
+        bws_print_judgement(judgement, BWS_MAX(SCREEN_LINES - used, LEAST_VERDICT_LINES));
         printf("Wrote %s\n", bws_printable(run->output).text);
     }
+    bws_judgement_destroy(judgement);
     free(summary.at);
 }
 

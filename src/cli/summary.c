@@ -148,8 +148,9 @@ void bws_print_summary(const bws_summary *summary, size_t most_rows)
            has_link ? "; a link, each byte once" : "");
 }
 
-void bws_print_gaps(const bws_survey *survey)
+int bws_print_gaps(const bws_survey *survey)
 {
+    int lines = 0;
     int32_t *latest = bws_survey_latest_runs(survey);
     for (bws_status status = BWS_CORRUPT; status <= BWS_TIMEOUT; status++) {
         const bws_measurement *example = NULL;
@@ -158,12 +159,13 @@ void bws_print_gaps(const bws_survey *survey)
             if (row->status == status && row->run == latest[bws_name_id(row->host)] && count++ == 0)
                 example = row;
         if (example)
-            bws_print_folded(2, "%s: %zu measurement%s, such as %s on %s %s: %s",
-                             bws_status_names[status], count, bws_plural(count), example->access,
-                             example->host, example->device,
-                             *example->reason ? example->reason : "no reason is recorded");
+            lines += bws_print_folded(2, "%s: %zu measurement%s, such as %s on %s %s: %s",
+                                      bws_status_names[status], count, bws_plural(count),
+                                      example->access, example->host, example->device,
+                                      *example->reason ? example->reason : "no reason is recorded");
     }
     free(latest);
+    return lines;
 }
 
 void bws_json_summary(bws_json *json, const bws_survey *survey, const bws_summary *summary)

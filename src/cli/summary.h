@@ -20,8 +20,8 @@ bws_summary bws_summarise(const bws_survey *survey);
 void bws_print_headline(const bws_survey *survey);
 /* Up to `most_rows`, with what the figures count. */
 void bws_print_summary(const bws_summary *summary, size_t most_rows);
-/* One line for each kind of thing that was not measured. */
-void bws_print_gaps(const bws_survey *survey);
+/* One line for each kind of thing that was not measured. Returns the lines printed. */
+int bws_print_gaps(const bws_survey *survey);
 
 void bws_json_summary(bws_json *json, const bws_survey *survey, const bws_summary *summary);
 

@@ -1,4 +1,4 @@
-/* Survey files as the commands open and save them. */
+/* Survey files as the commands open and save them. Saving fills in the verdicts. */
 #ifndef BWS_CLI_SURVEY_IO_H
 #define BWS_CLI_SURVEY_IO_H
 

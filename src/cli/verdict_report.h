@@ -1,0 +1,19 @@
+/* A judgement in each of its formats. */
+#ifndef BWS_CLI_VERDICT_REPORT_H
+#define BWS_CLI_VERDICT_REPORT_H
+
+#include "cli/json.h"
+#include "judge/judge.h"
+
+/* Worst first, and folded more and more until it fits `most_lines`. */
+void bws_print_judgement(const bws_judgement *judgement, int most_lines);
+
+/* The keys "hosts" and "cohorts". */
+void bws_json_judgement(bws_json *json, const bws_judgement *judgement);
+
+/* The hosts of one group of a split cohort, in natural order. The caller frees `at`. */
+typedef BWS_LIST(const char *) bws_host_names;
+bws_host_names bws_hosts_of_group(const bws_judgement *judgement, const bws_cohort *cohort,
+                                  bool slower);
+
+#endif

@@ -1,0 +1,153 @@
+/* From rows to figures: each host's latest run, each probe's attempts, and which probes decide. */
+#include <math.h>
+
+#include "bwsurvey/access.h"
+#include "core/device_name.h"
+#include "core/stats.h"
+#include "judge/steps.h"
+
+/* An idle host's daemons and interrupts take a little from every core. One other thread that shares
+ * a core with the probe takes half of it. */
+#define BUSY_CORES 0.2
+#define BUSY_CORES_A_THREAD 0.002
+
+typedef enum { UNREAD, PLAIN, PLAIN_ELSEWHERE, MODIFIED } access_class;
+
+static access_class classify(const char *label)
+{
+    bws_access access;
+    if (bws_access_parse(label, &access, NULL))
+        return MODIFIED;
+    bool is_plain = !access.streaming && access.pattern == BWS_PATTERN_SEQUENTIAL &&
+                    !access.offset_bytes && !access.threads && !access.sync &&
+                    !access.has_l2_window;
+    if (access.memory == BWS_AT_LOCAL)
+        return is_plain ? PLAIN : MODIFIED;
+    return is_plain ? PLAIN_ELSEWHERE : MODIFIED;
+}
+
+static bool is_link(const bws_measurement *row, const bws_device *device, access_class class)
+{
+    if (class != PLAIN && class != PLAIN_ELSEWHERE)
+        return false;
+    return row->level == BWS_LEVEL_LINK ||
+           (class == PLAIN_ELSEWHERE && row->level == BWS_LEVEL_UNKNOWN && row->status == BWS_OK &&
+            bws_kind_of_device(device->name) == BWS_KIND_GPU);
+}
+
+static bool may_decide(const bws_measurement *row, const bws_device *device, access_class class)
+{
+    return is_link(row, device, class) || (class == PLAIN && !bws_level_is_cached(row->level));
+}
+
+bool bws_may_decide(const bws_measurement *row, const bws_device *device)
+{
+    return may_decide(row, device, classify(row->access));
+}
+
+bool bws_is_busy(const bws_measurement *row)
+{
+    return row->evidence.gpu_processes > 0 ||
+           row->evidence.other_load_cores >=
+               BUSY_CORES + BUSY_CORES_A_THREAD * BWS_MAX(row->threads, 0);
+}
+
+typedef struct {
+    bws_judgement *judgement;
+    uint8_t *classes; /* of each pooled access label */
+    bws_reals rates;
+} collector;
+
+/* Attempts made beside other work count only where they are the majority, which makes it busy. */
+static bws_figure summarise(collector *c, const bws_measurement *attempts, size_t count)
+{
+    size_t good = 0, busy = 0;
+    for (size_t i = 0; i < count; i++) {
+        good += attempts[i].status == BWS_OK;
+        busy += attempts[i].status == BWS_OK && bws_is_busy(&attempts[i]);
+    }
+    bws_figure figure = {.is_busy = 2 * busy >= good, .lowest_bytes_per_s = INFINITY};
+    c->rates.count = 0;
+    for (const bws_measurement *row = attempts; row < attempts + count; row++) {
+        if (row->status != BWS_OK)
+            continue;
+        figure.lowest_bytes_per_s = BWS_MIN(figure.lowest_bytes_per_s, row->bandwidth_bytes_per_s);
+        if (bws_is_busy(row) != figure.is_busy)
+            continue;
+        figure.row = figure.row ? figure.row : row;
+        BWS_PUSH(c->rates, row->bandwidth_bytes_per_s);
+    }
+    if (figure.row) {
+        figure.bytes_per_s = bws_median(c->rates.at, c->rates.count);
+        figure.upper_bytes_per_s = c->rates.at[c->rates.count / 2];
+        figure.attempts = (uint16_t)BWS_MIN(good, UINT16_MAX);
+    }
+    return figure;
+}
+
+static void add_figures(collector *c, bws_judged_host *host, const bws_device *device,
+                        const bws_measurement *rows, size_t count)
+{
+    bws_figure *smaller = NULL;
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && rows[end].access == rows[first].access &&
+                              rows[end].working_set_bytes == rows[first].working_set_bytes;)
+            end++;
+        bws_figure figure = summarise(c, rows + first, end - first);
+        if (!figure.row)
+            continue;
+        uint8_t *class = &c->classes[bws_name_id(figure.row->access)];
+        *class = *class ? *class : classify(figure.row->access);
+        figure.host = host;
+        figure.device = device;
+        figure.is_link = is_link(figure.row, device, *class);
+        figure.decides = may_decide(figure.row, device, *class);
+        figure.is_partly_owned = device->kind != BWS_KIND_GPU && device->cores_owned >= 0 &&
+                                 2 * (int64_t)device->cores_owned < device->cores_total;
+        if (smaller && smaller->row->access == figure.row->access)
+            smaller->decides = false;
+        smaller = &host->figures.at[host->figures.count++];
+        *smaller = figure;
+        c->judgement->figures.count++;
+    }
+}
+
+static void add_host(collector *c, bws_judged_host *host, size_t *next_device, size_t *next_row)
+{
+    const bws_survey *survey = c->judgement->survey;
+    host->figures.at = c->judgement->figures.at + c->judgement->figures.count;
+    for (; *next_device < survey->devices.count; ++*next_device) {
+        const bws_device *device = &survey->devices.at[*next_device];
+        if (bws_name_id(device->host) > bws_name_id(host->row->name))
+            return;
+        size_t first = *next_row;
+        *next_row = bws_survey_device_end(survey, device, first);
+        if (device->host != host->row->name || device->run != host->row->run)
+            continue;
+        if (!host->devices.count++)
+            host->devices.at = device;
+        if (*next_row == first)
+            continue;
+        if (!host->measurements.count)
+            host->measurements.at = &survey->measurements.at[first];
+        host->measurements.count += *next_row - first;
+        add_figures(c, host, device, &survey->measurements.at[first], *next_row - first);
+    }
+}
+
+void bws_collect_figures(bws_judgement *judgement)
+{
+    const bws_survey *survey = judgement->survey;
+    BWS_EACH (row, survey->hosts)
+        if (row + 1 == survey->hosts.at + survey->hosts.count || row[1].name != row->name)
+            BWS_PUSH(judgement->hosts, (bws_judged_host){.row = row});
+    /* Room for the most that there can be, since others will point at them. */
+    judgement->figures.capacity = survey->measurements.count + 1;
+    judgement->figures.at = bws_alloc(judgement->figures.capacity, sizeof(bws_figure));
+    collector c = {judgement, bws_alloc(bws_names_count(survey->names), sizeof *c.classes)};
+    size_t next_device = 0, next_row = 0;
+    BWS_EACH (host, judgement->hosts)
+        add_host(&c, host, &next_device, &next_row);
+    free(c.classes);
+    free(c.rates.at);
+}

@@ -1,0 +1,161 @@
+/* Hardware that differs from the host's baseline, or from what is usual for its CPU model. */
+#include <string.h>
+
+#include "core/device_name.h"
+#include "core/units.h"
+#include "judge/steps.h"
+
+#define SAME_MEMORY 0.015 /* firmware and the kernel keep a little more on some hosts */
+
+typedef struct {
+    bws_judged_host *host;
+    const char *model;
+    int64_t amount;
+    bool by_rows;
+    size_t alike; /* hosts of its model with this amount, itself included */
+} holding;
+
+static int64_t count_devices(const bws_judged_host *host, bws_device_kind kind)
+{
+    int64_t count = 0;
+    BWS_EACH (device, host->devices)
+        count += bws_kind_of_device(device->name) == kind;
+    return count;
+}
+
+static holding holding_of(bws_judged_host *host, bws_part part)
+{
+    const bws_host *row = host->row;
+    const int64_t amounts[BWS_PARTS] = {row->memory_bytes, row->cores_total, row->gpus,
+                                        row->numa_domains};
+    holding has = {host, row->cpu_model, amounts[part]};
+    if (has.amount >= 0 || part < BWS_GPUS)
+        return has;
+    bws_device_kind kind = part == BWS_GPUS ? BWS_KIND_GPU : BWS_KIND_NUMA;
+    has.by_rows = true;
+    has.amount = count_devices(host, kind);
+    BWS_EACH (measurement, host->measurements)
+        if (bws_kind_of_device(measurement->device) == kind) {
+            has.model = measurement->model;
+            break;
+        }
+    return has;
+}
+
+static bool is_amiss(const holding *has, bws_part part, int64_t expected)
+{
+    if (part == BWS_MEMORY)
+        return (double)has->amount <= BWS_LESS_MEMORY * (double)expected;
+    return part == BWS_NUMA_COUNT && !has->by_rows ? has->amount != expected
+                                                   : has->amount < expected;
+}
+
+static int compare_models(const holding *x, const holding *y)
+{
+    return x->by_rows != y->by_rows ? BWS_ORDER(x->by_rows, y->by_rows)
+                                    : BWS_ORDER(bws_name_id(x->model), bws_name_id(y->model));
+}
+
+static int compare_holdings(const void *a, const void *b)
+{
+    const holding *x = a, *y = b;
+    int order = compare_models(x, y);
+    return order ? order : BWS_ORDER(x->amount, y->amount);
+}
+
+static bool is_rare(size_t alike, size_t hosts)
+{
+    return 10 * alike < hosts || (alike == 1 && hosts >= 5);
+}
+
+static void compare_with_usual(holding *sorted, size_t count, bws_part part)
+{
+    double slack = part == BWS_MEMORY ? SAME_MEMORY : 0;
+    const holding *usual = sorted;
+    size_t most = 0;
+    for (size_t i = 0, first = 0, end = 0; i < count; i++) {
+        double amount = (double)sorted[i].amount;
+        while ((double)sorted[first].amount < amount * (1 - slack))
+            first++;
+        while (end < count && (double)sorted[end].amount <= amount * (1 + slack))
+            end++;
+        sorted[i].alike = end - first;
+        if (end - first > most) {
+            most = end - first;
+            usual = &sorted[first + most / 2];
+        }
+    }
+    for (const holding *has = sorted; has < sorted + count; has++)
+        if (is_rare(has->alike, count) && has->alike < most && is_amiss(has, part, usual->amount))
+            has->host->oddities[part] =
+                (bws_oddity){has->amount, usual->amount, .by_rows = has->by_rows};
+}
+
+static void compare_with_peers(bws_judgement *judgement, bws_part part)
+{
+    /* Hosts with no GPU are another configuration, and do not set how many is usual. */
+    BWS_LIST(holding) all = {0};
+    BWS_EACH (host, judgement->hosts) {
+        holding has = holding_of(host, part);
+        if (has.amount > 0)
+            BWS_PUSH(all, has);
+    }
+    bws_sort(all.at, all.count, sizeof(holding), compare_holdings);
+    for (size_t first = 0, end; first < all.count; first = end) {
+        for (end = first + 1; end < all.count && !compare_models(&all.at[first], &all.at[end]);)
+            end++;
+        compare_with_usual(all.at + first, end - first, part);
+    }
+    free(all.at);
+}
+
+static void compare_with_past(bws_judged_host *host, const bws_judged_host *past, bws_part part)
+{
+    bws_judged_host copy = *past;
+    holding now = holding_of(host, part), then = holding_of(&copy, part);
+    if (now.by_rows == then.by_rows && now.amount >= now.by_rows && then.amount > 0 &&
+        is_amiss(&now, part, then.amount))
+        host->oddities[part] = (bws_oddity){now.amount, then.amount, true, now.by_rows};
+}
+
+void bws_find_oddities(bws_judgement *judgement)
+{
+    for (bws_part part = 0; part < BWS_PARTS; part++)
+        compare_with_peers(judgement, part);
+    if (!judgement->past)
+        return;
+    BWS_EACH (host, judgement->hosts) {
+        const bws_judged_host *past = bws_judged_host_named(judgement->past, host->row->name);
+        for (bws_part part = 0; past && part < BWS_PARTS; part++)
+            compare_with_past(host, past, part);
+    }
+}
+
+static bws_phrase amount_text(bws_part part, int64_t amount)
+{
+    bws_phrase text = bws_bytes_text(amount);
+    if (part != BWS_MEMORY)
+        BWS_FORMAT(text.text, "%lld", (long long)amount);
+    return text;
+}
+
+bws_cause bws_oddity_cause(const bws_judged_host *host, bws_part part)
+{
+    static const struct {
+        const char *code, *what, *likely;
+    } parts[BWS_PARTS] = {
+        {"less_memory", "memory", "likely a lost DIMM or memory channel"},
+        {"fewer_cores", "cores", "likely cores that failed or were turned off"},
+        {"fewer_gpus", "GPUs", "likely a GPU that fell off the bus"},
+        {"numa_mode", "NUMA domains", "likely another NUMA mode in the BIOS"},
+    };
+    const bws_oddity *odd = &host->oddities[part];
+    bws_cause cause = {odd->by_rows ? "fewer_devices" : parts[part].code};
+    BWS_FORMAT(cause.why.text, "%s (%s: %s, against %s %s)",
+               odd->by_rows ? "devices are lost, or were left out of the imported rows"
+                            : parts[part].likely,
+               parts[part].what, amount_text(part, odd->found).text,
+               amount_text(part, odd->expected).text,
+               odd->by_baseline ? "in the baseline" : "on most such hosts");
+    return cause;
+}

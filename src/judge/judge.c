@@ -1,0 +1,162 @@
+#include "judge/judge.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/units.h"
+#include "judge/steps.h"
+
+static bws_judgement *with_figures(const bws_survey *survey, double tolerance)
+{
+    bws_judgement *judgement = bws_alloc(1, sizeof *judgement);
+    judgement->survey = survey;
+    judgement->tolerance = tolerance;
+    judgement->words = bws_names_create();
+    bws_collect_figures(judgement);
+    return judgement;
+}
+
+static bool is_worse(const bws_finding *x, const bws_finding *y)
+{
+    if (x->verdict != y->verdict)
+        return x->verdict < y->verdict;
+    return x->verdict == BWS_VERDICT_SLOW && x->bandwidth_bytes_per_s / x->expected_bytes_per_s <
+                                                 y->bandwidth_bytes_per_s / y->expected_bytes_per_s;
+}
+
+/* By insertion, which keeps equals in the order in which they were found. */
+static void put_worst_first(bws_finding *findings, size_t count)
+{
+    for (size_t next = 1; next < count; next++) {
+        bws_finding moved = findings[next];
+        size_t at = next;
+        for (; at && is_worse(&moved, &findings[at - 1]); at--)
+            findings[at] = findings[at - 1];
+        findings[at] = moved;
+    }
+}
+
+bws_judgement *bws_judge(const bws_survey *survey, const bws_survey *baseline, double tolerance)
+{
+    bws_judgement *judgement = with_figures(survey, tolerance);
+    if (baseline) {
+        judgement->past = with_figures(baseline, tolerance);
+        bws_form_cohorts(judgement->past);
+    }
+    bws_find_oddities(judgement);
+    bws_form_cohorts(judgement);
+    if (baseline)
+        bws_match_baseline(judgement);
+    BWS_EACH (host, judgement->hosts) {
+        bws_find_reasons(judgement, host);
+        put_worst_first(host->findings.at, host->findings.count);
+        host->verdict = host->findings.count ? host->findings.at->verdict : BWS_VERDICT_OK;
+        if (host->verdict == BWS_VERDICT_UNJUDGED)
+            host->detectable_loss = NAN;
+        judgement->counts[host->verdict]++;
+    }
+    return judgement;
+}
+
+void bws_judgement_destroy(bws_judgement *judgement)
+{
+    if (!judgement)
+        return;
+    bws_judgement_destroy(judgement->past);
+    BWS_EACH (host, judgement->hosts)
+        free(host->findings.at);
+    BWS_EACH (cohort, judgement->cohorts)
+        free(*cohort);
+    free(judgement->hosts.at);
+    free(judgement->figures.at);
+    free(judgement->cohorts.at);
+    bws_names_destroy(judgement->words);
+    free(judgement);
+}
+
+static int compare_name_with_host(const void *name, const void *host)
+{
+    return bws_natural_compare(name, ((const bws_judged_host *)host)->row->name);
+}
+
+const bws_judged_host *bws_judged_host_named(const bws_judgement *judgement, const char *name)
+{
+    return judgement->hosts.count ? bsearch(name, judgement->hosts.at, judgement->hosts.count,
+                                            sizeof(bws_judged_host), compare_name_with_host)
+                                  : NULL;
+}
+
+static int compare_row_with_figure(const void *row, const void *figure)
+{
+    const bws_measurement *own = ((const bws_figure *)figure)->row;
+    bws_measurement any_attempt = *(const bws_measurement *)row;
+    any_attempt.attempt = own->attempt;
+    return bws_measurement_compare(&any_attempt, own);
+}
+
+const bws_figure *bws_figure_of(const bws_judgement *judgement, const bws_measurement *row)
+{
+    return bsearch(row, judgement->figures.at, judgement->figures.count, sizeof(bws_figure),
+                   compare_row_with_figure);
+}
+
+bws_sentence bws_finding_detail(const bws_finding *finding)
+{
+    static const char *const yardsticks[] = {"its cohort's", "its baseline's",
+                                             "its model's baseline of"};
+    double measured = finding->bandwidth_bytes_per_s, expected = finding->expected_bytes_per_s;
+    char figures[120] = "", shortfall[80] = "";
+    if (measured < 0.99 * expected || finding->verdict == BWS_VERDICT_SLOW)
+        BWS_FORMAT(shortfall, ", %.*f%% below %s %s", measured > 0.9005 * expected,
+                   100 * (1 - measured / expected), yardsticks[finding->against],
+                   bws_gbps_text(expected).text);
+    if (!isnan(measured))
+        BWS_FORMAT(figures, " at %s GB/s%s", bws_gbps_text(measured).text, shortfall);
+    bws_sentence detail;
+    BWS_FORMAT(detail.text, "%.40s%s%s%s%s%s", finding->device, *finding->access ? " " : "",
+               finding->access, figures, *finding->device ? ": " : "", finding->why);
+    return detail;
+}
+
+bws_sentence bws_transient_detail(const bws_figure *figure)
+{
+    bws_sentence detail;
+    BWS_FORMAT(detail.text, "%.40s %s had a transient dip to %s GB/s, and %s in the median attempt",
+               figure->device->name, figure->row->access,
+               bws_gbps_text(figure->lowest_bytes_per_s).text,
+               bws_gbps_text(figure->bytes_per_s).text);
+    return detail;
+}
+
+static void record_verdict(bws_survey *survey, const bws_judged_host *host)
+{
+    bws_verdict row;
+    bws_row_clear(BWS_VERDICTS, &row);
+    bws_sentence detail =
+        host->transient ? bws_transient_detail(host->transient) : (bws_sentence){""};
+    if (host->findings.count) {
+        const bws_finding *worst = host->findings.at;
+        detail = bws_finding_detail(worst);
+        row = (bws_verdict){.cause = worst->cause,
+                            .device = worst->device,
+                            .access = worst->access,
+                            .working_set_bytes = worst->working_set_bytes,
+                            .bandwidth_bytes_per_s = worst->bandwidth_bytes_per_s,
+                            .expected_bytes_per_s = worst->expected_bytes_per_s};
+    }
+    row.host = host->row->name;
+    row.verdict = host->verdict;
+    row.detail = detail.text;
+    row.detectable_loss = host->detectable_loss;
+    bws_survey_add(survey, BWS_VERDICTS, &row);
+}
+
+void bws_record_verdicts(bws_survey *survey)
+{
+    survey->verdicts.count = 0;
+    bws_survey_sort(survey);
+    bws_judgement *judgement = bws_judge(survey, NULL, BWS_DEFAULT_TOLERANCE);
+    BWS_EACH (host, judgement->hosts)
+        record_verdict(survey, host);
+    bws_judgement_destroy(judgement);
+}
