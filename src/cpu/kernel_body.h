@@ -12,14 +12,13 @@
 
 #define LINE 64
 #define LANES (VECTOR_BYTES / BWS_WORD_BYTES)
-#define ROUND_VECTORS 8 /* in one round of the near loop */
-#define REGISTERS 4     /* independent sums or values, so that no addition waits for another */
-#define STREAMS 4       /* of the far loop: hardware prefetchers track each one separately */
+#define REGISTERS 4 /* independent sums or values, so that no addition waits for another */
+#define STREAMS 4   /* of the far loop: hardware prefetchers track each one separately */
 #define STREAM_STAGGER (13 * LINE) /* keeps the streams out of each other's cache sets */
 #define PREFETCH_BYTES 512
 
 #define INLINE static inline __attribute__((always_inline)) TARGET
-#define UNROLL _Pragma("GCC unroll 16")
+#define UNROLL _Pragma("GCC unroll 32")
 
 typedef uint64_t words __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
 typedef double reals __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
@@ -37,6 +36,9 @@ INLINE void move(bws_access_kind kind, bool streaming, cursor at, size_t offset,
     switch (kind) {
     case BWS_READ:
         *held += *(const words *)(at.from + offset);
+#ifdef __x86_64__
+        __asm__("" : "+v"(*held)); /* one instruction a load: regrouping the sum would take two */
+#endif
         return;
     case BWS_WRITE:
         value = *held;
@@ -98,11 +100,13 @@ INLINE void seed(bws_access_kind kind, words held[REGISTERS], uint64_t first_wor
 INLINE void near_pass(bws_access_kind kind, bool streaming, cursor at, size_t bytes,
                       words held[REGISTERS], uint64_t first_word)
 {
-    const size_t round_bytes = ROUND_VECTORS * VECTOR_BYTES;
+    /* Loads are quick enough for the loop's own instructions to show. */
+    const size_t round_vectors = kind == BWS_READ ? 32 : 8;
+    const size_t round_bytes = round_vectors * VECTOR_BYTES;
     seed(kind, held, first_word, VECTOR_BYTES);
     for (size_t rounds = bytes / round_bytes; rounds; rounds--) {
         UNROLL
-        for (size_t i = 0; i < ROUND_VECTORS; i++)
+        for (size_t i = 0; i < round_vectors; i++)
             move(kind, streaming, at, i * VECTOR_BYTES, &held[i % REGISTERS],
                  BWS_GOLDEN * LANES * REGISTERS);
         advance(kind, &at, round_bytes);

@@ -23,7 +23,8 @@ BWS_ANYWHERE uint64_t bws_data_word(uint64_t seed, uint64_t index)
 {
     uint64_t spread = seed + index * BWS_GOLDEN;
     uint64_t product = (spread & 0xffffffff) * (spread >> 32);
-    return ((spread ^ product ^ product >> 32) & UINT64_C(0x9ffffffffffffffc)) | UINT64_C(1) << 61;
+    uint64_t folded = product ^ product >> 32 ^ product << 32;
+    return ((spread ^ folded) & UINT64_C(0x9ffffffffffffffc)) | UINT64_C(1) << 61;
 }
 
 /* What `write` stores. One addition a store keeps it as fast as storing a constant. */

@@ -300,6 +300,16 @@ static herr_t keep_context(void *context)
     return 0;
 }
 
+/* The buffer grows in steps. A version 2 superblock has the true length, lowest byte first. */
+static size_t end_of_file(const bws_buffer *image)
+{
+    enum { LENGTH_AT = 28 };
+    size_t bytes = 0;
+    for (int i = 7; i >= 0; i--)
+        bytes = bytes << 8 | (unsigned char)image->at[LENGTH_AT + i];
+    return bytes;
+}
+
 int bws_survey_encode(bws_survey *survey, bws_buffer *image, bws_error *err)
 {
     bws_survey_sort(survey);
@@ -322,9 +332,8 @@ int bws_survey_encode(bws_survey *survey, bws_buffer *image, bws_error *err)
     if (!out->failed)
         write_contents(out, file, survey);
 
-    CHECK(H5Fflush(file, H5F_SCOPE_GLOBAL));
-    image->count = (size_t)CHECK(H5Fget_file_image(file, NULL, 0));
     CHECK(H5Fclose(file));
+    image->count = out->failed ? 0 : end_of_file(image);
     out->failed |= image->count > image->capacity;
     H5Pclose(access);
     H5Pclose(creation);
