@@ -1,0 +1,138 @@
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/commands.h"
+#include "cli/messages.h"
+#include "cli/survey_io.h"
+#include "core/files.h"
+#include "core/hostlist.h"
+#include "core/units.h"
+#include "store/journal.h"
+#include "store/merge.h"
+
+#define MOST_JOURNAL_BYTES BWS_GIB
+
+typedef struct {
+    char *output, *expect_hosts;
+    bool force;
+} merge_values;
+
+static const bws_option options[] = {
+    {"output", 'o', BWS_OPTION_TEXT, offsetof(merge_values, output), "FILE",
+     "the merged survey; required"},
+    {"force", 0, BWS_OPTION_FLAG, offsetof(merge_values, force), NULL,
+     "replace the output if it exists"},
+    {"expect-hosts", 0, BWS_OPTION_LIST, offsetof(merge_values, expect_hosts), "LIST",
+     "hosts that are missing if no input has them"},
+    {0}};
+
+static int add_journal(bws_merger *merger, const char *path)
+{
+    bws_buffer bytes = {0};
+    bws_strings expected = {0};
+    bws_survey *part = NULL;
+    bws_error err;
+    int rc = bws_read_file(path, MOST_JOURNAL_BYTES, &bytes, &err);
+    if (!rc && bws_journal_decode(&bytes, &part, &expected, &err))
+        rc = bws_fail_in(&err, "cannot read %s", path);
+    if (rc)
+        bws_say("%s", err.text);
+    else if (part)
+        bws_merge_journal(merger, part, &expected);
+    else
+        bws_say("warning: %s ends inside its first record, so it adds nothing", path);
+    bws_survey_destroy(part);
+    bws_strings_free(&expected);
+    free(bytes.at);
+    return rc;
+}
+
+static int add_file(bws_merger *merger, const char *path)
+{
+    if (bws_is_journal(path))
+        return add_journal(merger, path);
+    bws_survey *survey = bws_open_survey(path, BWS_WITH_SAMPLES);
+    if (!survey)
+        return -1;
+    bws_merge_survey(merger, survey);
+    bws_survey_destroy(survey);
+    return 0;
+}
+
+static int is_input(const struct dirent *entry)
+{
+    const char *ending = strrchr(entry->d_name, '.');
+    return ending &&
+           (!strcmp(ending, ".journal") || !strcmp(ending, ".h5") || !strcmp(ending, ".journals"));
+}
+
+/* A folder stands for the surveys and journals in it, and in its own folders of journals. */
+static int add_input(bws_merger *merger, const char *path, int depth)
+{
+    struct dirent **entries;
+    int count = depth < 2 ? scandir(path, &entries, is_input, versionsort) : -1;
+    if (count < 0)
+        return add_file(merger, path);
+    int rc = 0;
+    if (!count && !depth) {
+        bws_say("%s holds no .h5 or .journal file", path);
+        rc = -1;
+    }
+    for (int i = 0; i < count; i++) {
+        char inside[PATH_MAX];
+        if (!rc)
+            rc =
+                add_input(merger, BWS_FORMAT(inside, "%s/%s", path, entries[i]->d_name), depth + 1);
+        free(entries[i]);
+    }
+    free(entries);
+    return rc;
+}
+
+static int merge_into(const bws_invocation *call, const bws_strings *expected)
+{
+    const merge_values *values = call->values;
+    bws_merger *merger = bws_merger_create();
+    bool all_read = true;
+    for (size_t i = 0; all_read && i < call->operands.count; i++)
+        all_read = add_input(merger, call->operands.at[i], 0) == 0;
+    bws_error err;
+    bws_survey *survey = bws_merger_finish(merger, expected, &err);
+    int exit_code = !all_read ? BWS_EXIT_USAGE
+                    : !survey ? bws_refuse("%s", err.text)
+                              : bws_save_survey(survey, values->output, values->force);
+    if (exit_code == BWS_EXIT_DONE)
+        bws_say("wrote %s: %zu run%s%s", values->output, survey->runs.count,
+                bws_plural(survey->runs.count),
+                bws_survey_is_complete(survey) ? "" : ", incomplete");
+    bws_survey_destroy(survey);
+    return exit_code;
+}
+
+static int merge_main(const bws_invocation *call)
+{
+    const merge_values *values = call->values;
+    bws_strings expected = {0};
+    bws_error err;
+    if (!values->output)
+        return bws_refuse("merge needs an output: -o FILE");
+    if (bws_check_output(values->output, values->force, &err) ||
+        (values->expect_hosts && bws_hostlist_expand(values->expect_hosts, &expected, &err)))
+        return bws_refuse("%s", err.text);
+    int exit_code = merge_into(call, &expected);
+    bws_strings_free(&expected);
+    return exit_code;
+}
+
+const bws_command bws_merge_command = {
+    .name = "merge",
+    .operands = "-o FILE INPUT...",
+    .summary = "Join surveys, journals, or folders of them into one survey.",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .options = options,
+    .values_bytes = sizeof(merge_values),
+    .main = merge_main};

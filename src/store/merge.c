@@ -1,0 +1,167 @@
+#include "store/merge.h"
+
+#include <string.h>
+
+typedef struct {
+    int64_t start_unix_ns;
+    bool from_journals;
+    int32_t number;   /* until the end, runs are numbered as they come */
+    bws_names *hosts; /* of journals: those that have one */
+    bws_strings expected;
+} source;
+
+struct bws_merger {
+    bws_survey *survey;
+    BWS_LIST(source) sources; /* as survey->runs */
+};
+
+bws_merger *bws_merger_create(void)
+{
+    return bws_duplicate(&(bws_merger){.survey = bws_survey_create()}, sizeof(bws_merger));
+}
+
+static const bws_column *run_column(bws_table_id table)
+{
+    const bws_column *column = bws_tables[table].columns;
+    while (strcmp(column->name, "run") != 0)
+        column++;
+    return column;
+}
+
+static int32_t new_run(bws_merger *merger, const bws_run *run, bool from_journals)
+{
+    int32_t number = (int32_t)merger->sources.count + 1;
+    BWS_PUSH(merger->sources, (source){run->start_unix_ns,
+                                       from_journals,
+                                       number,
+                                       from_journals ? bws_names_create() : NULL,
+                                       {0}});
+    ((bws_run *)bws_survey_add(merger->survey, BWS_RUNS, run))->run = number;
+    return number;
+}
+
+static int compare_run_numbers(const void *a, const void *b)
+{
+    return BWS_ORDER(((const bws_run *)a)->run, ((const bws_run *)b)->run);
+}
+
+/* The runs of `from` become `first_number` and those after it. */
+static void copy_rows(bws_survey *to, const bws_survey *from, bws_table_id first_table,
+                      int32_t first_number)
+{
+    for (bws_table_id table = first_table; table <= BWS_MEASUREMENTS; table++) {
+        const bws_column *column = run_column(table);
+        for (size_t i = 0; i < from->tables[table].count; i++) {
+            const void *row = bws_survey_row(from, table, i);
+            const bws_run *run =
+                bsearch(&(bws_run){.run = (int32_t)bws_cell_count(row, column)}, from->runs.at,
+                        from->runs.count, sizeof *run, compare_run_numbers);
+            if (!run)
+                continue;
+            void *copy = bws_survey_add(to, table, row);
+            bws_cell_set_count(copy, column, first_number + (run - from->runs.at));
+            bws_measurement *measurement = table == BWS_MEASUREMENTS ? copy : NULL;
+            if (measurement && measurement->stored_samples)
+                bws_survey_add_samples(to, measurement,
+                                       &from->samples.at[measurement->first_sample],
+                                       measurement->stored_samples);
+        }
+    }
+}
+
+void bws_merge_survey(bws_merger *merger, const bws_survey *survey)
+{
+    int32_t first = (int32_t)merger->sources.count + 1;
+    BWS_EACH (run, survey->runs)
+        new_run(merger, run, false);
+    copy_rows(merger->survey, survey, BWS_LABELS, first);
+}
+
+/* Returns whether the name is new to the pool. */
+static bool note(bws_names *names, const char *name)
+{
+    size_t before = bws_names_count(names);
+    bws_intern(names, name);
+    return bws_names_count(names) > before;
+}
+
+void bws_merge_journal(bws_merger *merger, const bws_survey *part, const bws_strings *expected)
+{
+    size_t index = 0;
+    while (index < merger->sources.count &&
+           !(merger->sources.at[index].from_journals &&
+             merger->sources.at[index].start_unix_ns == part->runs.at->start_unix_ns))
+        index++;
+    bool is_first = index == merger->sources.count;
+    if (is_first)
+        new_run(merger, part->runs.at, true);
+    source *job = &merger->sources.at[index];
+    if (!note(job->hosts, part->hosts.at->name))
+        return; /* the same journal, named twice */
+    copy_rows(merger->survey, part, is_first ? BWS_LABELS : BWS_HOSTS, job->number);
+    BWS_EACH (name, *expected)
+        bws_strings_add(&job->expected, *name);
+}
+
+static void add_missing(bws_survey *survey, bws_names *present, const bws_strings *expected,
+                        int32_t run, const char *reason)
+{
+    BWS_EACH (name, *expected)
+        if (note(present, *name)) {
+            bws_survey_add_missing_host(survey, *name, reason);
+            survey->hosts.at[survey->hosts.count - 1].run = run;
+            survey->runs.at[run - 1].complete = 0;
+        }
+}
+
+/* An unknown start comes first. A job's own file knows more than its journals, so it comes last. */
+static int compare_sources(const void *a, const void *b)
+{
+    const source *x = a, *y = b;
+    if (x->start_unix_ns != y->start_unix_ns)
+        return BWS_ORDER(x->start_unix_ns, y->start_unix_ns);
+    return x->from_journals != y->from_journals ? BWS_ORDER(y->from_journals, x->from_journals)
+                                                : BWS_ORDER(x->number, y->number);
+}
+
+static void number_in_time_order(const bws_merger *merger)
+{
+    int32_t *final = bws_alloc(merger->sources.count + 1, sizeof *final);
+    for (size_t i = 0; i < merger->sources.count; i++)
+        final[merger->sources.at[i].number] = (int32_t)i + 1;
+    for (bws_table_id table = BWS_RUNS; table <= BWS_MEASUREMENTS; table++) {
+        const bws_column *column = run_column(table);
+        for (size_t i = 0; i < merger->survey->tables[table].count; i++) {
+            void *row = bws_survey_row(merger->survey, table, i);
+            bws_cell_set_count(row, column, final[bws_cell_count(row, column)]);
+        }
+    }
+    free(final);
+}
+
+bws_survey *bws_merger_finish(bws_merger *merger, const bws_strings *expected, bws_error *err)
+{
+    bws_survey *survey = merger->survey;
+    bws_sort(merger->sources.at, merger->sources.count, sizeof(source), compare_sources);
+    BWS_EACH (job, merger->sources) {
+        add_missing(survey, job->hosts, &job->expected, job->number,
+                    "it left no journal, so no rank answered from it");
+        bws_names_destroy(job->hosts);
+        bws_strings_free(&job->expected);
+    }
+    bws_names *present = bws_names_create();
+    BWS_EACH (host, survey->hosts)
+        note(present, host->name);
+    if (merger->sources.count)
+        add_missing(survey, present, expected, merger->sources.at[merger->sources.count - 1].number,
+                    "it is in --expect-hosts, but no rank answered from it");
+    bws_names_destroy(present);
+    number_in_time_order(merger);
+    int rc = merger->sources.count ? bws_survey_validate(survey, err)
+                                   : bws_fail(err, "the inputs hold no whole record");
+    free(merger->sources.at);
+    free(merger);
+    if (rc)
+        bws_survey_destroy(survey);
+    return rc ? NULL : survey;
+}

@@ -1,0 +1,22 @@
+/* Surveys and journals as one survey. Each survey's runs stay runs of their own; the journals of
+ * one job become one run. Runs are numbered from 1 in time order. */
+#ifndef BWS_STORE_MERGE_H
+#define BWS_STORE_MERGE_H
+
+#include "core/survey.h"
+#include "core/text.h"
+
+typedef struct bws_merger bws_merger;
+
+bws_merger *bws_merger_create(void);
+
+/* Both copy from a survey that has been validated. */
+void bws_merge_survey(bws_merger *merger, const bws_survey *survey);
+/* `expected` lists the job's hosts, where this journal was the root's. */
+void bws_merge_journal(bws_merger *merger, const bws_survey *part, const bws_strings *expected);
+
+/* Destroys the merger. A host of `expected` that is in no input is missing from the latest run.
+ * NULL where nothing was added. */
+bws_survey *bws_merger_finish(bws_merger *merger, const bws_strings *expected, bws_error *err);
+
+#endif
