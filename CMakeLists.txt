@@ -84,7 +84,10 @@ if(TARGET bws_classify)
   target_sources(libbwsurvey PRIVATE $<TARGET_OBJECTS:bws_classify>)
 endif()
 
+include(cmake/Install.cmake OPTIONAL)
+
 if(BWS_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

@@ -50,8 +50,8 @@ build() {
     shift
     mkdir -p "$folder"
     echo "Building in ${folder#"$ROOT"/}" >&2
-    if ! { cmake -S "$ROOT" -B "$folder" "$@" && cmake --build "$folder" -j "$(nproc)"; } \
-        >"$folder/build.log" 2>&1; then
+    if ! { cmake -S "$ROOT" -B "$folder" "$@" &&
+        cmake --build "$folder" -j "$(nproc)" --target "${TARGET:-all}"; } >"$folder/build.log" 2>&1; then
         tail -n 60 "$folder/build.log" >&2
         return 1
     fi

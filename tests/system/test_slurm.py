@@ -33,7 +33,7 @@ def test_one_task_needs_no_mpi(slurm):
 
 
 def test_the_jobs_memory_limits_the_default_size(slurm):
-    done = slurm.call("srun", "--mem=400", SIM, "run", "--profile", "quick", "-o", "s.h5")
+    done = slurm.call("salloc", "--mem=400", "srun", SIM, "run", "--profile", "quick", "-o", "s.h5")
     assert "Slurm job's memory" in done.stderr
     assert max(row["working_set_bytes"] for row in measurements("s.h5")) == 256 << 20
 

@@ -1,0 +1,194 @@
+/* The root's work for a simulated fleet, through the real encoding, judging, writing and merging.
+ *   bench-scale gather|merge HOSTS FILE
+ * Each host has 8 NUMA domains and the standard profile's 16 probes, with 10 noisy samples each. */
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "cli/survey_io.h"
+#include "core/clock.h"
+#include "core/units.h"
+#include "core/wire.h"
+#include "judge/judge.h"
+#include "plan/inventory.h"
+#include "probe/data.h"
+#include "probe/measurement.h"
+#include "store/journal.h"
+#include "store/merge.h"
+
+enum { DOMAINS = 8, CORES = 16, SAMPLES = 10 };
+
+typedef struct {
+    bws_topology topology;
+    bws_plan *plan;
+    uint64_t draws;
+} fleet;
+
+static double noise(fleet *f)
+{
+    return (double)(bws_derive_seed(1, f->draws++) >> 11) * 0x1p-53;
+}
+
+static void plan_host(fleet *f)
+{
+    bws_topology *topology = &f->topology;
+    *topology = (bws_topology){.cpu_model = "Simulated 64-core processor",
+                               .host_limit = {-1, ""},
+                               .process_limit = {-1, ""}};
+    for (int index = 0; index < DOMAINS; index++) {
+        bws_domain domain = {
+            index, true, "DDR", {{0}}, 96 * (int64_t)BWS_GIB, 90 * (int64_t)BWS_GIB, -1, 115e9};
+        for (int cpu = index * CORES; cpu < (index + 1) * CORES; cpu++) {
+            BWS_PUSH(
+                topology->cpus,
+                (bws_cpu){cpu, cpu, index / 4, {cpu, cpu, cpu / 8}, {32 << 10, 1 << 20, 32 << 20}});
+            bws_cpu_set_add(&domain.local_cpus, cpu);
+            bws_cpu_set_add(&topology->owned, cpu);
+        }
+        BWS_PUSH(topology->domains, domain);
+    }
+    bws_request request = {0};
+    bws_request_set_probes(&request, "standard", NULL, NULL, 0, NULL);
+    f->plan = bws_plan_create(topology, 1, &request, NULL);
+    bws_request_free(&request);
+}
+
+static void put_inventory(const fleet *f, const char *host, bws_buffer *rows)
+{
+    bws_survey *own = bws_survey_create();
+    bws_add_inventory(own, host, &f->topology, f->plan, &(int){0}, 1);
+    bws_wire_put_row(rows, BWS_HOSTS, own->hosts.at, NULL);
+    BWS_EACH (device, own->devices)
+        bws_wire_put_row(rows, BWS_DEVICES, device, NULL);
+    bws_survey_destroy(own);
+}
+
+static void put_slot(fleet *f, const char *host, int slot, bws_buffer *rows)
+{
+    BWS_EACH (device, f->plan->devices) {
+        const bws_task *task = &device->tasks.at[slot];
+        bws_outcome outcome = bws_outcome_blank();
+        bws_sample samples[SAMPLES];
+        int64_t passes = (int64_t)(5e9 / (double)task->working_set_bytes),
+                bytes = passes * task->working_set_bytes;
+        int64_t start_ns = slot * BWS_SECOND + (int64_t)(1e6 * noise(f)), total_ns = 0;
+        double rate = 90 + 2 * noise(f);
+        for (int i = 0; i < SAMPLES; i++) {
+            samples[i] = (bws_sample){start_ns + total_ns + (int64_t)(3e3 * noise(f)),
+                                      (int64_t)((double)bytes / (rate + noise(f))), bytes};
+            total_ns += samples[i].duration_ns;
+        }
+        BWS_FORMAT(outcome.kernel_id, "simulated-r1");
+        outcome.sample_count = SAMPLES;
+        outcome.start_skew_ns = (int64_t)(5e3 * noise(f));
+        outcome.metrics = bws_metrics_from_transfer(SAMPLES * bytes, (double)total_ns);
+        outcome.metrics.access_count = SAMPLES * bytes / 64;
+        outcome.metrics.cache_hit_rate = noise(f);
+        outcome.metrics.cache_misses = (int64_t)(1e8 * noise(f));
+        outcome.metrics.peak_memory_bytes = task->working_set_bytes;
+        outcome.evidence.huge_page_share = 1;
+        outcome.evidence.other_load_cores = noise(f) / 50;
+        bws_measurement_text text;
+        bws_measurement row =
+            bws_measurement_of(&f->topology, device, task, &outcome, samples, &text);
+        row.host = host;
+        row.attempt = 1;
+        row.slot = slot;
+        bws_wire_put_row(rows, BWS_MEASUREMENTS, &row, samples);
+    }
+}
+
+static const bws_run run_row = {1, 1, 0, "", "", "", "", "", "", "", ""};
+
+/* Results reach the root slot by slot. Slot -1 stands for the inventory. */
+static bws_survey *gather(fleet *f, uint64_t hosts, int64_t *spent_ns, size_t *wire_bytes)
+{
+    bws_survey *survey = bws_survey_create();
+    bws_survey_add(survey, BWS_RUNS, &run_row);
+    bws_buffer rows = {0};
+    char name[32];
+    for (int slot = -1; slot < (int)f->plan->devices.at->tasks.count; slot++)
+        for (uint64_t host = 0; host < hosts; host++, rows.count = 0) {
+            BWS_FORMAT(name, "cn%05d", (int)(host * 7919 % hosts));
+            slot < 0 ? put_inventory(f, name, &rows) : put_slot(f, name, slot, &rows);
+            bws_wire_reader in = bws_wire_reader_of(rows.at, rows.count);
+            *wire_bytes += rows.count;
+            *spent_ns -= bws_now_ns();
+            if (bws_wire_get_rows(&in, survey, NULL))
+                abort();
+            *spent_ns += bws_now_ns();
+        }
+    free(rows.at);
+    return survey;
+}
+
+static bws_survey *merge(fleet *f, uint64_t hosts, int64_t *spent_ns, size_t *wire_bytes)
+{
+    bws_merger *merger = bws_merger_create();
+    bws_buffer rows = {0}, journal = {0};
+    bws_strings nobody = {0};
+    char name[32];
+    for (uint64_t host = 0; host < hosts; host++, journal.count = 0) {
+        BWS_FORMAT(name, "cn%05d", (int)host);
+        bws_journal_encode_header(&journal);
+        bws_wire_put_row(&rows, BWS_RUNS, &run_row, NULL);
+        for (int slot = -1; slot < (int)f->plan->devices.at->tasks.count; slot++, rows.count = 0) {
+            slot < 0 ? put_inventory(f, name, &rows) : put_slot(f, name, slot, &rows);
+            bws_journal_encode_record(&journal, BWS_RECORD_ROWS, &rows);
+        }
+        bws_journal_encode_record(&journal, BWS_RECORD_FINISHED, &rows);
+        *wire_bytes += journal.count;
+        *spent_ns -= bws_now_ns();
+        bws_survey *part;
+        if (bws_journal_decode(&journal, &part, &nobody, NULL))
+            abort();
+        bws_merge_journal(merger, part, &nobody);
+        bws_survey_destroy(part);
+        *spent_ns += bws_now_ns();
+    }
+    free(rows.at);
+    free(journal.at);
+    *spent_ns -= bws_now_ns();
+    bws_survey *survey = bws_merger_finish(merger, &nobody, NULL);
+    *spent_ns += bws_now_ns();
+    return survey;
+}
+
+int main(int argc, char **argv)
+{
+    uint64_t hosts;
+    if (argc != 4 || bws_parse_count(argv[2], 1, 99999, &hosts, NULL) || hosts % 7919 == 0) {
+        fputs("usage: bench-scale gather|merge HOSTS FILE\n", stderr);
+        return 2;
+    }
+    static fleet f;
+    plan_host(&f);
+    int64_t decoding_ns = 0;
+    size_t wire_bytes = 0;
+    bws_survey *survey =
+        (strcmp(argv[1], "merge") ? gather : merge)(&f, hosts, &decoding_ns, &wire_bytes);
+
+    /* As the root does after the last result: look for suspects, conclude, and write. */
+    int64_t last_result_ns = bws_now_ns();
+    bws_survey_sort(survey);
+    bws_judgement_destroy(bws_judge(survey, NULL, BWS_DEFAULT_TOLERANCE));
+    bws_survey_sort(survey);
+    bws_survey_settle_devices(survey);
+    int64_t judged_ns = bws_now_ns();
+    int exit_code = bws_save_survey(survey, argv[3], true);
+    int64_t closed_ns = bws_now_ns();
+
+    struct rusage usage;
+    struct stat file = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    stat(argv[3], &file);
+    printf("{\"measurements\": %zu, \"received_mb\": %.1f, \"decoding_s\": %.3f, "
+           "\"sorting_and_judging_s\": %.3f, "
+           "\"last_result_to_file_s\": %.3f, \"file_mb\": %.1f, \"peak_memory_mb\": %.0f}\n",
+           survey->measurements.count, (double)wire_bytes / 1e6, (double)decoding_ns / 1e9,
+           (double)(judged_ns - last_result_ns) / 1e9, (double)(closed_ns - last_result_ns) / 1e9,
+           (double)file.st_size / 1e6, (double)usage.ru_maxrss * 1024 / 1e6);
+    bws_survey_destroy(survey);
+    return exit_code;
+}

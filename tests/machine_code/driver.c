@@ -1,0 +1,30 @@
+/* Runs each ordinary read, write and copy kernel on memory of its own, and prints where that is, so
+ * that a trace shows exactly what each one loaded and stored. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "cpu/kernels.h"
+
+#define BYTES (16384 + 192)
+#define ROOM 65536
+
+extern const bws_kernel_set bws_avx512_kernels, bws_avx2_kernels, bws_sse2_kernels,
+    bws_portable_kernels;
+
+int main(void)
+{
+    const bws_kernel_set *volatile sets[] = {&bws_avx512_kernels, &bws_avx2_kernels,
+                                             &bws_sse2_kernels, &bws_portable_kernels};
+    const char *const kinds[] = {[BWS_COPY] = "copy", [BWS_READ] = "read", [BWS_WRITE] = "write"};
+    for (int set = 0; set < 4; set++)
+        for (int variant = 0; sets[set]->is_supported() && variant < 6; variant++) {
+            char *room =
+                mmap(NULL, 2 * ROOM, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            sets[set]->kernels[variant / 2][false][variant % 2](
+                &(bws_kernel_args){room, room + ROOM, NULL, BYTES, 3, 1});
+            printf("%s %" PRIuPTR " %d %d\n", kinds[variant / 2], (uintptr_t)room, 2 * ROOM,
+                   3 * BYTES);
+        }
+    return 0;
+}
