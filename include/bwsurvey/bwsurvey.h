@@ -4,6 +4,7 @@
 
 #include "bwsurvey/access.h"
 #include "bwsurvey/api.h"
+#include "bwsurvey/classifier.h"
 #include "bwsurvey/l2_window.h"
 #include "bwsurvey/metrics.h"
 #include "bwsurvey/sync_scope.h"

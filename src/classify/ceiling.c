@@ -1,0 +1,130 @@
+#include "classify/ceiling.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "classify/footprint.h"
+#include "core/device_name.h"
+#include "core/stats.h"
+
+/* What a difference costs, in doublings of the footprint: each outweighs all that follow it. */
+#define OTHER_PATTERN 1e6
+#define OTHER_KIND 1e4
+#define OTHER_LEVEL 1e3
+#define STRIDE_DOUBLING 4
+#define OTHER_MIX 0.01     /* copy where triad is nearer, or the reverse */
+#define TRIAD_STORES 0.4   /* a triad stores a third of what it moves, and a copy half */
+#define NO_PROBE_OF_IT 0.5 /* of OTHER_PATTERN: a sequential probe still bounds any pattern */
+
+typedef struct {
+    const bws_measurement *row;
+    const bws_device *device;
+    bws_access access;
+} candidate;
+
+typedef BWS_LIST(candidate) candidates;
+
+/* Ordinary loads and stores of the device's own memory, by all of its threads. */
+static bool is_plain(const bws_access *access)
+{
+    return !access->streaming && access->pattern != BWS_PATTERN_CHASE && !access->offset_bytes &&
+           !access->threads && access->memory == BWS_AT_LOCAL && !access->sync &&
+           !access->has_l2_window;
+}
+
+static candidates find_candidates(const bws_survey *survey, const char *host, const char *name)
+{
+    candidates found = {0};
+    int32_t *latest = bws_survey_latest_runs(survey);
+    size_t end = 0;
+    BWS_EACH (device, survey->devices) {
+        size_t first = end;
+        end = bws_survey_device_end(survey, device, first);
+        if (device->run != latest[bws_name_id(device->host)] ||
+            (host && strcmp(device->host, host) != 0) ||
+            (name ? strcmp(device->name, name) != 0
+                  : bws_kind_of_device(device->name) != BWS_KIND_NUMA))
+            continue;
+        for (size_t i = first; i < end; i++) {
+            candidate one = {&survey->measurements.at[i], device};
+            if (one.row->status == BWS_OK && one.row->attempt == 1 &&
+                !bws_access_parse(one.row->access, &one.access, NULL) && is_plain(&one.access))
+                BWS_PUSH(found, one);
+        }
+    }
+    free(latest);
+    return found;
+}
+
+static bws_access_kind broad_kind(bws_access_kind kind)
+{
+    return kind == BWS_READ || kind == BWS_WRITE ? kind : BWS_COPY;
+}
+
+static int level_of(const bws_device *device, double bytes)
+{
+    return bytes <= (double)device->l1_bytes   ? 1
+           : bytes <= (double)device->l2_bytes ? 2
+           : bytes <= (double)device->l3_bytes ? 3
+                                               : 4;
+}
+
+static double doublings_apart(double a, double b)
+{
+    return fabs(log2(BWS_MAX(a, 1) / BWS_MAX(b, 1)));
+}
+
+static double distance(const candidate *probe, const bws_classification *trace)
+{
+    const bws_access *access = &probe->access;
+    /* A strided probe leaves most of its lines alone. */
+    double footprint = (double)probe->row->working_set_bytes * BWS_TRACE_LINE_BYTES /
+                       (double)BWS_MAX(access->stride_bytes, BWS_TRACE_LINE_BYTES);
+    double cost = doublings_apart(footprint, (double)trace->footprint_bytes);
+    if (access->pattern != trace->pattern)
+        cost += OTHER_PATTERN * (access->pattern == BWS_PATTERN_SEQUENTIAL ? NO_PROBE_OF_IT : 1);
+    else if (access->pattern == BWS_PATTERN_STRIDED)
+        cost += STRIDE_DOUBLING *
+                doublings_apart((double)access->stride_bytes, (double)trace->stride_bytes);
+    if (broad_kind(access->kind) != trace->kind)
+        cost += OTHER_KIND;
+    else if (access->kind != (trace->store_share < TRIAD_STORES ? BWS_TRIAD : BWS_COPY))
+        cost += OTHER_MIX;
+    if (level_of(probe->device, footprint) !=
+        level_of(probe->device, (double)trace->footprint_bytes))
+        cost += OTHER_LEVEL;
+    return cost;
+}
+
+static bool same_hardware(const candidate *a, const candidate *b)
+{
+    return a->device->model == b->device->model && a->device->memory_kind == b->device->memory_kind;
+}
+
+bws_ceiling bws_find_ceiling(const bws_survey *survey, const bws_classification *trace,
+                             const char *host, const char *device)
+{
+    bws_ceiling ceiling = {.bytes_per_s = NAN};
+    candidates all = find_candidates(survey, host, device);
+    const candidate *nearest = NULL;
+    BWS_EACH (one, all)
+        if (!nearest || distance(one, trace) < distance(nearest, trace))
+            nearest = one;
+    if (nearest && trace->pattern != BWS_PATTERN_UNKNOWN) {
+        bws_reals rates = {0};
+        BWS_EACH (one, all) {
+            ceiling.other_models |= !same_hardware(one, nearest);
+            if (same_hardware(one, nearest) && one->row->access == nearest->row->access &&
+                one->row->working_set_bytes == nearest->row->working_set_bytes)
+                BWS_PUSH(rates, one->row->bandwidth_bytes_per_s);
+        }
+        ceiling.probe = nearest->row;
+        ceiling.bytes_per_s = bws_median(rates.at, rates.count);
+        ceiling.devices = rates.count;
+        ceiling.same_pattern = nearest->access.pattern == trace->pattern;
+        ceiling.same_kind = broad_kind(nearest->access.kind) == trace->kind;
+        free(rates.at);
+    }
+    free(all.at);
+    return ceiling;
+}

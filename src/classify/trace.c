@@ -1,0 +1,155 @@
+#include "classify/trace.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "classify/trace_line.h"
+#include "core/text.h"
+
+#define LONGEST_LINE 1023 /* remarks apart */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+/* The base is hexadecimal where one in eight of the first accesses needs it. A single one would
+ * let a stray word such as "bad" change the meaning of every address. */
+#define HELD_ACCESSES 1024
+#define HEX_ONE_IN 8
+
+typedef struct {
+    bws_trace_line line;
+    int64_t number;
+} held_line;
+
+struct bws_trace {
+    bws_classifier *classifier;
+    bool hex, base_is_known, after_return, has_accesses, from_valgrind;
+    int64_t number; /* of the line being read */
+    size_t length, held_count;
+    char text[LONGEST_LINE + 1];
+    held_line held[HELD_ACCESSES];
+};
+
+bws_trace *bws_trace_create(bws_classifier *classifier, bool hex)
+{
+    bws_trace *trace = bws_alloc(1, sizeof *trace);
+    trace->classifier = classifier;
+    trace->hex = trace->base_is_known = hex;
+    trace->number = 1;
+    return trace;
+}
+
+void bws_trace_destroy(bws_trace *trace)
+{
+    free(trace);
+}
+
+static int deliver(bws_trace *trace, const bws_trace_line *line, int64_t number, bws_error *err)
+{
+    bool hex = trace->hex || !line->is_bare;
+    if (hex && !line->fits_hex)
+        bws_error_set(err, "the address does not fit in 64 bits");
+    else if (!hex && !line->fits_decimal)
+        bws_error_set(err,
+                      "'%" PRIx64 "' is not a decimal address; give --hex if all are hexadecimal",
+                      line->as_hex);
+    else if (!bws_classifier_add(trace->classifier, hex ? line->as_hex : line->as_decimal,
+                                 line->size_bytes, line->operation, err))
+        return 0;
+    return bws_fail_in(err, "line %" PRId64, number);
+}
+
+static int release_held(bws_trace *trace, bws_error *err)
+{
+    size_t lettered = 0, prefixed = 0;
+    for (size_t i = 0; i < trace->held_count; i++) {
+        lettered += trace->held[i].line.is_bare && !trace->held[i].line.fits_decimal;
+        prefixed += !trace->held[i].line.is_bare;
+    }
+    trace->hex = !prefixed && lettered > 1 && lettered * HEX_ONE_IN >= trace->held_count;
+    trace->base_is_known = true;
+    for (size_t i = 0; i < trace->held_count; i++)
+        if (deliver(trace, &trace->held[i].line, trace->held[i].number, err))
+            return -1;
+    return 0;
+}
+
+static const char *line_text(bws_trace *trace)
+{
+    trace->text[trace->length] = '\0';
+    bool marked = *trace->text == *BYTE_ORDER_MARK && bws_starts_with(trace->text, BYTE_ORDER_MARK);
+    return trace->text + (marked ? strlen(BYTE_ORDER_MARK) : 0);
+}
+
+static int end_line(bws_trace *trace, bws_error *err)
+{
+    const char *text = line_text(trace);
+    bws_trace_line line;
+    int found = bws_trace_line_parse(text, &line, err);
+    if (found < 0 && (trace->has_accesses || !bws_trace_line_is_heading(text))) {
+        if (!trace->has_accesses && strcasestr(text, "addr"))
+            bws_error_set(err, "the only columns that a heading may name are address, op and "
+                               "size, with the address before the size");
+        else if (trace->from_valgrind && err)
+            bws_error_set(err, "%s; valgrind's --log-file keeps a program's own output apart",
+                          err->text);
+        return bws_fail_in(err, "line %" PRId64, trace->number);
+    }
+    int64_t number = trace->number++;
+    trace->length = 0;
+    if (found <= 0) {
+        trace->from_valgrind |= *text == '=';
+        return 0;
+    }
+    trace->has_accesses = true;
+    if (trace->base_is_known)
+        return deliver(trace, &line, number, err);
+    trace->held[trace->held_count++] = (held_line){line, number};
+    return trace->held_count == HELD_ACCESSES ? release_held(trace, err) : 0;
+}
+
+static bool is_text(char c)
+{
+    return (unsigned char)c >= ' ' || c == '\t';
+}
+
+static int extend_line(bws_trace *trace, const char *data, size_t bytes, bws_error *err)
+{
+    size_t kept = BWS_MIN(bytes, LONGEST_LINE - trace->length);
+    memcpy(trace->text + trace->length, data, kept);
+    trace->length += kept;
+    if (kept < bytes && !bws_trace_line_is_remark(line_text(trace)))
+        return bws_fail(err, "line %" PRId64 ": it is longer than %d bytes", trace->number,
+                        LONGEST_LINE);
+    return 0;
+}
+
+int bws_trace_feed(bws_trace *trace, const char *data, size_t bytes, bws_error *err)
+{
+    for (const char *end = data + bytes; data < end; data++) {
+        const char *start = data;
+        while (data < end && is_text(*data))
+            data++;
+        bool follows_return = trace->after_return && data == start;
+        trace->after_return = data < end && *data == '\r';
+        if (extend_line(trace, start, (size_t)(data - start), err))
+            return -1;
+        if (data == end)
+            break;
+        if (*data != '\n' && *data != '\r')
+            return bws_fail(err,
+                            "line %" PRId64 ": byte 0x%02x is not plain text; unpack a compressed "
+                            "trace, and convert UTF-16 to UTF-8",
+                            trace->number, *data);
+        if (!(follows_return && *data == '\n') && end_line(trace, err))
+            return -1;
+    }
+    return 0;
+}
+
+int bws_trace_end(bws_trace *trace, bws_error *err)
+{
+    if (end_line(trace, err) || (!trace->base_is_known && release_held(trace, err)))
+        return -1;
+    if (trace->has_accesses)
+        return 0;
+    return bws_fail(err, "it holds no accesses%s",
+                    trace->from_valgrind ? "; lackey needs --trace-mem=yes" : "");
+}
