@@ -71,19 +71,32 @@ static int compare_sizes(const void *a, const void *b)
     return BWS_ORDER(*(const int64_t *)a, *(const int64_t *)b);
 }
 
+static void sort_and_thin(sizes *all)
+{
+    bws_sort(all->at, all->count, sizeof(int64_t), compare_sizes);
+    size_t kept = 0;
+    for (size_t i = 0; i < all->count; i++)
+        if (!kept || all->at[kept - 1] != all->at[i])
+            all->at[kept++] = all->at[i];
+    all->count = kept;
+}
+
+/* There are few, so the list is thinned as it grows and never gets long. */
 static sizes distinct_working_sets(const bws_survey *survey)
 {
     sizes all = {0};
+    size_t known = 0;
     BWS_RESERVE(all, 1);
-    BWS_EACH (row, survey->measurements)
-        if (row->working_set_bytes > 0)
-            BWS_PUSH(all, row->working_set_bytes);
-    bws_sort(all.at, all.count, sizeof(int64_t), compare_sizes);
-    size_t kept = 0;
-    for (size_t i = 0; i < all.count; i++)
-        if (!kept || all.at[kept - 1] != all.at[i])
-            all.at[kept++] = all.at[i];
-    all.count = kept;
+    BWS_EACH (row, survey->measurements) {
+        int64_t bytes = row->working_set_bytes;
+        if (bytes > 0 && !bsearch(&bytes, all.at, known, sizeof bytes, compare_sizes))
+            BWS_PUSH(all, bytes);
+        if (all.count > 2 * known) {
+            sort_and_thin(&all);
+            known = all.count;
+        }
+    }
+    sort_and_thin(&all);
     return all;
 }
 

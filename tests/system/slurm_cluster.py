@@ -105,6 +105,8 @@ class SlurmCluster:
 
     def environment(self, **extra):
         own = {"SLURM_CONF": self.home / "slurm.conf", "PATH": SEARCH_PATH}
+        # The nodes share one /dev/shm and one host name, so their segments would collide.
+        own["OMPI_MCA_btl"] = "self,tcp"
         return launched_environment(**{**own, **extra})
 
     def inside(self, command):
