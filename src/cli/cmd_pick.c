@@ -79,13 +79,14 @@ static void warn_of_batch_host(const bws_judgement *judgement, const bws_host_ch
     if (!name && allocation->count)
         name = allocation->at[0];
     const bws_judged_host *batch_host = name ? bws_judged_host_named(judgement, name) : NULL;
+    if (!batch_host)
+        return;
     BWS_EACH (host, *chosen)
         if (*host == batch_host)
             return;
-    if (batch_host)
-        bws_say("warning: the batch host %s is not among those picked. The job script goes on "
-                "running there, so start all work with srun or a hostfile",
-                name);
+    bws_say("warning: the batch host %s is not among those picked. The job script goes on "
+            "running there, so start all work with srun or a hostfile",
+            name);
 }
 
 static void print_choice(const bws_host_choice *chosen, bws_format_id format)

@@ -74,28 +74,35 @@ static void add_entry(bws_strings *entries, const bws_judged_host *const *hosts,
     BWS_PUSH(*entries, bws_buffer_take(&entry));
 }
 
-/* The first `singles` hosts with findings get an entry each. The others share one for each cause
+/* Hosts that never came have nothing to tell apart. */
+static bool deserves_own_entry(const bws_judged_host *host)
+{
+    return host->verdict < BWS_VERDICT_UNJUDGED && strcmp(host->findings.at->cause, "absent") != 0;
+}
+
+/* The worst `singles` hosts of each verdict get an entry each. The others share one for each cause
  * or, failing that, for each verdict. */
 static bws_strings make_entries(const host_list *worst_first, size_t singles, bool by_cause)
 {
     bws_strings entries = {0};
     bool *is_listed = bws_alloc(worst_first->count, sizeof *is_listed);
+    size_t alone[BWS_VERDICT_OK] = {0};
     host_list alike = {0};
     for (size_t i = 0; i < worst_first->count; i++) {
         const bws_judged_host *host = worst_first->at[i];
         if (is_listed[i])
             continue;
-        size_t end =
-            i < singles && host->verdict < BWS_VERDICT_UNJUDGED ? i + 1 : worst_first->count;
+        bool is_single = deserves_own_entry(host) && alone[host->verdict]++ < singles;
+        size_t end = is_single ? i + 1 : worst_first->count;
         alike.count = 0;
-        for (size_t k = i; k < end && worst_first->at[k]->verdict == host->verdict; k++)
+        BWS_PUSH(alike, host);
+        for (size_t k = i + 1; k < end && worst_first->at[k]->verdict == host->verdict; k++)
             if (!by_cause ||
                 !strcmp(worst_first->at[k]->findings.at->cause, host->findings.at->cause)) {
                 is_listed[k] = true;
                 BWS_PUSH(alike, worst_first->at[k]);
             }
-        if (alike.count)
-            add_entry(&entries, alike.at, alike.count);
+        add_entry(&entries, alike.at, alike.count);
     }
     free(alike.at);
     free(is_listed);

@@ -166,7 +166,7 @@ static const bws_column verdict_columns[] = {
     TEXT(host, "the host"),
     CHOICE(verdict, bws_verdict_names, "corrupt, missing, slow, odd, unjudged or ok"),
     TEXT(cause, "the code of the likely cause of its worst finding"),
-    TEXT(detail, "that finding, in words"),
+    TEXT(detail, "that finding in words; for an ok host, a transient dip if it had one"),
     TEXT(device, "that finding's device"),
     TEXT(access, "its access"),
     COUNT(working_set_bytes, "bytes", "its working set"),

@@ -1,0 +1,139 @@
+/* What the judge finds, and does not, in seeded fleets with 1% noise. */
+#include "core/stats.h"
+#include "fleet.h"
+#include "judge/spread.h"
+
+static double uniform(uint64_t *seed)
+{
+    return ((double)(next_random(seed) >> 11) + 0.5) / 0x1p53;
+}
+
+static double normal(uint64_t *seed)
+{
+    double radius = sqrt(-2 * log(uniform(seed)));
+    return radius * cos(2 * M_PI * uniform(seed));
+}
+
+/* The first `slowed` hosts lose `loss`. Devices differ by 1% for good, so retests do not average
+ * the noise away, and one in twenty has a dip of up to 35% in one of its three attempts. */
+static bws_survey *noisy_fleet(size_t hosts, size_t slowed, double loss, uint64_t *seed)
+{
+    bws_survey *survey = fleet_of(hosts, "numa0", 100);
+    for (size_t i = 0; i < hosts; i++) {
+        double own = 100 * (1 + 0.01 * normal(seed)) * (i < slowed ? 1 - loss : 1);
+        uint64_t dipped = next_random(seed) % 60;
+        for (uint64_t attempt = 0; attempt < 3; attempt++) {
+            double speed = own * (attempt == dipped ? 1 - 0.35 * uniform(seed) : 1);
+            if (attempt)
+                add_row(survey, host_name(i).text, "numa0", "copy", speed)->attempt =
+                    (int32_t)attempt + 1;
+            else
+                set_speed(survey, i, i + 1, speed);
+        }
+    }
+    return survey;
+}
+
+typedef struct {
+    size_t found, accused, unjudged;
+} tally;
+
+static void add_to_tally(tally *sum, bws_survey *survey, bws_survey *baseline, size_t slowed)
+{
+    bws_judgement *judgement = judge(survey, baseline);
+    for (size_t i = 0; i < judgement->hosts.count; i++)
+        *(i < slowed ? &sum->found : &sum->accused) +=
+            judgement->hosts.at[i].verdict == BWS_VERDICT_SLOW;
+    sum->unjudged += judgement->counts[BWS_VERDICT_UNJUDGED];
+    bws_judgement_destroy(judgement);
+    bws_survey_destroy(survey);
+    bws_survey_destroy(baseline);
+}
+
+TEST(among_ten_thousand_the_slowed_are_found_and_no_other)
+{
+    tally at_ten = {0}, at_eight = {0};
+    for (uint64_t round = 0, seed = 1; round < 5; round++) {
+        add_to_tally(&at_ten, noisy_fleet(10000, 200, 0.10, &seed), NULL, 200);
+        add_to_tally(&at_eight, noisy_fleet(10000, 200, 0.08, &seed), NULL, 200);
+    }
+    print_message("of 1000, found %zu at 10%% and %zu at 8%%\n", at_ten.found, at_eight.found);
+    assert_int_equal(at_ten.accused + at_eight.accused + at_ten.unjudged + at_eight.unjudged, 0);
+    assert_int_equal(at_ten.found, 1000);
+    assert_in_range(at_eight.found, 990, 1000);
+}
+
+TEST(among_four_a_loss_of_fifteen_percent_is_found)
+{
+    tally sum = {0};
+    for (uint64_t round = 0, seed = 2; round < 2000; round++)
+        add_to_tally(&sum, noisy_fleet(4, 1, 0.15, &seed), NULL, 1);
+    print_message("of 2000, found %zu\n", sum.found);
+    assert_in_range(sum.found, 1900, 2000);
+    assert_int_equal(sum.accused, 0);
+}
+
+TEST(a_baseline_as_noisy_as_the_survey_accuses_no_healthy_host)
+{
+    tally sum = {0};
+    uint64_t seed = 3;
+    bws_survey *then = noisy_fleet(10000, 0, 0, &seed);
+    add_to_tally(&sum, noisy_fleet(10000, 100, 0.10, &seed), then, 100);
+    assert_int_equal(sum.found, 100);
+    assert_int_equal(sum.accused + sum.unjudged, 0);
+}
+
+TEST(two_noisy_populations_are_told_apart)
+{
+    uint64_t seed = 4;
+    assert_outcome(noisy_fleet(2000, 1000, 0.12, &seed), "unjudged:slower_group*1000 ok*1000");
+    assert_outcome(noisy_fleet(2000, 500, 0.12, &seed), "slow:unknown*500 ok*1500");
+}
+
+TEST(one_population_is_not_split_and_its_spread_is_as_defined)
+{
+    double values[300], deviations[300];
+    for (uint64_t count = 1, seed = 5; count <= BWS_COUNT(values); count++) {
+        for (size_t i = 0; i < count; i++)
+            values[i] = count % 3 ? 100 + 8 * normal(&seed) : round(80 + 40 * uniform(&seed));
+        double median = bws_median(values, count);
+        for (size_t i = 0; i < count; i++)
+            deviations[i] = fabs(values[i] - median);
+        double want = 1.4826 * bws_median(deviations, count) / median;
+        assert_true(fabs(bws_robust_spread(values, count) - want) < 1e-12);
+        if (count >= 50)
+            assert_int_equal(bws_find_split(values, count, 0.05), 0);
+    }
+    assert_true(isnan(bws_robust_spread(values, 0)));
+}
+
+TEST(a_mixed_partition_gives_no_finding)
+{
+    uint64_t seed = 6;
+    bws_survey *survey = noisy_fleet(300, 0, 0, &seed);
+    for (size_t i = 0; i < 300; i++) {
+        bws_host *host = &survey->hosts.at[i];
+        host->gpus = i % 10 == 0 ? 4 : 0;
+        host->memory_bytes *= host->gpus ? 2 : i % 100 == 1 ? 8 : 1;
+        survey->devices.at[i].memory_bytes = host->memory_bytes;
+        for (int gpu = 0; gpu < host->gpus; gpu++) {
+            char name[16];
+            add_device(survey, host->name, BWS_FORMAT(name, "gpu%d", gpu));
+            add_row(survey, host->name, name, "copy", 2900 * (1 + 0.01 * normal(&seed)));
+        }
+    }
+    assert_outcome(survey, "ok*300");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(among_ten_thousand_the_slowed_are_found_and_no_other),
+        cmocka_unit_test(among_four_a_loss_of_fifteen_percent_is_found),
+        cmocka_unit_test(a_baseline_as_noisy_as_the_survey_accuses_no_healthy_host),
+        cmocka_unit_test(two_noisy_populations_are_told_apart),
+        cmocka_unit_test(one_population_is_not_split_and_its_spread_is_as_defined),
+        cmocka_unit_test(a_mixed_partition_gives_no_finding),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
