@@ -169,6 +169,11 @@ static void put_row(const bws_leader *leader, const bws_led_device *device, cons
 void bws_leader_run_step(bws_leader *leader, const bws_step *step, int32_t step_index,
                          bws_buffer *rows)
 {
+    /* Here and not at the end: a step that was cut short may deliver after it. */
+    BWS_EACH (device, leader->devices) {
+        free(device->result);
+        device->result = NULL;
+    }
     int64_t instant_ns = 0;
     bool going = leader->state.status != BWS_HOST_STOPPED && prepare(leader, step->slot);
     bool was_agreed = going && pass_barrier(leader, step, step_index, &instant_ns);
@@ -184,10 +189,7 @@ void bws_leader_run_step(bws_leader *leader, const bws_step *step, int32_t step_
             device->loss_is_recorded = device->phase == BWS_LOST && !device->result;
         }
     }
-    BWS_EACH (device, leader->devices) {
-        free(device->result);
-        device->result = NULL;
+    BWS_EACH (device, leader->devices)
         if (device->phase == BWS_SAMPLING) /* it was cut short, and the root may work again */
             device->phase = BWS_CONTENDING;
-    }
 }

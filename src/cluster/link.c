@@ -12,8 +12,9 @@
 #include "core/files.h"
 
 #define FINALIZE_PATIENCE_S 10
-#define FAREWELL_NS (300 * BWS_MILLISECOND) /* for ranks to remove their journals before an abort  \
-                                             */
+#define FAREWELL_NS                                                                                \
+    (300 * BWS_MILLISECOND) /* for ranks to remove their journals before an abort                  \
+                             */
 
 typedef struct {
     int32_t type, subject;

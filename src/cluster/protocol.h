@@ -13,7 +13,7 @@
 
 /* HELLO and BYE keep their numbers and form, so that any two versions can tell that they differ. */
 enum {
-    BWS_HELLO = 100, /* to the root: wire texts of version, arguments, host and usage error */
+    BWS_HELLO = 100, /* to the root: wire texts of version, arguments, host, error and boot id */
     BWS_BYE,      /* from the root, passed on by leaders; the subject is the exit code. bws_bye */
     BWS_ROLE,     /* from the root: bws_role, then for a leader its host's ranks as ints */
     BWS_VIEW,     /* to the leader: the rank's affinity, then the bws_gpu[] that it sees */

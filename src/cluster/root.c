@@ -9,8 +9,9 @@
 
 #define LONGEST_LOOK_NS BWS_SECOND
 #define BARRIER_PATIENCE_NS (15 * BWS_SECOND) /* longer than it takes a host to find a hang */
-#define START_MARGIN_NS (6 * BWS_MILLISECOND) /* for GO to reach leader, rank, worker and threads  \
-                                               */
+#define START_MARGIN_NS                                                                            \
+    (6 * BWS_MILLISECOND) /* for GO to reach leader, rank, worker and threads                      \
+                           */
 #define MARGIN_A_HOST_NS (5 * BWS_MICROSECOND)
 #define STOP_PATIENCE_NS (2 * BWS_SECOND)
 #define DEADLINE_BASE_NS (120 * BWS_SECOND)

@@ -16,6 +16,7 @@ void bws_root_take_hello(bws_root *root, const bws_message *message)
     rank->arguments = bws_wire_get_text(&in, root->survey->names);
     rank->host = bws_wire_get_text(&in, root->survey->names);
     rank->problem = bws_wire_get_text(&in, root->survey->names);
+    rank->boot_id = bws_wire_get_text(&in, root->survey->names);
     root->hellos++;
 }
 
@@ -107,6 +108,25 @@ static bool ranks_agree(bws_root *root)
     return agree;
 }
 
+/* A launcher can copy one node's name to all. Their figures would then be put down to one host. */
+static bool names_are_unique(const bws_root *root)
+{
+    BWS_EACH (host, root->hosts)
+        BWS_EACH (rank, host->ranks) {
+            const char *first = root->ranks[host->ranks.at[0]].boot_id,
+                       *own = root->ranks[*rank].boot_id;
+            if (!*first || !*own || first == own)
+                continue;
+            bws_root_say(root,
+                         "ranks %d and %d are on different machines, but both go by the name %s; "
+                         "keep the launcher "
+                         "from copying BWSURVEY_HOST or SLURMD_NODENAME",
+                         host->ranks.at[0], *rank, host->name);
+            return false;
+        }
+    return true;
+}
+
 static void find_absent_hosts(bws_root *root)
 {
     const bws_session_config *config = root->session->config;
@@ -168,7 +188,7 @@ void bws_root_call_roll(bws_root *root)
         bws_root_say(root, "warning: %d rank%s never answered; --expect-hosts would name the host",
                      size - root->hellos, bws_plural((size_t)(size - root->hellos)));
     bws_error err;
-    if (!ranks_agree(root)) {
+    if (!ranks_agree(root) || !names_are_unique(root)) {
         bws_root_refuse(root, BWS_EXIT_USAGE);
     } else if (hooks->check_output(hooks->context, root->journal_folder,
                                    sizeof root->journal_folder, &err)) {

@@ -4,8 +4,8 @@
 #include "cluster/root.h"
 
 typedef struct {
-    const char *version, *arguments, *host, *problem; /* pooled; NULL until its HELLO */
-    int host_index;                                   /* -1 until it has a role */
+    const char *version, *arguments, *host, *problem, *boot_id; /* pooled; NULL until its HELLO */
+    int host_index;                                             /* -1 until it has a role */
 } bws_rank_record;
 
 typedef struct {

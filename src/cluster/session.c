@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "cluster/root.h"
+#include "core/files.h"
 #include "core/signals.h"
 #include "core/units.h"
 #include "core/wire.h"
@@ -37,6 +38,7 @@ static void say_hello(bws_session *session, const char *problem)
     bws_wire_put_text(&hello, session->config->arguments);
     bws_wire_put_text(&hello, session->host.text);
     bws_wire_put_text(&hello, problem ? problem : "");
+    bws_wire_put_text(&hello, bws_read_setting("/proc/sys/kernel/random/boot_id").text);
     bws_link_send(session->link, 0, BWS_TO_ROOT, BWS_HELLO, 0, hello.at, hello.count);
     free(hello.at);
 }

@@ -119,10 +119,9 @@ static bool take_event(hand *worker, bws_message *event)
     return true;
 }
 
-static void explain_end(const bws_pulse *pulse, bws_outcome *outcome)
+static void explain_end(bool has_ended, int status, bws_outcome *outcome)
 {
-    int status = pulse->wait_status;
-    if (!atomic_load(&pulse->reaped))
+    if (!has_ended)
         bws_outcome_set(outcome, BWS_SKIPPED,
                         "no worker process could be started or kept (ulimit -u?)");
     else if (!WIFSIGNALED(status))
@@ -144,7 +143,9 @@ static bool is_gone(bws_crew *crew, hand *worker, int64_t looked_ns, bws_outcome
     worker->beats_seen = beats;
     int64_t patience_ns =
         crew->stall_ns * (atomic_load(&pulse->in_slow_call) ? SLOW_CALL_PATIENCE : 1);
-    if (worker->stalled_ns < patience_ns && !(worker->socket < 0 && atomic_load(&pulse->reaped)))
+    int status = 0;
+    bool has_ended = worker->socket < 0 && bws_worker_has_ended(crew->spawner, worker->id, &status);
+    if (worker->stalled_ns < patience_ns && !has_ended)
         return false;
 
     *outcome = bws_outcome_blank();
@@ -156,7 +157,7 @@ static bool is_gone(bws_crew *crew, hand *worker, int64_t looked_ns, bws_outcome
         bws_outcome_set(outcome, BWS_TIMEOUT, "the worker hung: no progress for %s",
                         bws_duration_text(patience_ns).text);
     else
-        explain_end(pulse, outcome);
+        explain_end(has_ended, status, outcome);
     return true;
 }
 

@@ -24,6 +24,8 @@ struct bws_spawner {
     pid_t pid;
     int socket;
     bws_pulse *pulses;
+    bool has_ended;
+    int wait_status;
 };
 
 /* A request is a worker's number: with a socket to start it, and without one to kill it. */
@@ -178,7 +180,7 @@ void bws_spawner_stop(bws_spawner *spawner)
         return;
     close(spawner->socket);
     int64_t end = bws_now_ns() + EXIT_PATIENCE_NS + 200 * BWS_MILLISECOND;
-    while (waitpid(spawner->pid, NULL, WNOHANG) == 0 && bws_now_ns() < end)
+    while (!spawner->has_ended && waitpid(spawner->pid, NULL, WNOHANG) == 0 && bws_now_ns() < end)
         bws_sleep_ns(BWS_MILLISECOND);
     munmap(spawner->pulses, PULSE_BYTES);
     free(spawner);
@@ -201,6 +203,15 @@ int bws_spawn_worker(bws_spawner *spawner, int worker)
 void bws_kill_worker(bws_spawner *spawner, int worker)
 {
     send_request(spawner, worker, -1);
+}
+
+bool bws_worker_has_ended(bws_spawner *spawner, int worker, int *wait_status)
+{
+    bool reaped = atomic_load(&spawner->pulses[worker].reaped);
+    if (!reaped && !spawner->has_ended)
+        spawner->has_ended = waitpid(spawner->pid, &spawner->wait_status, WNOHANG) == spawner->pid;
+    *wait_status = reaped ? spawner->pulses[worker].wait_status : spawner->wait_status;
+    return reaped || spawner->has_ended;
 }
 
 bws_pulse *bws_worker_pulse(bws_spawner *spawner, int worker)

@@ -15,6 +15,10 @@ void bws_spawner_stop(bws_spawner *spawner);
 /* Returns the new worker's socket, or -1. */
 int bws_spawn_worker(bws_spawner *spawner, int worker);
 void bws_kill_worker(bws_spawner *spawner, int worker);
+/* Whether the worker has ended, and its wait status. The spawner takes its workers with it, so if
+ * that has ended, its status is theirs. */
+bool bws_worker_has_ended(bws_spawner *spawner, int worker, int *wait_status);
+
 bws_pulse *bws_worker_pulse(bws_spawner *spawner, int worker);
 
 #endif

@@ -97,6 +97,10 @@ def job(request, two_domains):
             os.kill(pid, signal.SIGKILL)
 
 
+def journal_has_results():
+    return any(b"sim-r1" in journal.read_bytes() for journal in Path().glob("*/*.journal"))
+
+
 def troubled(path="s.h5"):
     return {
         (r["host"], r["device"], r["status"]) for r in measurements(path) if r["status"] != "ok"
@@ -201,13 +205,35 @@ def test_sigterm_gives_a_partial_file(job):
 
 def test_ctrl_c_with_no_launcher():
     process = launch([SIM, "run", *LONG, "-o", "s.h5"], {"SIM_PACE": 0.3})
-    wait_for(
-        lambda: any(b"sim-r1" in j.read_bytes() for j in Path().glob("*/*.journal")), "results"
-    )
+    wait_for(journal_has_results, "results")
     process.send_signal(signal.SIGINT)
     stdout, _ = process.communicate(timeout=60)
     assert process.returncode == 0 and "INCOMPLETE" in stdout and "SIGINT" in stdout
     assert os.listdir() == ["s.h5"]
+
+
+def test_a_worker_dies_with_the_process_that_started_it(two_domains):
+    process = launch(
+        [SIM, "run", *LONG, "-o", "s.h5"], {"SIM_PACE": 0.3, "SIM_TOPOLOGY": two_domains}
+    )
+    wait_for(journal_has_results, "results")
+    spawner = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()[0]
+    os.kill(int(spawner), signal.SIGKILL)
+    process.communicate(timeout=60)
+    last = measurements("s.h5")[-1]
+    assert last["status"] == "failed" and "SIGKILL" in last["reason"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="standing in for another machine needs root")
+def test_two_machines_under_one_name_are_refused():
+    Path("id").write_text("another\n")
+    script = Path("elsewhere").resolve()
+    pretend = f'mount --bind id /proc/sys/kernel/random/boot_id && exec {SIM} "$@"'
+    script.write_text(f"#!/bin/sh\nexec unshare --mount sh -c '{pretend}' - \"$@\"\n")
+    script.chmod(0o755)
+    command = mpirun_hosts("aa", "run")
+    command[-2] = script
+    assert "different machines" in call(*command, code=2).stderr
 
 
 def stuck_on(host):
