@@ -7,10 +7,10 @@
 #include "core/device_name.h"
 #include "core/stats.h"
 
-/* What a difference costs, in doublings of the footprint: each outweighs all that follow it. */
+/* What a difference costs, in doublings of the footprint. */
 #define OTHER_PATTERN 1e6
 #define OTHER_KIND 1e4
-#define OTHER_LEVEL 1e3
+#define OTHER_LEVEL 10
 #define STRIDE_DOUBLING 4
 #define OTHER_MIX 0.01     /* copy where triad is nearer, or the reverse */
 #define TRIAD_STORES 0.4   /* a triad stores a third of what it moves, and a copy half */
@@ -74,13 +74,23 @@ static double doublings_apart(double a, double b)
     return fabs(log2(BWS_MAX(a, 1) / BWS_MAX(b, 1)));
 }
 
+/* A strided probe leaves most of its lines alone. */
+static double footprint_of(const candidate *probe)
+{
+    return (double)probe->row->working_set_bytes * BWS_TRACE_LINE_BYTES /
+           (double)BWS_MAX(probe->access.stride_bytes, BWS_TRACE_LINE_BYTES);
+}
+
+static bool same_level(const candidate *probe, const bws_classification *trace)
+{
+    return level_of(probe->device, footprint_of(probe)) ==
+           level_of(probe->device, (double)trace->footprint_bytes);
+}
+
 static double distance(const candidate *probe, const bws_classification *trace)
 {
     const bws_access *access = &probe->access;
-    /* A strided probe leaves most of its lines alone. */
-    double footprint = (double)probe->row->working_set_bytes * BWS_TRACE_LINE_BYTES /
-                       (double)BWS_MAX(access->stride_bytes, BWS_TRACE_LINE_BYTES);
-    double cost = doublings_apart(footprint, (double)trace->footprint_bytes);
+    double cost = doublings_apart(footprint_of(probe), (double)trace->footprint_bytes);
     if (access->pattern != trace->pattern)
         cost += OTHER_PATTERN * (access->pattern == BWS_PATTERN_SEQUENTIAL ? NO_PROBE_OF_IT : 1);
     else if (access->pattern == BWS_PATTERN_STRIDED)
@@ -90,10 +100,7 @@ static double distance(const candidate *probe, const bws_classification *trace)
         cost += OTHER_KIND;
     else if (access->kind != (trace->store_share < TRIAD_STORES ? BWS_TRIAD : BWS_COPY))
         cost += OTHER_MIX;
-    if (level_of(probe->device, footprint) !=
-        level_of(probe->device, (double)trace->footprint_bytes))
-        cost += OTHER_LEVEL;
-    return cost;
+    return cost + (same_level(probe, trace) ? 0 : OTHER_LEVEL);
 }
 
 static bool same_hardware(const candidate *a, const candidate *b)
@@ -123,6 +130,7 @@ bws_ceiling bws_find_ceiling(const bws_survey *survey, const bws_classification 
         ceiling.devices = rates.count;
         ceiling.same_pattern = nearest->access.pattern == trace->pattern;
         ceiling.same_kind = broad_kind(nearest->access.kind) == trace->kind;
+        ceiling.same_level = same_level(nearest, trace);
         free(rates.at);
     }
     free(all.at);

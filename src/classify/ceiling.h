@@ -9,7 +9,7 @@ typedef struct {
     const bws_measurement *probe; /* one of its rows; NULL where the survey has none to offer */
     double bytes_per_s;           /* the median over the devices of that row's model */
     size_t devices;
-    bool same_pattern, same_kind;
+    bool same_pattern, same_kind, same_level;
     bool other_models; /* the choice also held devices of another model, which are left out */
 } bws_ceiling;
 

@@ -81,6 +81,7 @@ static void json_ceiling(bws_json *json, const bws_ceiling *ceiling)
     bws_json_count(json, "devices", (int64_t)ceiling->devices);
     bws_json_bool(json, "same_pattern", ceiling->same_pattern);
     bws_json_bool(json, "same_kind", ceiling->same_kind);
+    bws_json_bool(json, "same_level", ceiling->same_level);
     bws_json_close(json, '}');
 }
 
@@ -128,6 +129,8 @@ static void print_ceiling(const bws_classification *result, const bws_ceiling *c
     if (!ceiling->same_kind)
         printf("The survey has no such probe of the kind %s.\n",
                bws_access_kind_name(result->kind));
+    if (!ceiling->same_level)
+        puts("That probe's data is in another level of cache or memory than the trace's would be.");
     if (ceiling->other_models)
         puts("The survey also holds other hardware; --host and --device choose.");
 }

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import KIB, MIB, SIM, bws, bws_json, call, measurements
+from harness import KIB, MIB, SIM, bws, bws_json, call, make_topology, measurements
 
 BASE = 0x7F12_3450_0000
 
@@ -199,6 +199,14 @@ def test_the_ceiling_of_one_device(survey):
     choice = ["--survey", survey, "--host", "cn1", "--device", "numa1"]
     text = bws("classify", "-", *choice, input=scattered(1000)).stdout
     assert "50.0 GB/s: read at 64 KiB" in text and "no random probe" in text
+
+
+def test_a_probe_of_another_level_is_flagged():
+    make_topology("one.xml", "pack:1 [numa(memory=64GB)] l3:1(size=32MB) core:1 pu:1")
+    env = {"SIM_TOPOLOGY": "one.xml", "SIM_PACE": 0.001}
+    call(SIM, "run", "--access", "read+random", "-o", "memory.h5", env=env)
+    text = bws("classify", "-", "--survey", "memory.h5", input=scattered(1000)).stdout
+    assert "read+random at 512 MiB" in text and "another level" in text
 
 
 def test_the_ceiling_is_a_figure_of_a_real_survey(real_survey):
