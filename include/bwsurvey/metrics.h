@@ -68,7 +68,8 @@ BWS_API bool bws_metrics_equal(const bws_metrics *a, const bws_metrics *b);
 BWS_API uint64_t bws_metrics_hash(const bws_metrics *metrics);
 
 /* In both, counts add, hit rate and latency are weighted by accesses, a field that is unknown on
- * either side stays unknown, and a count that would overflow becomes unknown. */
+ * either side stays unknown, and one that would overflow becomes so. A record of no bytes in no
+ * time adds nothing to another. */
 BWS_API bws_metrics bws_metrics_in_sequence(const bws_metrics *a,
                                             const bws_metrics *b); /* durations add */
 BWS_API bws_metrics bws_metrics_side_by_side(const bws_metrics *a,

@@ -16,11 +16,16 @@ const char *bws_memory_type_name(bws_memory_type type)
     return (size_t)type < BWS_COUNT(names) ? names[type] : "";
 }
 
+/* No field can be negative or infinite, so such a value is unknown. */
+static double if_possible(double value)
+{
+    return value >= 0 && isfinite(value) ? value : NAN;
+}
+
 bws_metrics bws_metrics_from_transfer(int64_t bytes, double duration_ns)
 {
     return (bws_metrics){.bytes = bytes < 0 ? -1 : bytes,
-                         .duration_ns =
-                             duration_ns >= 0 && isfinite(duration_ns) ? duration_ns : NAN,
+                         .duration_ns = if_possible(duration_ns),
                          .access_count = -1,
                          .cache_hit_rate = NAN,
                          .cache_misses = -1,
@@ -55,7 +60,7 @@ static double as_real(int64_t count)
 
 static double ratio(double over, double under)
 {
-    return under > 0 ? over / under : NAN;
+    return if_possible(over / if_possible(under));
 }
 
 double bws_metrics_bytes_per_s(const bws_metrics *metrics)
@@ -80,7 +85,7 @@ double bws_metrics_bytes_per_access(const bws_metrics *metrics)
 
 double bws_metrics_latency_us(const bws_metrics *metrics)
 {
-    return metrics->latency_ns / 1e3;
+    return if_possible(metrics->latency_ns) / 1e3;
 }
 
 double bws_metrics_efficiency(const bws_metrics *metrics)
@@ -154,11 +159,34 @@ static int64_t add_counts(int64_t a, int64_t b, int64_t most)
     return a < 0 || b < 0 || a > most - b ? -1 : a + b;
 }
 
+static double add_reals(double a, double b)
+{
+    return if_possible(if_possible(a) + if_possible(b));
+}
+
 /* A side of no weight has no say, even where its value is unknown. */
 static double weighted(double a, double a_weight, double b, double b_weight)
 {
-    return ratio((a_weight == 0 ? 0 : a * a_weight) + (b_weight == 0 ? 0 : b * b_weight),
-                 a_weight + b_weight);
+    double total = add_reals(a_weight, b_weight);
+    return ratio(add_reals(a_weight == 0 ? 0 : a * a_weight, b_weight == 0 ? 0 : b * b_weight),
+                 total);
+}
+
+/* The time in which both sides' bytes move at the sum of their rates. A side that moved no bytes
+ * adds no bandwidth, however long it took. */
+static double duration_side_by_side(const bws_metrics *a, const bws_metrics *b, int64_t bytes)
+{
+    if (isnan(if_possible(a->duration_ns) + if_possible(b->duration_ns)))
+        return NAN;
+    if (!bytes)
+        return BWS_MAX(a->duration_ns, b->duration_ns);
+    return ratio(1e9 * as_real(bytes), add_reals(a->bytes ? bws_metrics_bytes_per_s(a) : 0,
+                                                 b->bytes ? bws_metrics_bytes_per_s(b) : 0));
+}
+
+static bool is_nothing(const bws_metrics *metrics)
+{
+    return metrics->bytes == 0 && metrics->duration_ns == 0;
 }
 
 static int shared_value(int a, int b, int unknown, int mixed)
@@ -169,10 +197,11 @@ static int shared_value(int a, int b, int unknown, int mixed)
 static bws_metrics combine(const bws_metrics *a, const bws_metrics *b, bool side_by_side)
 {
     bws_metrics sum = bws_metrics_empty();
-    if (bws_metrics_equal(a, &sum))
+    /* Not only the empty record: two others could combine into it, and grouping would matter. */
+    if (is_nothing(b))
+        return bws_metrics_equal(a, &sum) ? *b : *a;
+    if (is_nothing(a))
         return *b;
-    if (bws_metrics_equal(b, &sum))
-        return *a;
 
     double a_accesses = as_real(a->access_count), b_accesses = as_real(b->access_count);
     sum.bytes = add_counts(a->bytes, b->bytes, INT64_MAX);
@@ -191,12 +220,11 @@ static bws_metrics combine(const bws_metrics *a, const bws_metrics *b, bool side
     sum.destination =
         shared_value(a->destination, b->destination, BWS_MEMORY_UNKNOWN, BWS_MEMORY_MIXED);
     if (side_by_side) {
-        sum.duration_ns = ratio(1e9 * as_real(sum.bytes),
-                                bws_metrics_bytes_per_s(a) + bws_metrics_bytes_per_s(b));
-        sum.peak_bytes_per_s = a->peak_bytes_per_s + b->peak_bytes_per_s;
+        sum.duration_ns = duration_side_by_side(a, b, sum.bytes);
+        sum.peak_bytes_per_s = add_reals(a->peak_bytes_per_s, b->peak_bytes_per_s);
         sum.peak_memory_bytes = add_counts(a->peak_memory_bytes, b->peak_memory_bytes, INT64_MAX);
     } else {
-        sum.duration_ns = a->duration_ns + b->duration_ns;
+        sum.duration_ns = add_reals(a->duration_ns, b->duration_ns);
         sum.peak_bytes_per_s =
             weighted(a->peak_bytes_per_s, a->duration_ns, b->peak_bytes_per_s, b->duration_ns);
         if (a->peak_memory_bytes >= 0 && b->peak_memory_bytes >= 0)
