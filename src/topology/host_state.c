@@ -6,6 +6,7 @@
 
 #include "core/files.h"
 #include "core/units.h"
+#include "topology/smbios.h"
 
 static void tighten(bws_memory_limit *limit, int64_t bytes, const char *name)
 {
@@ -136,4 +137,5 @@ void bws_read_host_state(const char *root, bws_topology *topology)
     read_process_limit(root, RLIMIT_DATA, "VmData:", "the data limit (ulimit -d)",
                        &topology->process_limit);
     read_settings(root, topology);
+    bws_read_smbios_peaks(root, topology);
 }
