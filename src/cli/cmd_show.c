@@ -3,13 +3,16 @@
 
 #include "cli/commands.h"
 #include "cli/grid.h"
+#include "cli/profile_view.h"
 #include "cli/summary.h"
 #include "cli/survey_io.h"
+#include "cli/sweep_chart.h"
 #include "core/units.h"
 
 #define FORMATS "text, json"
 #define MOST_RUNS 5
 #define MOST_DEVICES 256
+#define LONG_TABLE_ROWS 40
 
 static const bws_option options[] = {BWS_FORMAT_OPTION(FORMATS), {0}};
 
@@ -84,6 +87,35 @@ static void print_devices(const bws_survey *survey)
     free(latest);
 }
 
+/* Whether it is in a matrix, or is a step of a sweep short of its end. */
+static bool is_drawn(const bws_summary *summary, const bws_probe_summary *probe)
+{
+    const bws_measurement *row = probe->lowest;
+    if (strstr(row->access, "+memory=numa") || strstr(row->access, "+memory=gpu"))
+        return true;
+    size_t sizes = 0, larger = 0;
+    BWS_EACH (other, *summary)
+        if (other->lowest->access == row->access && other->kind == probe->kind) {
+            sizes++;
+            larger += other->lowest->working_set_bytes > row->working_set_bytes;
+        }
+    return sizes >= BWS_LEAST_SWEEP_SIZES && larger &&
+           !row->size_class[strspn(row->size_class, "0123456789")];
+}
+
+static void print_probes(const bws_summary *summary)
+{
+    bws_summary listed = {0};
+    BWS_EACH (probe, *summary)
+        if (summary->count <= LONG_TABLE_ROWS || !is_drawn(summary, probe))
+            BWS_PUSH(listed, *probe);
+    bws_print_summary(&listed, SIZE_MAX);
+    if (listed.count < summary->count)
+        printf("%zu more probes are drawn below; --format json has their lowest and highest.\n",
+               summary->count - listed.count);
+    free(listed.at);
+}
+
 static int show_main(const bws_invocation *call)
 {
     bws_survey *survey = bws_open_survey(call->operands.at[0], BWS_WITHOUT_SAMPLES);
@@ -101,9 +133,10 @@ static int show_main(const bws_invocation *call)
         print_runs(survey);
         bws_print_headline(survey);
         putchar('\n');
-        bws_print_summary(&summary, SIZE_MAX);
+        print_probes(&summary);
         bws_print_gaps(survey);
         print_devices(survey);
+        bws_print_profile(survey, NULL);
     }
     free(summary.at);
     bws_survey_destroy(survey);

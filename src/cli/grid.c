@@ -1,8 +1,12 @@
 #include "cli/grid.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "core/units.h"
 
 #define SCREEN_WIDTH 100
 
@@ -38,6 +42,27 @@ void bws_grid_add(bws_grid *grid, const char *format, ...)
     vsnprintf(cell.text, sizeof cell.text, format, args);
     va_end(args);
     bws_grid_text(grid, cell.text);
+}
+
+void bws_grid_bar(bws_grid *grid, double share, int width)
+{
+    bws_phrase bar = {{0}};
+    if (share > 0 && share <= 1)
+        memset(bar.text, '#', (size_t)BWS_MAX(1, lround(share * width)));
+    bws_grid_text(grid, bar.text);
+}
+
+bws_phrase bws_figure_text(double value)
+{
+    return bws_gbps_text(value * 1e9);
+}
+
+bws_phrase bws_count_text(int64_t count)
+{
+    bws_phrase out = {"-"};
+    if (count >= 0)
+        BWS_FORMAT(out.text, "%" PRId64, count);
+    return out;
 }
 
 static int characters_in(const char *text)
