@@ -95,8 +95,16 @@ class SlurmCluster:
         namespaces = ["--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
         with (self.home / "boot.log").open("w") as log:
             self.keeper = subprocess.Popen(
-                ["setpriv", "--pdeathsig", "KILL", "unshare", *namespaces]
-                + ["bash", "-c", boot_script(self.home)],
+                [
+                    "setpriv",
+                    "--pdeathsig",
+                    "KILL",
+                    "unshare",
+                    *namespaces,
+                    "bash",
+                    "-c",
+                    boot_script(self.home),
+                ],
                 env=self.environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
