@@ -145,8 +145,31 @@ static void print_hardware(bws_points hardware)
         print_thread_curves(hardware);
 }
 
+/* A quick look, which spares a large survey of the standard profile the sorting. */
+static bool may_have_parts(const bws_survey *survey)
+{
+    bool *looked_at = bws_alloc(bws_names_count(survey->names), sizeof *looked_at), found = false;
+    size_t sizes = 0;
+    for (size_t i = 0; !found && i < survey->measurements.count; i++) {
+        const bws_measurement *row = &survey->measurements.at[i];
+        bool continues = i && row->access == row[-1].access && row->device == row[-1].device &&
+                         row->host == row[-1].host && row->run == row[-1].run;
+        sizes = continues ? sizes + (row->working_set_bytes != row[-1].working_set_bytes) : 1;
+        found = sizes >= BWS_LEAST_SWEEP_SIZES;
+        bws_access access;
+        if (!looked_at[bws_name_id(row->access)] && !bws_access_parse(row->access, &access, NULL))
+            found |= is_pattern(access) || is_thread_count(access) ||
+                     access.memory == BWS_AT_NUMA || access.memory == BWS_AT_GPU;
+        looked_at[bws_name_id(row->access)] = true;
+    }
+    free(looked_at);
+    return found;
+}
+
 void bws_print_profile(const bws_survey *survey, const char *only_host)
 {
+    if (!may_have_parts(survey))
+        return;
     bws_points all = bws_collect_points(survey, only_host);
     for (bws_points models = all; models.count;) {
         bws_points model = bws_next_model(&models);
