@@ -3,6 +3,9 @@
 
 #include "cli/commands.h"
 #include "cli/grid.h"
+#include "cli/host_page.h"
+#include "cli/judging.h"
+#include "cli/messages.h"
 #include "cli/profile_view.h"
 #include "cli/summary.h"
 #include "cli/survey_io.h"
@@ -14,7 +17,20 @@
 #define MOST_DEVICES 256
 #define LONG_TABLE_ROWS 40
 
-static const bws_option options[] = {BWS_FORMAT_OPTION(FORMATS), {0}};
+typedef struct {
+    bws_judging_values judging;
+    char *host;
+} show_values;
+
+static const bws_option options[] = {
+    {"host", 0, BWS_OPTION_TEXT, offsetof(show_values, host), "NAME",
+     "one page about this host, for a vendor's ticket"},
+    {"baseline", 0, BWS_OPTION_TEXT, offsetof(show_values, judging.baseline), "OLD.h5",
+     "with --host, as for check"},
+    {"tolerance", 0, BWS_OPTION_TEXT, offsetof(show_values, judging.tolerance), "PERCENT",
+     "with --host, as for check"},
+    BWS_FORMAT_OPTION(FORMATS),
+    {0}};
 
 static void print_runs(const bws_survey *survey)
 {
@@ -116,7 +132,7 @@ static void print_probes(const bws_summary *summary)
     free(listed.at);
 }
 
-static int show_main(const bws_invocation *call)
+static int show_survey(const bws_invocation *call)
 {
     bws_survey *survey = bws_open_survey(call->operands.at[0], BWS_WITHOUT_SAMPLES);
     if (!survey)
@@ -143,12 +159,40 @@ static int show_main(const bws_invocation *call)
     return BWS_EXIT_DONE;
 }
 
+static int show_host(const bws_invocation *call)
+{
+    const show_values *values = call->values;
+    bws_judged_file judged;
+    if (bws_judge_file(call->operands.at[0], &values->judging, &judged))
+        return BWS_EXIT_USAGE;
+    const bws_judged_host *host = bws_judged_host_named(judged.judgement, values->host);
+    if (host)
+        (call->format == BWS_JSON ? bws_print_host_json : bws_print_host_page)(judged.judgement,
+                                                                               host);
+    else
+        bws_say("%s has no host '%s'; 'bwsurvey show' lists its hosts", call->operands.at[0],
+                bws_printable(values->host).text);
+    bws_close_judged_file(&judged);
+    return host ? BWS_EXIT_DONE : BWS_EXIT_USAGE;
+}
+
+static int show_main(const bws_invocation *call)
+{
+    const show_values *values = call->values;
+    if (values->host)
+        return show_host(call);
+    if (values->judging.baseline || values->judging.tolerance)
+        return bws_refuse("--baseline and --tolerance need --host; 'check' judges every host");
+    return show_survey(call);
+}
+
 const bws_command bws_show_command = {.name = "show",
                                       .operands = "FILE",
-                                      .summary = "Print the tables of a survey.",
+                                      .summary =
+                                          "Print the tables of a survey, or one host's page.",
                                       .least_operands = 1,
                                       .most_operands = 1,
                                       .options = options,
-                                      .values_bytes = sizeof(char *),
+                                      .values_bytes = sizeof(show_values),
                                       .formats = FORMATS,
                                       .main = show_main};

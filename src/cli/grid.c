@@ -100,6 +100,18 @@ void bws_grid_print(bws_grid *grid)
     bws_strings_free(&grid->cells);
 }
 
+void bws_grid_print_if_filled(bws_grid *grid, const char *title)
+{
+    if (grid->cells.count == grid->columns) {
+        bws_strings_free(&grid->cells);
+        return;
+    }
+    putchar('\n');
+    if (title)
+        bws_print_folded(0, "%s", title);
+    bws_grid_print(grid);
+}
+
 int bws_print_folded(int indent, const char *format, ...)
 {
     char text[4096];

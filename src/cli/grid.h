@@ -29,6 +29,8 @@ bws_phrase bws_count_text(int64_t count);
 
 /* Prints and frees it. */
 void bws_grid_print(bws_grid *grid);
+/* The same after an empty line and the title, which may be NULL; nothing where it has no rows. */
+void bws_grid_print_if_filled(bws_grid *grid, const char *title);
 
 /* Text folded at spaces, with its later lines indented. Returns the number of lines. */
 int bws_print_folded(int indent, const char *format, ...) BWS_PRINTF(2);
