@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -15,7 +16,21 @@ SHARED = ROOT.parent / "shared"
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 TINY = ["--profile", "quick", "--size", "1MiB"]
-MPIRUN = ["mpirun", "--oversubscribe"]
+
+
+def build_setting(name):
+    """A value in the build's CMake cache; empty where it has none."""
+    cache = BUILD / "CMakeCache.txt"
+    found = cache.exists() and re.search(rf"^{name}:\w+=(.*)$", cache.read_text(), re.MULTILINE)
+    return found[1] if found else ""
+
+
+# The launcher is that of the MPI which the build found: Open MPI's, or else MPICH's Hydra.
+IS_OPEN_MPI = build_setting("BWS_IS_OPEN_MPI") == "1"
+MPIRUN = [build_setting("MPIEXEC_EXECUTABLE"), *(["--oversubscribe"] if IS_OPEN_MPI else [])]
+RANK_VARIABLE = "OMPI_COMM_WORLD_RANK" if IS_OPEN_MPI else "PMI_RANK"
+SLURM_MPI = "pmix" if IS_OPEN_MPI else "pmi2"
+SRUN = ["srun", f"--mpi={SLURM_MPI}"]
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is not there")
 
@@ -23,6 +38,7 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is not 
 def environment(**extra):
     """Nothing inherited may point the tests at a real cluster or another machine."""
     foreign = ("SLURM", "SBATCH", "SRUN", "SALLOC", "PMI", "OMPI_COMM", "BWSURVEY", "HWLOC", "SIM_")
+    foreign += ("HYDRA",)
     kept = {k: v for k, v in os.environ.items() if not k.startswith(foreign)}
     return {
         **kept,
@@ -31,6 +47,9 @@ def environment(**extra):
         "OMPI_MCA_pml": "ob1",
         "OMPI_MCA_btl_tcp_if_include": "lo",
         "OMPI_MCA_oob_tcp_if_include": "lo",
+        "HYDRA_IFACE": "lo",
+        "UCX_NET_DEVICES": "lo",
+        "MPI": SLURM_MPI,  # for the scripts in slurm/
         "LSAN_OPTIONS": f"suppressions={ROOT}/tests/lsan.supp:print_suppressions=0",
         **{k: str(v) for k, v in extra.items()},
     }
@@ -43,7 +62,7 @@ def launched_environment(**extra):
 
 def call(*command, code=0, env=None, timeout=120, **options):
     """Runs a command and checks its exit code, where `code` is a number or a tuple."""
-    make = launched_environment if command[0] == "mpirun" else environment
+    make = launched_environment if command[0] in ("mpirun", MPIRUN[0]) else environment
     options.setdefault("input", "")
     done = subprocess.run(
         [str(word) for word in command],
@@ -85,7 +104,7 @@ def mpirun_hosts(names, *arguments, program=SIM):
     """An mpirun command with one rank for each name, which it takes for its host's."""
     command = list(MPIRUN)
     for name in names:
-        command += ["-np", "1", "-x", f"BWSURVEY_HOST={name}", program, *arguments, ":"]
+        command += ["-np", "1", "env", f"BWSURVEY_HOST={name}", program, *arguments, ":"]
     return [str(word) for word in command[:-1]]
 
 

@@ -13,8 +13,10 @@ from pathlib import Path
 import h5py
 import pytest
 from harness import (
+    MPIRUN,
     ROOT,
     SIM,
+    SRUN,
     TINY,
     bws,
     bws_json,
@@ -49,7 +51,7 @@ class Job:
         arguments = ["run", "-o", "s.h5", *flags]
         if self.slurm:
             layout = [f"-N{len(HOSTS)}", f"-n{len(HOSTS) * ranks_a_host}", "--exclusive"]
-            self.process = self.slurm.start("srun", "--mpi=pmix", *layout, SIM, *arguments, env=env)
+            self.process = self.slurm.start(*SRUN, *layout, SIM, *arguments, env=env)
         else:
             self.process = launch(mpirun_hosts(sorted(HOSTS * ranks_a_host), *arguments), env)
         return self
@@ -247,9 +249,7 @@ def stuck_on(host):
 def test_a_host_that_never_reaches_mpi_init_gives_a_message(job):
     arguments, env = ["run", "--deadline", "2s"], {"TEST_MARK": job.mark}
     if job.slurm:
-        job.process = job.slurm.start(
-            "srun", "--mpi=pmix", "-N3", "-K", stuck_on("n2"), *arguments, env=env
-        )
+        job.process = job.slurm.start(*SRUN, "-N3", "-K", stuck_on("n2"), *arguments, env=env)
     else:
         job.process = launch(mpirun_hosts(HOSTS, *arguments, program=stuck_on("n2")), env)
     assert job.finish() != 0
@@ -274,7 +274,7 @@ def test_an_expected_host_that_is_absent_is_missing():
 
 
 def test_an_allocated_host_that_is_absent_is_missing(slurm):
-    slurm.call("salloc", "-N3", "srun", "--mpi=pmix", "-N2", "-n2", SIM, "run", *TINY, "-o", "s.h5")
+    slurm.call("salloc", "-N3", *SRUN, "-N2", "-n2", SIM, "run", *TINY, "-o", "s.h5")
     assert [host["status"] for host in hosts("s.h5").values()] == ["ok", "ok", "missing"]
 
 
@@ -346,7 +346,10 @@ def test_ranks_whose_versions_differ_are_refused_by_name():
     other.write_bytes(SIM.read_bytes().replace(version, b"9" + version[1:]))
     other.chmod(0o755)
     done = call(
-        *mpirun_hosts(["n1"], "run"), ":", *mpirun_hosts(["n2"], "run", program=other)[2:], code=2
+        *mpirun_hosts(["n1"], "run"),
+        ":",
+        *mpirun_hosts(["n2"], "run", program=other)[len(MPIRUN) :],
+        code=2,
     )
     assert "differ in their version" in done.stderr and "on n2: 9." in done.stderr
 

@@ -12,6 +12,7 @@ from harness import (
     GIB,
     MIB,
     MPIRUN,
+    RANK_VARIABLE,
     SIM,
     TINY,
     bws,
@@ -102,7 +103,7 @@ def test_ulimit_shrinks_the_default_and_refuses_a_chosen_size():
 def test_waiting_ranks_sleep():
     """CPU time, not wall time: a rank that spun would use as much as the run lasts."""
     one_domain = make_topology("one.xml", "[numa(memory=64GB)] core:2 pu:1")
-    timed = 'TIMEFORMAT="%U %S %R"; { time "$@" 2>/dev/null; } 2>time.$OMPI_COMM_WORLD_RANK'
+    timed = 'TIMEFORMAT="%U %S %R"; { time "$@" 2>/dev/null; } 2>time.$' + RANK_VARIABLE
     flags = ["--access", "copy,read,write,triad,scale,add,copy+streaming,add+streaming"]
     command = [*MPIRUN, "-np", 4, "bash", "-c", timed, "-", SIM, "run", *flags, "-o", "s.h5"]
     call(*command, env={"SIM_PACE": 1, "SIM_TOPOLOGY": one_domain})

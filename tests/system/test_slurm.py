@@ -1,11 +1,11 @@
 from pathlib import Path
 
 import xarray
-from harness import BWSURVEY, ROOT, SIM, TINY, bws_json, hosts, measurements, messages
+from harness import BWSURVEY, ROOT, SIM, SRUN, TINY, bws_json, hosts, measurements, messages
 
 
 def test_srun_surveys_two_nodes(slurm):
-    slurm.call("srun", "--mpi=pmix", "-N2", "--exclusive", BWSURVEY, "run", *TINY, "-o", "s.h5")
+    slurm.call(*SRUN, "-N2", "--exclusive", BWSURVEY, "run", *TINY, "-o", "s.h5")
     for engine in ("netcdf4", "h5netcdf"):
         with xarray.open_dataset("s.h5", engine=engine) as survey:
             assert list(survey.host.values) == ["n1", "n2"]
@@ -15,7 +15,7 @@ def test_srun_surveys_two_nodes(slurm):
 
 
 def test_a_bare_srun_uses_only_the_cpu_that_it_was_given(slurm):
-    slurm.call("srun", "--mpi=pmix", "-N2", BWSURVEY, "run", *TINY, "-o", "s.h5")
+    slurm.call(*SRUN, "-N2", BWSURVEY, "run", *TINY, "-o", "s.h5")
     assert {row["threads"] for row in measurements("s.h5")} == {1}
 
 

@@ -1,0 +1,29 @@
+"""This build beside one on another MPI and HDF5. scripts/test-other-mpi names it."""
+
+import os
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from harness import BWSURVEY, TINY, call
+
+OTHER = Path(os.environ.get("BWS_OTHER_BUILD", "")).resolve() / "bwsurvey"
+pytestmark = pytest.mark.skipif(
+    "BWS_OTHER_BUILD" not in os.environ, reason="scripts/test-other-mpi runs this"
+)
+
+
+def datasets(path):
+    with h5py.File(path) as survey:
+        names = []
+        survey.visit(names.append)
+        return {n: survey[n][:] for n in names if isinstance(survey[n], h5py.Dataset)}
+
+
+@pytest.mark.parametrize(("writer", "reader"), [(BWSURVEY, OTHER), (OTHER, BWSURVEY)])
+def test_each_reads_all_that_the_other_wrote(writer, reader):
+    call(writer, "run", *TINY, "--devices", "cpu", "--label", "rack=r1", "-o", "s.h5")
+    assert call(reader, "export", "s.h5").stdout == call(writer, "export", "s.h5").stdout
+    call(reader, "merge", "-o", "again.h5", "s.h5")
+    np.testing.assert_equal(datasets("again.h5"), datasets("s.h5"))
