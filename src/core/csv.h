@@ -15,6 +15,9 @@ void bws_csv_add_text(bws_buffer *line, const char *text);
  * What the user should know goes into `notes`, here and below. */
 int bws_decode_text(bws_buffer *text, bws_strings *notes, bws_error *err);
 
+/* In place: no-break spaces become plain ones, and a terminal's colour codes go. */
+void bws_tidy_pasted_text(char *text);
+
 typedef struct {
     const char *name; /* in lower case, with underscores */
     bool is_required, is_number;

@@ -16,6 +16,24 @@ static size_t space_length(const char *text)
     return 0;
 }
 
+void bws_tidy_pasted_text(char *text)
+{
+    char *to = text;
+    while (*text) {
+        size_t space = space_length(text);
+        size_t colour = bws_starts_with(text, "\033[") ? 2 + strspn(text + 2, "0123456789;") : 0;
+        if (colour && text[colour] == 'm') {
+            text += colour + 1;
+        } else if (space > 1) {
+            *to++ = ' ';
+            text += space;
+        } else {
+            *to++ = *text++;
+        }
+    }
+    *to = '\0';
+}
+
 bool bws_csv_plain_spaces(const char *cell, bws_phrase *word)
 {
     size_t used = 0;
@@ -75,15 +93,20 @@ static int add_quoted(bws_csv_cursor *cursor, bws_error *err)
 static void add_bare(bws_csv_cursor *cursor)
 {
     const char *start = cursor->next, *end = start, *text = start;
+    bool is_ascii = true;
     while (!ends_cell(*text, cursor->separator)) {
         size_t space = space_length(text);
+        is_ascii &= (unsigned char)*text < 0x80;
         text += space ? space : 1;
         if (!space)
             end = text;
     }
     /* With the byte that follows, which becomes the terminator. */
+    size_t first = cursor->cells.count;
     bws_buffer_add(&cursor->cells, start, (size_t)(end - start) + 1);
     cursor->cells.at[cursor->cells.count - 1] = '\0';
+    if (!is_ascii)
+        bws_tidy_pasted_text(cursor->cells.at + first);
     cursor->next = text;
 }
 

@@ -3,10 +3,14 @@
 
 #include "core/csv.h"
 
-/* Outside quotes the reader trims white space, not all of which is ASCII. */
-static bool may_be_trimmed(char end)
+/* Outside quotes the reader tidies white space, not all of which is ASCII. */
+static bool needs_quotes(const char *text, size_t length)
 {
-    return isspace((unsigned char)end) || (unsigned char)end >= 0x80;
+    for (size_t i = 0; i < length; i++)
+        if ((unsigned char)text[i] >= 0x80)
+            return true;
+    return strpbrk(text, ",;\"\t\r\n") || isspace((unsigned char)*text) ||
+           isspace((unsigned char)text[length - 1]);
 }
 
 void bws_csv_add_text(bws_buffer *line, const char *text)
@@ -14,8 +18,7 @@ void bws_csv_add_text(bws_buffer *line, const char *text)
     size_t length = strlen(text);
     if (!length)
         return;
-    bool quoted =
-        strpbrk(text, ",;\"\t\r\n") || may_be_trimmed(*text) || may_be_trimmed(text[length - 1]);
+    bool quoted = needs_quotes(text, length);
     bws_buffer_add(line, "\"", quoted);
     bws_buffer_add(line, "'", strchr(BWS_CSV_GUARDED, *text) != NULL);
     for (const char *quote; (quote = strchr(text, '"')); text = quote + 1) {

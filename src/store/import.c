@@ -39,6 +39,7 @@ static int read_any_format(bws_import *import, const char *name, bws_buffer *byt
     int rc = bws_import_csv(import, bytes->at, &is_csv, err);
     if (is_csv)
         return rc;
+    bws_tidy_pasted_text(bytes->at);
     if (bws_is_benchmark_log(bytes->at))
         return bws_import_benchmark_log(import, name, bytes->at, err);
     return bytes->count

@@ -277,6 +277,9 @@ static int read_line(reader *in, const bws_log_line *line, bws_error *err)
         }
     } else if (reports_wrong_data(text)) {
         in->now.is_corrupt = true;
+    } else if (in->now.unit_bytes == 0 && after(text, "Triad:")) {
+        return bws_fail(err, "line %zu: no heading above gives the unit of this rate",
+                        line->number);
     } else if (unit ? read_lone_triad(in, unit, line->number, err)
                     : in->now.unit_bytes > 0 && read_table_row(in, line, err)) {
         return bws_fail_in(err, "line %zu", line->number);

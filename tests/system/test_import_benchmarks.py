@@ -101,6 +101,14 @@ def test_each_layout(text, want):
     assert imported({"gn1.log": text}, "device", "model", *FIGURES) == [want]
 
 
+def test_text_pasted_from_a_terminal_or_a_web_page():
+    pasted = "".join(
+        f"\x1b[1;32m{line}\x1b[0m\n" for line in BABEL.replace(" ", "\xa0").split("\n")
+    )
+    columns = ("device", "model", *FIGURES)
+    assert imported({"gn1": pasted}, *columns) == imported({"gn1": BABEL}, *columns)
+
+
 def test_repeats_in_a_file_are_attempts():
     rows = imported({"cn1": STREAM + STREAM + STREAM_TABLE}, "access", "attempt")
     assert [attempt for access, attempt in rows if access == "add"] == [1, 2, 3]
@@ -139,6 +147,7 @@ def test_labelled_tasks(labels, first_lines, options, want):
     ("text", "message"),
     [
         ("command not found\n", "not STREAM's or BabelStream's output"),
+        (STREAM.replace("MB/s", ""), "line 12: no heading above gives the unit"),
         (STREAM_TABLE, "line 2: no line above gives the size"),
         (STREAM[:-43], "line 12: the row of Triad is cut short"),
         (STREAM.replace("8000.0", "inf"), "line 10: 'inf' is not a number"),

@@ -50,6 +50,7 @@ TEST(reads_what_spreadsheets_save)
         {COMMAS(" \"a,\"\"\n b \" , 1 \nc,2\n"), "2:a,\"\n b =1|4:c=2|"},
         {COMMAS("a,1\n\xef\xbb\xbfName,at_least\n# a comment\n#b,2\n"), "2:a=1|5:#b=2|"},
         {COMMAS("'=1+1,1\n''a,2\n'b,3\n"), "2:=1+1=1|3:'a=2|4:'b=3|"},
+        {COMMAS("a\u00a0z,1\n"), "2:a z=1|"},
         {COMMAS("a\n"), "2:a=|"},
         {COMMAS("\xe9\x80,1\n"), "2:\u00e9\u20ac=1|"},
         {BYTES("\xff\xfen\0a\0m\0e\0,\0a\0t\0 \0l\0e\0a\0s\0t\0\n\0\x3d\xd8\x00\xde,\0007\0"),
