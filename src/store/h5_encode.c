@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/run_rules.h"
 #include "store/h5_writer.h"
 #include "store/survey_file.h"
 
@@ -242,6 +243,17 @@ static void write_samples(bws_h5_writer *out, hid_t file, const bws_survey *surv
     end_table(&table);
 }
 
+static void write_run_rules(bws_h5_writer *out, hid_t file, const bws_survey *survey)
+{
+    bws_run_rule rules[BWS_RUN_RULES];
+    if (!bws_check_run_rules(survey, 0, rules))
+        return;
+    char name[64];
+    for (int i = 0; i < BWS_RUN_RULES; i++)
+        bws_h5_text_attribute(out, file, BWS_FORMAT(name, "run_rule_%s", rules[i].name),
+                              bws_run_rule_state_names[rules[i].state]);
+}
+
 static void write_attributes(bws_h5_writer *out, hid_t file, const bws_survey *survey)
 {
     const bws_run *latest = &survey->runs.at[survey->runs.count - 1];
@@ -250,6 +262,7 @@ static void write_attributes(bws_h5_writer *out, hid_t file, const bws_survey *s
         if (column->type == BWS_COLUMN_TEXT)
             bws_h5_text_attribute(out, file, column->name, bws_cell_text(latest, column));
     bws_h5_count_attribute(out, file, "complete", bws_survey_is_complete(survey));
+    write_run_rules(out, file, survey);
 }
 
 static void write_contents(bws_h5_writer *out, hid_t file, const bws_survey *survey)
