@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "judge/accept_steps.h"
+#include "judge/steps.h"
 
 typedef struct {
     const bws_survey *survey;
@@ -197,6 +198,22 @@ static int sum_figures(trial *t, bws_error *err)
     return 0;
 }
 
+/* A contract makes no allowance for these, but the fault may not be the vendor's. */
+static void remark_on_handicaps(trial *t)
+{
+    size_t busy = 0, partly_owned = 0;
+    BWS_EACH (term, t->terms) {
+        const bws_device *device = term->device;
+        busy += bws_is_busy(term->row);
+        partly_owned += device->kind == BWS_KIND_NUMA && device->cores_owned >= 0 &&
+                        device->cores_owned < device->cores_total;
+    }
+    if (busy)
+        REMARK(t, "other work ran beside %zu of its measurements", busy);
+    if (partly_owned)
+        REMARK(t, "the job did not have every core of %zu of its devices", partly_owned);
+}
+
 static void add_remarks(trial *t)
 {
     size_t absent = t->rule->host_names.count;
@@ -209,6 +226,8 @@ static void add_remarks(trial *t)
                t->first_gap.text);
     if (t->is_cached && t->rule->statistic != BWS_STATISTIC_COUNT)
         REMARK(t, "a working set fits wholly or partly in cache, so its figure is not memory's");
+    if (t->rule->statistic != BWS_STATISTIC_COUNT)
+        remark_on_handicaps(t);
     if (t->spans_waves)
         REMARK(t, "its devices ran in several waves, which are not summed; the highest counts");
     if (t->excluded_devices)
@@ -237,7 +256,7 @@ int bws_apply_rule(const bws_survey *survey, const bws_rule *rule, int32_t run,
     bws_hold_against_limits(t.figures.at, t.figures.count, result);
     result->passed &= t.terms.count && !t.gaps;
     /* A rule that is about nothing that was measured is no host's fault. */
-    if (!t.has_any_row)
+    if (!t.has_any_row && rule->statistic != BWS_STATISTIC_COUNT)
         result->failed_hosts.count = 0;
     add_remarks(&t);
     bws_accept_hosts_settle(&result->failed_hosts);

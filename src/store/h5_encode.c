@@ -121,7 +121,7 @@ static column_writer begin_indexed_column(bws_h5_writer *out, const table_writer
     }
     if (!column->choices)
         writer.own_names = distinct_names(survey, BWS_MEASUREMENTS, column);
-    for (size_t i = 0; i < column->choice_count; i++)
+    for (size_t i = 0; column->choices && i < column->choice_count; i++)
         BWS_PUSH(writer.own_names.names, column->choices[i]);
     write_names(out, names_group, column->name, column->description, &writer.own_names);
     writer.index_of = writer.own_names.index_of;

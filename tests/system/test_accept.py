@@ -166,6 +166,7 @@ def test_narrowing_and_counts():
         "every host,host,gpu*,,count,1,,,",
         "hosts,cluster,gpu*,triad,count,3,3,,",
         "samples,device,gpu0 gpu1,triad,median,0 GB/s,,,100",
+        "none,host,gpu7,,count,1,,gn1,",
         "no device,device,numa7,triad,median,0 GB/s,,,",
         "no access,device,*,read,median,0 GB/s,,,",
         "no host,cluster,*,,count,,5,zz1,",
@@ -175,10 +176,18 @@ def test_narrowing_and_counts():
         "pattern": ["gn1", "gn3"],
         "every host": ["cn1"],
         "samples": ["gn1"],
+        "none": ["gn1"],
         "no device": [],
         "no access": [],
         "no host": [],
     }
+
+
+def test_a_figure_of_a_cache_or_a_busy_host_is_remarked_on():
+    survey(row("a", "numa0", GB, level="L3", other_load_cores=2))
+    result = bws_json("accept", "survey.h5", "--rules", rules("r,host,*,triad,median,1 GB/s,"))
+    cache, busy = result["rules"][0]["remarks"]
+    assert "in cache" in cache and "other work" in busy
 
 
 def test_a_later_run_counts_only_when_chosen():
