@@ -130,7 +130,9 @@ static void print_ceiling(const bws_classification *result, const bws_ceiling *c
         printf("The survey has no such probe of the kind %s.\n",
                bws_access_kind_name(result->kind));
     if (!ceiling->same_level)
-        puts("That probe's data is in another level of cache or memory than the trace's would be.");
+        puts(
+            "The trace's data would be in another level of cache or memory than that probe's,\n"
+            "so the true ceiling may be far from this one; 'run --access A --size S' measures it.");
     if (ceiling->other_models)
         puts("The survey also holds other hardware; --host and --device choose.");
 }

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define SIDE 200
+#define SIDE 250
 #define COUNT (SIDE * SIDE)
 #define SLOTS 65536
 
