@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cli/accept_report.h"
 #include "cli/messages.h"
 #include "cli/run_options.h"
 #include "cli/summary.h"
@@ -116,6 +117,7 @@ static void print_result(const run_state *run, const bws_survey *survey)
         bws_print_summary(&summary, SUMMARY_ROWS);
         /* The headline, the table with its heading and its two notes, and the file's name. */
         int used = (int)BWS_MIN(summary.count, SUMMARY_ROWS) + 5 + bws_print_gaps(survey);
+        bws_print_run_rules(survey, 0);
         bws_print_judgement(judgement, BWS_MAX(SCREEN_LINES - used, LEAST_VERDICT_LINES));
         printf("Wrote %s\n", bws_printable(run->output).text);
     }

@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/accept_report.h"
 #include "cli/commands.h"
 #include "cli/grid.h"
 #include "cli/host_page.h"
@@ -151,6 +152,7 @@ static int show_survey(const bws_invocation *call)
         putchar('\n');
         print_probes(&summary);
         bws_print_gaps(survey);
+        bws_print_run_rules(survey, 0);
         print_devices(survey);
         bws_print_profile(survey, NULL);
     }

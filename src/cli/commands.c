@@ -7,30 +7,10 @@
 
 #include "cli/messages.h"
 
-extern const bws_command bws_check_command, bws_pick_command, bws_accept_command,
-    bws_import_command, bws_merge_command, bws_classify_command;
-
 static const bws_command *const commands[] = {
-    &bws_run_command,      &bws_plan_command, &bws_show_command, &bws_export_command,
-#if __has_include("cli/cmd_check.c")
-    &bws_check_command,
-#endif
-#if __has_include("cli/cmd_pick.c")
-    &bws_pick_command,
-#endif
-#if __has_include("cli/cmd_accept.c")
-    &bws_accept_command,
-#endif
-#if __has_include("cli/cmd_import.c")
-    &bws_import_command,
-#endif
-#if __has_include("cli/cmd_merge.c")
-    &bws_merge_command,
-#endif
-#if __has_include("cli/cmd_classify.c")
-    &bws_classify_command,
-#endif
-};
+    &bws_run_command,   &bws_plan_command,    &bws_show_command,   &bws_export_command,
+    &bws_check_command, &bws_pick_command,    &bws_accept_command, &bws_import_command,
+    &bws_merge_command, &bws_classify_command};
 
 static void print_overview(FILE *to)
 {

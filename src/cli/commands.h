@@ -29,7 +29,9 @@ typedef struct {
         "format", 0, BWS_OPTION_TEXT, 0, "NAME", formats "; the first is the default"              \
     }
 
-extern const bws_command bws_run_command, bws_plan_command, bws_show_command, bws_export_command;
+extern const bws_command bws_run_command, bws_plan_command, bws_show_command, bws_export_command,
+    bws_check_command, bws_pick_command, bws_accept_command, bws_import_command, bws_merge_command,
+    bws_classify_command;
 
 int bws_main(int argc, char **argv, const bws_platform *platform);
 

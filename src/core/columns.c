@@ -103,6 +103,7 @@ static const bws_column device_columns[] = {
     TEXT(uuid, "a GPU's UUID"),
     TEXT(pci_address, "a GPU's PCI address"),
     TEXT(nearest_numa, "the NUMA domain nearest to a GPU"),
+    COUNT(last_level_bytes, "bytes", "the sum of the last-level caches that it reaches"),
 };
 #undef ROW
 

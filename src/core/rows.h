@@ -78,7 +78,7 @@ typedef struct {
     bws_device_status status;
     const char *reason, *memory_kind, *model, *cpus, *uuid, *pci_address, *nearest_numa;
     int32_t rank, wave, cores_owned, cores_total, domains_per_package;
-    int64_t memory_bytes, l1_bytes, l2_bytes, l3_bytes, memory_side_cache_bytes;
+    int64_t memory_bytes, l1_bytes, l2_bytes, l3_bytes, last_level_bytes, memory_side_cache_bytes;
     double peak_bytes_per_s;
 } bws_device;
 

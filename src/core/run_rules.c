@@ -24,22 +24,6 @@ static const bws_run *find_run(const bws_survey *survey, int32_t number)
     return bsearch(&number, survey->runs.at, survey->runs.count, sizeof(bws_run), compare_with_run);
 }
 
-/* A size that the last-level caches do not exceed, or -1. The file has what the caches hold, in
- * which an L3 under three times the L2 counts both; and a working set has the level `memory` only
- * when it is four times their sum. */
-static int64_t last_level_bytes(const bws_device *device, const bws_measurement *rows, size_t count)
-{
-    int64_t l2 = device->l2_bytes, l3 = device->l3_bytes;
-    int64_t bytes = l3 <= 0 ? l2 : l3 > l2 && l3 / 3 < l2 ? l3 - l2 : l3;
-    for (size_t i = 0; i < count; i++) {
-        int64_t bound = rows[i].working_set_bytes / CACHE_FACTOR;
-        if (rows[i].level == BWS_LEVEL_MEMORY && !strchr(rows[i].access, '+') &&
-            (bytes <= 0 || bound < bytes))
-            bytes = bound;
-    }
-    return bytes > 0 ? bytes : -1;
-}
-
 static bws_run_rule_state array_size(const bws_measurement *row, int64_t cache_bytes)
 {
     bws_access access;
@@ -62,7 +46,6 @@ static void record(bws_run_rule *rule, bws_run_rule_state state, const bws_measu
 static size_t check_device(const bws_device *device, const bws_measurement *rows, size_t count,
                            bws_run_rule *rules)
 {
-    int64_t cache_bytes = last_level_bytes(device, rows, count);
     size_t finished = 0;
     for (const bws_measurement *row = rows; row < rows + count; row++) {
         if (row->status == BWS_CORRUPT)
@@ -70,7 +53,7 @@ static size_t check_device(const bws_device *device, const bws_measurement *rows
         if (row->status != BWS_OK)
             continue;
         finished++;
-        record(&rules[BWS_RULE_ARRAY_SIZE], array_size(row, cache_bytes), row);
+        record(&rules[BWS_RULE_ARRAY_SIZE], array_size(row, device->last_level_bytes), row);
         if (row->samples < LEAST_SAMPLES)
             record(&rules[BWS_RULE_REPEATS], BWS_RUN_RULE_BROKEN, row);
     }

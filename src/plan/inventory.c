@@ -39,6 +39,7 @@ static void add_device(bws_survey *survey, const char *host, const bws_topology 
     row.l1_bytes = device->cache_bytes[0];
     row.l2_bytes = device->cache_bytes[1];
     row.l3_bytes = device->cache_bytes[2];
+    row.last_level_bytes = device->last_level_bytes ? device->last_level_bytes : -1;
     if (device->gpu)
         describe_gpu(&row, device->gpu);
     else

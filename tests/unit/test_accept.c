@@ -157,25 +157,23 @@ TEST(run_rules_at_and_just_under_their_limits)
 {
     enum { HELD = BWS_RUN_RULE_HELD, UNKNOWN, BROKEN };
     static const struct {
-        int64_t l2_bytes, l3_bytes, triad_bytes;
+        int64_t last_level_bytes, triad_bytes;
         int32_t samples;
         bws_level level;
         int array_size, repeats;
     } rows[] = {
-        {MIB, 32 * MIB, 384 * MIB, 10, BWS_LEVEL_MEMORY, HELD, HELD},
-        {MIB, 32 * MIB, 384 * MIB - 1, 10, BWS_LEVEL_MEMORY, BROKEN, HELD},
-        {MIB, 32 * MIB, 384 * MIB, 9, BWS_LEVEL_MEMORY, HELD, BROKEN},
-        {50 * MIB, -1, 600 * MIB, 10, BWS_LEVEL_MEMORY, HELD, HELD},
-        {50 * MIB, -1, 599 * MIB, 10, BWS_LEVEL_MEMORY, BROKEN, HELD},
-        /* An L3 of 105 MiB, which with the L2 holds 217. */
-        {112 * MIB, 217 * MIB, 1260 * MIB, 10, BWS_LEVEL_MEMORY, HELD, HELD},
-        {-1, -1, 384 * MIB, 10, BWS_LEVEL_UNKNOWN, UNKNOWN, HELD},
+        {32 * MIB, 384 * MIB, 10, BWS_LEVEL_MEMORY, HELD, HELD},
+        {32 * MIB, 384 * MIB - 1, 10, BWS_LEVEL_MEMORY, BROKEN, HELD},
+        {32 * MIB, 384 * MIB, 9, BWS_LEVEL_MEMORY, HELD, BROKEN},
+        {50 * MIB, 600 * MIB, 10, BWS_LEVEL_MEMORY, HELD, HELD},
+        {50 * MIB, 599 * MIB, 10, BWS_LEVEL_MEMORY, BROKEN, HELD},
+        {105 * MIB, 1260 * MIB, 10, BWS_LEVEL_MEMORY, HELD, HELD},
+        {-1, 384 * MIB, 10, BWS_LEVEL_UNKNOWN, UNKNOWN, HELD},
     };
     EACH_ROW (row, rows) {
         bws_survey *survey = one_host("acceptance");
         bws_device *device = add_device(survey, "numa0");
-        device->l2_bytes = row->l2_bytes;
-        device->l3_bytes = row->l3_bytes;
+        device->last_level_bytes = row->last_level_bytes;
         bws_measurement *triad = add_row(survey, "numa0", "triad", row->triad_bytes);
         triad->samples = row->samples;
         triad->level = row->level;
