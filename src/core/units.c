@@ -67,7 +67,7 @@ int bws_parse_number(const char *text, double *value, bws_error *err)
 
 int bws_parse_bytes(const char *text, uint64_t *bytes, bws_error *err)
 {
-    double value;
+    double value = 0;
     const char *rest = leading_number(text, &value);
     if (rest && strlen(rest) == 1 && strchr("kKmMgGtT", *rest)) {
         char prefix = (char)(*rest & ~0x20);
@@ -89,7 +89,7 @@ int bws_parse_bytes(const char *text, uint64_t *bytes, bws_error *err)
 
 int bws_parse_rate(const char *text, double *bytes_per_s, bws_error *err)
 {
-    double value;
+    double value = 0;
     const char *rest = leading_number(text, &value);
     if (rest && !*rest)
         return bws_fail(err, "'%s' has no unit; write GB/s, GiB/s, MB/s, MiB/s or TB/s", text);
@@ -125,7 +125,7 @@ int bws_parse_duration(const char *text, int64_t *duration_ns, bws_error *err)
 
 int bws_parse_percent(const char *text, double *fraction, bws_error *err)
 {
-    double value;
+    double value = 0;
     const char *rest = leading_number(text, &value);
     if (!rest || strcmp(rest, "%") != 0)
         return bws_fail(err, "'%s' is not a percentage, such as 5%%", text);
