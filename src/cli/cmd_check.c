@@ -1,16 +1,30 @@
+#include <stdio.h>
+#include <sys/stat.h>
+
 #include "cli/commands.h"
 #include "cli/judging.h"
+#include "cli/messages.h"
 #include "cli/verdict_report.h"
+#include "core/files.h"
+#include "core/units.h"
 
-#define FORMATS "text, json, hostlist, hostfile"
+#define FORMATS "text, json, hostlist, hostfile, prometheus, drain"
 #define SCREEN_LINES 23
+#define DEFAULT_MOST_DRAINED 0.05
 
 typedef struct {
     bws_judging_values judging;
+    char *output, *max_drain;
 } check_values;
 
 static const bws_option options[] = {
-    BWS_JUDGING_OPTIONS("make an unjudged host a finding"), BWS_FORMAT_OPTION(FORMATS), {0}};
+    BWS_JUDGING_OPTIONS("make an unjudged host a finding"),
+    BWS_FORMAT_OPTION("text, json, hostlist, hostfile, prometheus or\ndrain"),
+    {"output", 'o', BWS_OPTION_TEXT, offsetof(check_values, output), "FILE",
+     "prometheus: replace this file in one step"},
+    {"max-drain", 0, BWS_OPTION_TEXT, offsetof(check_values, max_drain), "PERCENT",
+     "drain: refuse to drain several hosts that are\nmore than this share; 5% by default"},
+    {0}};
 
 static bool is_finding(bws_verdict_kind verdict, bool strict)
 {
@@ -35,24 +49,82 @@ static int exit_code_for(const bws_judgement *judgement, bool strict)
     return judgement->counts[BWS_VERDICT_OK] ? BWS_EXIT_DONE : BWS_EXIT_NOTHING;
 }
 
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat x, y;
+    return b && !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+static int read_options(const bws_invocation *call, double *most_drained, bws_error *err)
+{
+    const check_values *values = call->values;
+    if (values->max_drain && call->format != BWS_DRAIN)
+        return bws_fail(err, "--max-drain is for --format drain");
+    if (values->max_drain && bws_parse_percent(values->max_drain, most_drained, err))
+        return bws_fail_in(err, "--max-drain");
+    if (*most_drained > 1)
+        return bws_fail(err, "--max-drain: '%s' is over 100%%", values->max_drain);
+    if (!values->output)
+        return 0;
+    if (call->format != BWS_PROMETHEUS)
+        return bws_fail(err, "-o is for --format prometheus; the others go to standard output");
+    if (is_same_file(values->output, call->operands.at[0]) ||
+        is_same_file(values->output, values->judging.baseline))
+        return bws_fail(err, "-o %s would replace a survey that is being checked", values->output);
+    return bws_check_output(values->output, true, err);
+}
+
+static int write_metrics(const bws_judgement *judgement, const char *path, bws_error *err)
+{
+    bws_buffer text = {0};
+    bws_add_prometheus(&text, judgement);
+    int rc = path ? bws_write_file(path, text.at, text.count, true, err) : 0;
+    if (!path)
+        fputs(text.at, stdout);
+    free(text.at);
+    return rc;
+}
+
+static int report(const bws_invocation *call, const bws_judgement *judgement, double most_drained)
+{
+    const check_values *values = call->values;
+    bws_json json = {0};
+    bws_error err;
+    switch (call->format) {
+    case BWS_JSON:
+        bws_json_open(&json, NULL, '{');
+        bws_json_judgement(&json, judgement);
+        bws_json_close(&json, '}');
+        break;
+    case BWS_HOSTLIST:
+    case BWS_HOSTFILE:
+        print_hosts_with_findings(judgement, values->judging.strict, call->format == BWS_HOSTFILE);
+        break;
+    case BWS_PROMETHEUS:
+        if (write_metrics(judgement, values->output, &err))
+            return bws_say("%s", err.text), BWS_EXIT_NOTHING;
+        break;
+    case BWS_DRAIN:
+        if (bws_print_drain_commands(judgement, most_drained, &err))
+            return bws_say("%s", err.text), BWS_EXIT_USAGE;
+        break;
+    default:
+        bws_print_judgement(judgement, SCREEN_LINES);
+    }
+    return exit_code_for(judgement, values->judging.strict);
+}
+
 static int check_main(const bws_invocation *call)
 {
     const check_values *values = call->values;
+    double most_drained = DEFAULT_MOST_DRAINED;
+    bws_error err;
+    if (read_options(call, &most_drained, &err))
+        return bws_refuse("%s", err.text);
     bws_judged_file judged;
     if (bws_judge_file(call->operands.at[0], &values->judging, &judged))
         return BWS_EXIT_USAGE;
-    if (call->format == BWS_TEXT) {
-        bws_print_judgement(judged.judgement, SCREEN_LINES);
-    } else if (call->format == BWS_JSON) {
-        bws_json json = {0};
-        bws_json_open(&json, NULL, '{');
-        bws_json_judgement(&json, judged.judgement);
-        bws_json_close(&json, '}');
-    } else {
-        print_hosts_with_findings(judged.judgement, values->judging.strict,
-                                  call->format == BWS_HOSTFILE);
-    }
-    int exit_code = exit_code_for(judged.judgement, values->judging.strict);
+    int exit_code = report(call, judged.judgement, most_drained);
     bws_close_judged_file(&judged);
     return exit_code;
 }

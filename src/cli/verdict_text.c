@@ -77,7 +77,7 @@ static void add_entry(bws_strings *entries, const bws_judged_host *const *hosts,
 /* Hosts that never came have nothing to tell apart. */
 static bool deserves_own_entry(const bws_judged_host *host)
 {
-    return host->verdict < BWS_VERDICT_UNJUDGED && strcmp(host->findings.at->cause, "absent") != 0;
+    return host->verdict < BWS_VERDICT_UNJUDGED && !bws_is_absent(host);
 }
 
 /* The worst `singles` hosts of each verdict get an entry each. The others share one for each cause

@@ -122,6 +122,9 @@ void bws_judgement_destroy(bws_judgement *judgement);
 /* NULL where there is none. */
 const bws_judged_host *bws_judged_host_named(const bws_judgement *judgement, const char *name);
 
+/* Expected, but never heard from: nothing is known against it. */
+bool bws_is_absent(const bws_judged_host *host);
+
 /* The figure that a row of the survey belongs to, whose cohort->all has the cohort's median. NULL
  * for a row of an earlier run, or of a probe with no good attempt. */
 const bws_figure *bws_figure_of(const bws_judgement *judgement, const bws_measurement *row);

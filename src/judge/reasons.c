@@ -55,12 +55,18 @@ static const char *or_else(const char *reason, const char *otherwise)
     return *reason ? reason : otherwise;
 }
 
+bool bws_is_absent(const bws_judged_host *host)
+{
+    return host->row->status == BWS_HOST_MISSING &&
+           strstr(host->row->reason, "no rank answered from it");
+}
+
 static void look_at_host(inquiry *in)
 {
     const bws_host *row = in->host->row;
     if (row->status == BWS_HOST_MISSING)
         note(in, BWS_VERDICT_MISSING,
-             strstr(row->reason, "no rank answered from it") ? "absent" : "no_answer", NULL, "%s",
+             bws_is_absent(in->host) ? "absent" : "no_answer", NULL, "%s",
              or_else(row->reason, "it did not answer"));
     if (row->status == BWS_HOST_STOPPED)
         note(in, BWS_VERDICT_UNJUDGED, "stopped", NULL, "the survey was stopped: %s",
