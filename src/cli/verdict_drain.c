@@ -44,7 +44,8 @@ int bws_print_drain_commands(const bws_judgement *judgement, double most_share, 
                         drained, surveyed, 100 * most_share);
     size_t absent = judgement->hosts.count - surveyed;
     if (absent)
-        bws_say("not draining %zu host%s that the survey never reached", absent, bws_plural(absent));
+        bws_say("not draining %zu host%s that the survey never reached", absent,
+                bws_plural(absent));
     BWS_EACH (host, judgement->hosts)
         if (should_drain(host))
             print_command(host);

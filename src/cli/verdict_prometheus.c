@@ -1,4 +1,5 @@
-/* Base units and no timestamps, which the textfile collector refuses. What is unknown is left out. */
+/* Base units and no timestamps, which the textfile collector refuses. What is unknown is left out.
+ */
 #include <math.h>
 #include <string.h>
 

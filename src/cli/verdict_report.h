@@ -11,8 +11,8 @@ void bws_print_judgement(const bws_judgement *judgement, int most_lines);
 /* The keys "hosts" and "cohorts". */
 void bws_json_judgement(bws_json *json, const bws_judgement *judgement);
 
-/* scontrol commands for the hosts with findings. Prints nothing, and fails, where that would be more
- * than one host and more than `most_share` of those that were surveyed. */
+/* scontrol commands for the hosts with findings. Prints nothing, and fails, where that would be
+ * more than one host and more than `most_share` of those that were surveyed. */
 int bws_print_drain_commands(const bws_judgement *judgement, double most_share, bws_error *err);
 
 /* Prometheus's text format, for node_exporter's textfile collector. */

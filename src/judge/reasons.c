@@ -65,8 +65,7 @@ static void look_at_host(inquiry *in)
 {
     const bws_host *row = in->host->row;
     if (row->status == BWS_HOST_MISSING)
-        note(in, BWS_VERDICT_MISSING,
-             bws_is_absent(in->host) ? "absent" : "no_answer", NULL, "%s",
+        note(in, BWS_VERDICT_MISSING, bws_is_absent(in->host) ? "absent" : "no_answer", NULL, "%s",
              or_else(row->reason, "it did not answer"));
     if (row->status == BWS_HOST_STOPPED)
         note(in, BWS_VERDICT_UNJUDGED, "stopped", NULL, "the survey was stopped: %s",

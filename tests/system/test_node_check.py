@@ -1,11 +1,11 @@
 """slurm/node-check.sh, as Slurm's hooks and LBNL NHC call it."""
 
 import shlex
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from batch_jobs import wait_for
 from fleets import not_ok
 from harness import ROOT, SIM, call
 
@@ -41,13 +41,6 @@ def hook(slurm):
 
 def check(slurm, script, *arguments, code=0):
     return slurm.call("env", "-i", "SLURMD_NODENAME=n1", script, *arguments, code=code)
-
-
-def wait_for(condition):
-    end = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < end
-        time.sleep(0.1)
 
 
 @contextmanager

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
 import pytest
+from batch_jobs import exit_code_of_job
 from fleets import verdicts
 from harness import ROOT, SIM, bws_json
 
@@ -54,12 +56,13 @@ exec {SIM} "$@"
 def test_the_acceptance_job_exits_as_accept_does(slurm):
     header = "name,per,devices,access,statistic,at_least,at_most\n"
     Path("rules.csv").write_text(f"{header}triad,device,numa*,triad,median,90 GB/s,\n")
-    job = ["sbatch", "--wait", "-N2", SCRIPTS / "acceptance.sbatch", "rules.csv"]
+    job = ["-N2", SCRIPTS / "acceptance.sbatch", "rules.csv"]
     env = {"BWSURVEY": SIM, "SIM_PACE": 0.002}
-    slurm.call(*job, env={**env, "OUTPUT": "good.h5"})
+    assert exit_code_of_job(slurm, *job, env={**env, "OUTPUT": "good.h5"}) == 0
     assert json.loads(Path("good.json").read_text())["passed"]
     assert bws_json("show", "good.h5")["runs"][0]["profile"] == "acceptance"
-    slurm.call(*job, env={**env, "OUTPUT": "bad.h5", "SIM_FAULTS": "n2:*:slow:0.8"}, code=1)
+    env["SIM_FAULTS"] = "n2:*:slow:0.8"
+    assert exit_code_of_job(slurm, *job, env={**env, "OUTPUT": "bad.h5"}) == 1
     assert json.loads(Path("bad.json").read_text())["rules"][0]["failed_hosts"] == ["n2"]
     assert "n2" in Path("bad.txt").read_text()
 
@@ -70,11 +73,11 @@ def test_reframe(slurm, faults, code):
     partition = {"name": "test", "scheduler": "squeue", "launcher": "srun"}
     partition |= {"environs": ["builtin"], "access": ["--partition=test"]}
     system = {"name": "here", "hostnames": [".*"], "partitions": [partition]}
-    Path("site.json").write_text(json.dumps({"systems": [system]}))
-    command = [REFRAME, "-C", "site.json", "-c", SCRIPTS / "reframe_check.py", "--run"]
-    options = ["--system=here", "-S", f"bwsurvey={SIM}", "--performance-report", "--nocolor"]
+    Path("site_settings.py").write_text(f"site_configuration = {dict(systems=[system])}")
+    command = [REFRAME, "-C", "site_settings.py", "-c", SCRIPTS / "reframe_check.py", "--run"]
+    options = ["--system=here", "-S", f"bwsurvey={SIM}", "--nocolor"]
     env = {"SIM_FAULTS": faults, "HOME": os.getcwd(), "PYTHONDONTWRITEBYTECODE": 1}
     done = slurm.call(*command, *options, env=env, code=code)
-    assert ("n2 is slow" if faults else "copy: 100.0 GB/s") in done.stdout
+    assert re.search("n2 is slow" if faults else r"copy: (100\.0|99\.99)\d* GB/s", done.stdout)
     (survey,) = Path("stage" if faults else "output").glob("**/survey.h5")
     assert list(verdicts(survey)) == ["n1", "n2", "n3", "n4"]

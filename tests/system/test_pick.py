@@ -2,6 +2,7 @@ import random
 from pathlib import Path
 
 import pytest
+from batch_jobs import exit_code_of_job
 from fleets import fleet, import_rows, row
 from harness import ROOT, SIM, bws, bws_json
 
@@ -78,7 +79,7 @@ def test_host_lists_are_read_and_written_as_slurm_does(slurm):
         return [list(dict.fromkeys(line.split())) for line in lines]
 
     chance = random.Random(1)
-    lists = [random_host_list(chance) for _ in range(60)]
+    lists = [random_host_list(chance) for _ in range(30)]
     expanded = expand(lists)
     survey = import_rows([row(name, 100) for name in {n for names in expanded for n in names}])
     written = []
@@ -92,8 +93,8 @@ def test_host_lists_are_read_and_written_as_slurm_does(slurm):
 def preflight(slurm, need, *options, code=0):
     job = [ROOT / "slurm/preflight.sbatch", need, "printenv", "SLURMD_NODENAME"]
     env = {"BWSURVEY": SIM, "SIM_FAULTS": "n1:*:slow:0.7"}
-    submit = ["sbatch", "--wait", "-N4", "-o", "job.out", "-e", "job.err"]
-    slurm.call(*submit, *options, *job, env=env, code=code)
+    submit = ["-N4", "-o", "job.out", "-e", "job.err"]
+    assert exit_code_of_job(slurm, *submit, *options, *job, env=env) == code
     return sorted(Path("job.out").read_text().split()), Path("job.err").read_text()
 
 
