@@ -125,6 +125,9 @@ static int check_main(const bws_invocation *call)
     if (bws_judge_file(call->operands.at[0], &values->judging, &judged))
         return BWS_EXIT_USAGE;
     int exit_code = report(call, judged.judgement, most_drained);
+    if (call->format != BWS_TEXT &&
+        judged.judgement->counts[BWS_VERDICT_UNJUDGED] == judged.judgement->hosts.count)
+        bws_say("no host could be judged; --format text has the reasons");
     bws_close_judged_file(&judged);
     return exit_code;
 }

@@ -68,6 +68,7 @@ def test_exit_codes_and_host_lists():
     assert not_ok(survey, "--tolerance", "10%") == {"cn2": "slow", "cn3": "missing"}
     assert "no baseline" in bws("check", fleet(2), code=3).stdout
     bws("check", fleet(2), "--strict", code=1)
+    assert "no host could be judged" in bws("check", fleet(2), "--format=hostlist", code=3).stderr
 
 
 def test_strict_makes_an_unjudged_host_a_finding():
