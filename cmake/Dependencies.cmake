@@ -24,6 +24,11 @@ if(missing)
   message(FATAL_ERROR "Install these, or load their modules:\n${missing}")
 endif()
 
+# A cluster's HDF5 module is often the parallel one, whose hdf5.h includes mpi.h.
+if(HDF5_IS_PARALLEL)
+  list(APPEND HDF5_LIBRARIES MPI::MPI_C)
+endif()
+
 # Open MPI speaks only PMIx unless it was built with Slurm's PMI. Knowing that lets `run` name the
 # right --mpi flag before MPI_Init ends the process with a page of its own text.
 set(BWS_MPI_SPEAKS_PMI ON)
