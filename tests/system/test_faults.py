@@ -13,6 +13,7 @@ from pathlib import Path
 import h5py
 import pytest
 from harness import (
+    IS_OPEN_MPI,
     MPIRUN,
     ROOT,
     SIM,
@@ -227,6 +228,7 @@ def test_a_worker_dies_with_the_process_that_started_it(two_domains):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="standing in for another machine needs root")
+@pytest.mark.skipif(not IS_OPEN_MPI, reason="UCX will not join two machines over loopback")
 def test_two_machines_under_one_name_are_refused():
     Path("id").write_text("another\n")
     script = Path("elsewhere").resolve()
