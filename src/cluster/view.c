@@ -1,5 +1,6 @@
 #include "cluster/view.h"
 
+#include "topology/gpu_access.h"
 #include "topology/gpus.h"
 #include "topology/ownership.h"
 
@@ -31,12 +32,15 @@ bool bws_view_take_event(bws_buffer *view, const bws_message *event)
     }
     const bws_outcome *end = event->data;
     char reason[300];
-    if (end->status != BWS_OK)
-        explain_unseen(view,
-                       end->status == BWS_TIMEOUT  ? BWS_DEVICE_TIMEOUT
-                       : end->status == BWS_FAILED ? BWS_DEVICE_FAILED
-                                                   : BWS_DEVICE_SKIPPED,
-                       BWS_FORMAT(reason, "while the GPU driver was starting, %s", end->reason));
+    if (end->status == BWS_OK)
+        return true;
+    /* The news speaks for every GPU, so it accuses only where none can be another job's. */
+    bool accuses = end->status != BWS_SKIPPED && bws_has_every_gpu("");
+    explain_unseen(view,
+                   !accuses                     ? BWS_DEVICE_SKIPPED
+                   : end->status == BWS_TIMEOUT ? BWS_DEVICE_TIMEOUT
+                                                : BWS_DEVICE_FAILED,
+                   BWS_FORMAT(reason, "while the GPU driver was starting, %s", end->reason));
     return true;
 }
 

@@ -64,11 +64,18 @@ static bool is_seen(const bws_gpu *gpu)
     return bws_cpu_set_next(&gpu->seen_by, -1) >= 0;
 }
 
-/* The worst news that any rank has of the GPUs that none sees. */
+/* A GPU that any rank can use is sound. Otherwise the worst news of it counts. */
+static bool overrules(bws_device_status news, bws_device_status known)
+{
+    return known != BWS_DEVICE_OK && (news == BWS_DEVICE_OK || news > known);
+}
+
+/* The worst news that any rank has of the GPUs that none can use. */
 static void explain_unseen(bws_gpus *gpus, const bws_gpu *news)
 {
     BWS_EACH (gpu, *gpus)
-        if (!is_seen(gpu) && (!*gpu->reason || news->status > gpu->status)) {
+        if (is_seen(gpu) ? overrules(news->status, gpu->status)
+                         : !*gpu->reason || news->status > gpu->status) {
             gpu->status = news->status;
             BWS_FORMAT(gpu->reason, "%s", news->reason);
         }
@@ -89,11 +96,12 @@ static void add_seen(bws_gpus *gpus, bws_gpu seen, int local_rank)
     if (!known) {
         BWS_PUSH(*gpus, seen);
         known = &gpus->at[gpus->count - 1];
-    } else if (!is_seen(known) ||
-               (seen.status == BWS_DEVICE_OK && known->status != BWS_DEVICE_OK)) {
+    } else if ((!is_seen(known) && known->status <= BWS_DEVICE_SKIPPED) ||
+               overrules(seen.status, known->status)) {
         *known = seen;
     }
-    if (seen.status == known->status)
+    /* Compute instances of one MIG slice share its memory, so only the first is measured. */
+    if (seen.status == known->status && strcmp(seen.uuid, known->uuid) == 0)
         bws_cpu_set_add(&known->seen_by, local_rank);
 }
 
