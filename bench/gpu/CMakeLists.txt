@@ -1,0 +1,33 @@
+# A project of its own, for scripts/gpu-check: the CUDA back end with no MPI, HDF5 or hwloc.
+cmake_minimum_required(VERSION 3.18)
+project(bwsurvey_gpu_check LANGUAGES C)
+
+set(BWS_CUDA_DEPTH "" CACHE STRING "Loads in flight for each thread, if not the product's")
+if(BWS_CUDA_DEPTH)
+  add_compile_definitions(BWS_CUDA_DEPTH=${BWS_CUDA_DEPTH})
+endif()
+
+get_filename_component(root ../.. ABSOLUTE)
+set(CMAKE_BUILD_TYPE Release)
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CUDA_STANDARD 17) # for CUB
+include(${root}/cmake/FindCudaCompiler.cmake)
+if(NOT BWS_HAS_CUDA)
+  message(FATAL_ERROR "This needs nvcc 12 or later, on PATH or in CUDACXX")
+endif()
+add_compile_definitions(_GNU_SOURCE)
+include_directories(${root}/include ${root}/src ${root}/tests/cuda)
+
+file(GLOB sources CONFIGURE_DEPENDS ${root}/src/core/*.c)
+list(FILTER sources EXCLUDE REGEX "/build_info\\.c$")
+foreach(source probe/binding probe/outcome probe/sampler topology/gpu_access topology/gpus)
+  list(APPEND sources ${root}/src/${source}.c)
+endforeach()
+add_library(bws_probe STATIC ${sources})
+target_link_libraries(bws_probe PUBLIC m)
+add_subdirectory(${root}/src/cuda cuda)
+
+add_executable(device_checks ${root}/tests/cuda/device_checks.c ${root}/tests/cuda/rig.c)
+target_link_libraries(device_checks PRIVATE bws_cuda)
+add_executable(gpu_benchmark benchmark.c reduction.cu ${root}/tests/cuda/rig.c)
+target_link_libraries(gpu_benchmark PRIVATE bws_cuda)

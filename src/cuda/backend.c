@@ -1,0 +1,181 @@
+#include "cuda/backend.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/clock.h"
+#include "cuda/device.h"
+#include "cuda/identity.h"
+#include "topology/gpu_access.h"
+
+/* About 0.1 ms. The GPU idles this long while the host queues a sample behind it, so that the time
+ * between the two events holds no launch cost. */
+#define HOLD_CYCLES 200000
+
+static void discover(bws_gpus *gpus, bws_pulse *pulse)
+{
+    bws_cuda_discover("", gpus, pulse);
+}
+
+/* On a host with MIG, the only sure way to a device is to be shown no other. */
+static int select_gpu(bws_cuda_device *d, bws_outcome *outcome)
+{
+    bws_gpus listed = {0};
+    bool alone = bws_nvml_list(d->nvml, &listed) || bws_starts_with(d->target->uuid, "MIG-");
+    free(listed.at);
+    if (alone)
+        setenv(BWS_VISIBLE_GPUS, d->target->uuid, 1);
+    else if (bws_cuda_try(bws_cuda_find(d->target->uuid, &d->ordinal), "start CUDA", outcome))
+        return -1;
+    if (d->ordinal < 0)
+        return bws_give_up(outcome, BWS_FAILED, "CUDA no longer lists %s", d->target->uuid);
+    return bws_cuda_try(cudaSetDevice(d->ordinal), "use the GPU", outcome);
+}
+
+static int equip(bws_cuda_device *d, bws_outcome *outcome)
+{
+    struct cudaFuncAttributes built;
+    if (bws_cuda_try(cudaFuncGetAttributes(&built, bws_cuda_kernel("hold")),
+                     "load this build's kernels", outcome))
+        return -1;
+    int processors = 0, threads = 0;
+    void *report = NULL;
+    cudaError_t error = cudaStreamCreateWithFlags(&d->stream, cudaStreamNonBlocking);
+    /* Waiting sleeps, since GPUs' host threads may share a core. */
+    cudaEvent_t *events[] = {&d->start, &d->stop, &d->marks[0], &d->marks[1]};
+    for (size_t i = 0; !error && i < BWS_COUNT(events); i++)
+        error = cudaEventCreateWithFlags(events[i], cudaEventBlockingSync);
+    if (!error)
+        error = cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, d->ordinal);
+    if (!error)
+        error =
+            cudaDeviceGetAttribute(&threads, cudaDevAttrMaxThreadsPerMultiProcessor, d->ordinal);
+    if (!error)
+        error = cudaMalloc(&report, sizeof *d->report);
+    d->report = report;
+    d->resident_threads = processors * threads;
+    return bws_cuda_try(error, "set the GPU up", outcome);
+}
+
+static void set_slow(const bws_cuda_device *d, bool slow)
+{
+    bws_beat(d->pulse);
+    atomic_store(&d->pulse->in_slow_call, slow);
+}
+
+static int open_device(const bws_target *target, bws_pulse *pulse, void **state,
+                       bws_outcome *outcome)
+{
+    bws_cuda_device *d = *state = bws_alloc(1, sizeof *d);
+    *d = (bws_cuda_device){
+        .target = target, .pulse = pulse, .peer_ordinal = -1, .seed = (uint64_t)bws_wall_ns()};
+    int problem = target->cpu_count ? bws_pin_thread(target->cpus[0]) : 0;
+    if (problem)
+        return bws_give_up(outcome, BWS_SKIPPED, "the job may not run on CPU %d: %s",
+                           target->cpus[0], strerror(problem));
+    set_slow(d, true);
+    d->nvml = bws_nvml_open();
+    int rc = select_gpu(d, outcome) || equip(d, outcome) ? -1 : 0;
+    set_slow(d, false);
+    return rc;
+}
+
+static cudaError_t undo_task(bws_cuda_device *d)
+{
+    set_slow(d, true);
+    cudaError_t error = bws_cuda_clear_window(d);
+    bws_cuda_release_remote(d);
+    set_slow(d, false);
+    return error;
+}
+
+static int prepare(void *state, const bws_task *task, bws_outcome *outcome)
+{
+    bws_cuda_device *d = state;
+    if (bws_cuda_try(undo_task(d), "reset L2", outcome)) /* a task that broke off left it so */
+        return -1;
+    d->task = *task;
+    d->error = cudaSuccess;
+    set_slow(d, true); /* the driver takes its time to load, allocate and pin */
+    bool placed = !bws_cuda_choose(d, outcome) && !bws_cuda_place_buffers(d, outcome);
+    set_slow(d, false);
+    if (placed && !bws_cuda_fill(d, outcome) &&
+        !(task->access.has_l2_window && bws_cuda_set_window(d, outcome)))
+        return 0;
+    undo_task(d);
+    return -1;
+}
+
+static int run(void *state, uint64_t passes, int64_t instant_ns, bws_timing *timing,
+               bws_outcome *outcome)
+{
+    bws_cuda_device *d = state;
+    if (instant_ns)
+        bws_wait_until(instant_ns);
+    int64_t queued_ns = bws_now_ns();
+    if (!instant_ns)
+        bws_cuda_launch(d, bws_cuda_kernel("hold"), &(bws_cuda_job){.count = HOLD_CYCLES}, 1, 1);
+    bws_cuda_record(d, d->start);
+    bws_cuda_queue_passes(d, passes);
+    d->last_passes = passes;
+    float duration_ms = 0;
+    int rc = bws_cuda_wait(d, "run the passes", outcome);
+    int64_t end_ns = bws_now_ns();
+    if (rc || bws_cuda_try(cudaEventElapsedTime(&duration_ms, d->start, d->stop), "read the timer",
+                           outcome)) {
+        bws_nvml_observe(d->nvml, d->target->uuid, &outcome->evidence);
+        undo_task(d);
+        return -1;
+    }
+    timing->duration_ns = llround((double)duration_ms * 1e6);
+    /* Counted back from the end, so it is late by the host's wake-up and never early. */
+    timing->first_start_ns = BWS_MAX(end_ns - timing->duration_ns, queued_ns);
+    timing->last_start_ns = timing->first_start_ns;
+    timing->bytes = (int64_t)(bws_cuda_pass_bytes(d) * passes);
+    timing->accesses = d->kernel ? timing->bytes / d->job.unit_bytes : -1;
+    return 0;
+}
+
+/* An idle GPU drops its clocks and its link's speed, so the last look is during untimed passes. */
+static void observe(void *state, bool after, bws_outcome *outcome)
+{
+    bws_cuda_device *d = state;
+    if (!d->nvml)
+        return;
+    if (after)
+        bws_cuda_queue_passes(d, d->last_passes);
+    set_slow(d, true);
+    bws_nvml_observe(d->nvml, d->target->uuid, &outcome->evidence);
+    set_slow(d, false);
+}
+
+static int finish(void *state, bws_outcome *outcome)
+{
+    bws_cuda_device *d = state;
+    int rc = bws_cuda_validate(d, outcome);
+    if (!rc && d->host.start)
+        rc = bws_arena_check(&d->host, d->span_bytes, outcome);
+    cudaError_t error = undo_task(d);
+    return rc ? rc : bws_cuda_try(error, "reset L2", outcome);
+}
+
+static void close_device(void *state)
+{
+    bws_cuda_device *d = state;
+    undo_task(d);
+    if (d->stream) {
+        cudaFree(d->local);
+        cudaFree(d->report);
+        cudaDeviceReset(); /* takes the stream and the events with it */
+    }
+    bws_nvml_close(d->nvml);
+    free(d);
+}
+
+const bws_backend bws_cuda_backend = {.discover = discover,
+                                      .open = open_device,
+                                      .prepare = prepare,
+                                      .run = run,
+                                      .observe = observe,
+                                      .finish = finish,
+                                      .close = close_device};

@@ -1,0 +1,82 @@
+/* One open GPU, and the steps of a probe on it. Functions that take an outcome return -1 after
+ * putting the status and the reason in it. */
+#ifndef BWS_CUDA_DEVICE_H
+#define BWS_CUDA_DEVICE_H
+
+#include "cuda/errors.h"
+#include "cuda/job.h"
+#include "cuda/nvml.h"
+#include "probe/binding.h"
+
+typedef struct {
+    unsigned threads, tiles_per_block;
+} bws_cuda_shape;
+
+typedef struct {
+    const bws_target *target;
+    bws_pulse *pulse;
+    bws_nvml *nvml;
+    int ordinal, resident_threads;
+    cudaStream_t stream;
+    cudaEvent_t start, stop, marks[2];
+    bws_cuda_report *report;
+    uint64_t seed;
+    bws_cuda_shape forced_shape; /* for the benchmark; all zero leaves the choice to the probe */
+
+    char *local; /* the GPU's own buffers, kept from task to task */
+    size_t local_bytes;
+    bws_arena host; /* those of a +memory task */
+    bool host_is_pinned;
+    char *peer;
+    int peer_ordinal; /* -1 while there is no context on a peer */
+    bool has_l2_window;
+    size_t usual_set_aside_bytes;
+
+    bws_task task;
+    bws_cuda_job job;
+    const void *kernel; /* NULL where the copy engine does the work */
+    unsigned threads;
+    bool launch_each_pass;
+    size_t buffer_bytes,
+        span_bytes; /* of each buffer, and from the first's start to the last's end */
+    uint64_t passes_done, last_passes;
+
+    cudaError_t error; /* the first since the task began; nothing is queued after it */
+    double unmarked_work;
+    uint64_t marks_made;
+} bws_cuda_device;
+
+/* queue.c: work for the stream. Errors are kept in the device until bws_cuda_wait. */
+
+void bws_cuda_launch(bws_cuda_device *d, const void *kernel, const bws_cuda_job *job,
+                     uint64_t blocks, unsigned threads);
+void bws_cuda_record(bws_cuda_device *d, cudaEvent_t event);
+/* Call it after queueing `work`, where 1 is as much as should pass between two heartbeats. */
+void bws_cuda_pace(bws_cuda_device *d, double work);
+/* Sleeps until all that was queued is done, which the `stop` event then marks. */
+int bws_cuda_wait(bws_cuda_device *d, const char *what, bws_outcome *outcome);
+
+/* passes.c */
+
+/* Chooses the task's kernel and shape, and describes them in the outcome. */
+int bws_cuda_choose(bws_cuda_device *d, bws_outcome *outcome);
+void bws_cuda_queue_passes(bws_cuda_device *d, uint64_t passes);
+uint64_t bws_cuda_pass_bytes(const bws_cuda_device *d);
+
+/* buffers.c */
+
+int bws_cuda_place_buffers(bws_cuda_device *d, bws_outcome *outcome);
+void bws_cuda_release_remote(bws_cuda_device *d);
+
+/* contents.c */
+
+int bws_cuda_fill(bws_cuda_device *d, bws_outcome *outcome);
+/* Checks every word of every buffer, and all that was loaded. Leaves the buffers spent. */
+int bws_cuda_validate(bws_cuda_device *d, bws_outcome *outcome);
+
+/* l2_policy.c */
+
+int bws_cuda_set_window(bws_cuda_device *d, bws_outcome *outcome);
+cudaError_t bws_cuda_clear_window(bws_cuda_device *d);
+
+#endif

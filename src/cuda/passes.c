@@ -1,0 +1,206 @@
+/* From an access to the kernel or the copies that make its passes. */
+#include "core/units.h"
+#include "cuda/device.h"
+
+/* The most in one launch or copy: long enough to hide the gap to the next, and short enough for a
+ * sick GPU to finish between two heartbeats. */
+#define MOST_TILES (UINT64_C(1) << 19)
+#define MOST_HOPS (UINT64_C(1) << 18)
+#define MOST_COPY_BYTES (512 * BWS_MIB)
+
+#define CHASE_PASS_HOPS                                                                            \
+    UINT64_C(1024)             /* it carries on round its cycle: a lap could take seconds          \
+                                */
+#define READ_TILES_PER_BLOCK 4 /* to share out the cost of reporting the sum */
+#define PASS_SEPARATION 4      /* a pass is this many times what is under way at once */
+
+/* Plain transfers over a link go by the copy engine, as applications' do. */
+static bool is_transfer(const bws_access *access)
+{
+    return access->memory != BWS_AT_LOCAL && bws_access_kind_buffers(access->kind) == 1 &&
+           access->pattern == BWS_PATTERN_SEQUENTIAL && !access->streaming && !access->sync;
+}
+
+static unsigned lowest_bit(uint64_t bits)
+{
+    return (unsigned)(bits & -bits);
+}
+
+static const char *why_not(const bws_access *access, unsigned unit)
+{
+    bool sequential = access->pattern == BWS_PATTERN_SEQUENTIAL;
+    bool has_doubles = bws_access_kind_buffers(access->kind) > 1 && access->kind != BWS_COPY;
+    if (access->memory == BWS_AT_NUMA)
+        return "a GPU reaches its nearest NUMA domain only, as +memory=host";
+    if (access->has_l2_window && access->memory != BWS_AT_LOCAL)
+        return "an L2 window covers the GPU's own memory only";
+    if (unit < BWS_WORD_BYTES && (!sequential || has_doubles))
+        return "a GPU cannot load a misaligned word, so +offset must be a multiple of 8 here";
+    if ((access->streaming || access->sync) && unit != BWS_CUDA_WIDE_BYTES)
+        return "+streaming and +sync need sequential accesses that are aligned to 16 bytes";
+    if (access->streaming && access->sync)
+        return "a staged pass has no streaming stores";
+    if (access->kind == BWS_READ && access->sync >= BWS_SYNC_STORAGE)
+        return "this scope orders stores, and read has none";
+    return NULL;
+}
+
+static const void *kernel_for(const bws_access *access, unsigned unit)
+{
+    char name[32];
+    const char *kind = bws_access_kind_name(access->kind);
+    if (access->pattern == BWS_PATTERN_CHASE)
+        return bws_cuda_kernel("chase");
+    if (access->sync)
+        BWS_FORMAT(name, "%s_%s", access->kind == BWS_COPY ? kind : "any",
+                   access->sync == BWS_SYNC_PROXY_SHARED ? "proxy"
+                                                         : bws_sync_scope_name(access->sync));
+    else if (access->streaming)
+        BWS_FORMAT(name, "%s_streaming", kind);
+    else
+        BWS_FORMAT(name, "%s_%u", kind, unit);
+    return bws_cuda_kernel(name);
+}
+
+static void lay_out_pass(bws_cuda_device *d, unsigned unit)
+{
+    const bws_access *access = &d->task.access;
+    uint64_t lines = (uint64_t)d->task.working_set_bytes / bws_access_kind_buffers(access->kind) /
+                     BWS_CUDA_LINE_BYTES;
+    d->buffer_bytes = lines * BWS_CUDA_LINE_BYTES;
+    bws_cuda_job *job = &d->job;
+    *job = (bws_cuda_job){.report = d->report,
+                          .kind = is_transfer(access) ? BWS_COPY : access->kind,
+                          .pattern = access->pattern,
+                          .unit_bytes = unit,
+                          .lines = lines,
+                          .line_bits = bws_bits_within(lines),
+                          .stride_bytes = access->stride_bytes ? access->stride_bytes : unit};
+    job->elements = job->pattern == BWS_PATTERN_CHASE    ? BWS_MIN(lines, CHASE_PASS_HOPS)
+                    : job->pattern == BWS_PATTERN_RANDOM ? UINT64_C(1) << job->line_bits
+                                                         : d->buffer_bytes / job->stride_bytes;
+}
+
+/* Two passes that are under way at once would serve each other from L2. So where the working set is
+ * not meant to be in L2, blocks get less to do, and if need be each pass gets a launch. */
+static void choose_shape(bws_cuda_device *d)
+{
+    bws_cuda_job *job = &d->job;
+    bws_cuda_shape shape = {BWS_CUDA_THREADS, job->kind == BWS_READ ? READ_TILES_PER_BLOCK : 1};
+    if (d->forced_shape.threads)
+        shape = d->forced_shape;
+    d->threads = d->task.access.sync ? BWS_MIN(shape.threads, BWS_CUDA_THREADS) : shape.threads;
+    uint64_t tile_elements = (uint64_t)d->threads * BWS_CUDA_DEPTH;
+    job->tiles = (job->elements + tile_elements - 1) / tile_elements;
+
+    uint64_t resident_blocks = BWS_MAX((unsigned)d->resident_threads / d->threads, 1);
+    uint64_t most_per_block = job->tiles / (PASS_SEPARATION * resident_blocks);
+    bool is_local = d->task.access.memory == BWS_AT_LOCAL;
+    job->tiles_per_block =
+        is_local && d->task.level == BWS_LEVEL_L2
+            ? shape.tiles_per_block
+            : (unsigned)BWS_MAX(BWS_MIN(shape.tiles_per_block, most_per_block), 1);
+    d->launch_each_pass = !most_per_block && !bws_level_is_cached(d->task.level);
+}
+
+static void describe(const bws_cuda_device *d, bws_outcome *outcome)
+{
+    const bws_access *access = &d->task.access;
+    bws_metrics *metrics = &outcome->metrics;
+    BWS_FORMAT(outcome->kernel_id, "cuda-%s-r%d", d->kernel ? "sm" : "copy-engine",
+               BWS_CUDA_REVISION);
+    metrics->source = metrics->destination =
+        access->memory == BWS_AT_HOST ? BWS_MEMORY_PINNED_HOST : BWS_MEMORY_DEVICE;
+    if (access->kind == BWS_READ)
+        metrics->destination = BWS_MEMORY_DEVICE;
+    if (access->kind == BWS_WRITE)
+        metrics->source = BWS_MEMORY_DEVICE;
+    metrics->alignment_bytes = (int32_t)d->job.unit_bytes;
+    metrics->coalesced = access->pattern == BWS_PATTERN_SEQUENTIAL;
+}
+
+int bws_cuda_choose(bws_cuda_device *d, bws_outcome *outcome)
+{
+    const bws_access *access = &d->task.access;
+    unsigned widest =
+        access->pattern == BWS_PATTERN_SEQUENTIAL ? BWS_CUDA_WIDE_BYTES : BWS_WORD_BYTES;
+    unsigned unit = lowest_bit(widest | access->offset_bytes);
+    const char *reason = why_not(access, unit);
+    if (reason)
+        return bws_give_up(outcome, BWS_SKIPPED, "%s", reason);
+    lay_out_pass(d, unit);
+    if (!d->job.lines || !d->job.elements)
+        return bws_give_up(outcome, BWS_SKIPPED, "the working set is too small for one access");
+    choose_shape(d);
+    d->kernel = is_transfer(access) ? NULL : kernel_for(access, unit);
+    describe(d, outcome);
+    if (!d->kernel)
+        return 0;
+
+    /* This also loads the kernel, which the first launch would do late. */
+    struct cudaFuncAttributes built;
+    if (bws_cuda_try(cudaFuncGetAttributes(&built, d->kernel), "load the kernel", outcome))
+        return -1;
+    if (access->sync == BWS_SYNC_PROXY_SHARED && built.ptxVersion < 90)
+        return bws_give_up(outcome, BWS_SKIPPED,
+                           "bulk asynchronous copies need sm_90, and this GPU runs sm_%d code",
+                           built.ptxVersion);
+    return 0;
+}
+
+uint64_t bws_cuda_pass_bytes(const bws_cuda_device *d)
+{
+    return d->job.elements * d->job.unit_bytes * bws_access_kind_buffers(d->task.access.kind);
+}
+
+static void queue_transfer(bws_cuda_device *d)
+{
+    for (size_t done = 0; !d->error && done < d->buffer_bytes; done += MOST_COPY_BYTES) {
+        size_t bytes = BWS_MIN(d->buffer_bytes - done, MOST_COPY_BYTES);
+        char *to = d->job.buffers[BWS_CUDA_TO], *from = d->job.buffers[BWS_CUDA_FROM];
+        /* Copies know pinned memory by the host's address for it, which may not be the GPU's. */
+        char *pinned = d->host.start ? d->host.start + d->task.access.offset_bytes : NULL;
+        if (pinned && d->task.access.kind == BWS_READ)
+            from = pinned;
+        else if (pinned)
+            to = pinned;
+        d->error = cudaMemcpyAsync(to + done, from + done, bytes, cudaMemcpyDefault, d->stream);
+        bws_cuda_pace(d, (double)bytes / MOST_COPY_BYTES);
+    }
+}
+
+static void queue_hops(bws_cuda_device *d, uint64_t hops)
+{
+    for (bws_cuda_job job = d->job; !d->error && hops; hops -= job.count) {
+        job.count = BWS_MIN(hops, MOST_HOPS);
+        bws_cuda_launch(d, d->kernel, &job, 1, 1);
+        bws_cuda_pace(d, (double)job.count / MOST_HOPS);
+    }
+}
+
+static void queue_tiles(bws_cuda_device *d, uint64_t tiles)
+{
+    bws_cuda_job job = d->job;
+    /* A link can be a hundred times slower than memory. */
+    uint64_t most = d->task.access.memory == BWS_AT_LOCAL ? MOST_TILES : MOST_TILES / 32;
+    for (uint64_t done = 0; !d->error && done < tiles; done += job.count) {
+        job.first = done % job.tiles;
+        job.count = BWS_MIN(tiles - done, d->launch_each_pass ? job.tiles - job.first : most);
+        bws_cuda_launch(d, d->kernel, &job,
+                        (job.count + job.tiles_per_block - 1) / job.tiles_per_block, d->threads);
+        bws_cuda_pace(d, (double)job.count / (double)most);
+    }
+}
+
+void bws_cuda_queue_passes(bws_cuda_device *d, uint64_t passes)
+{
+    d->job.round++;
+    d->passes_done += passes;
+    if (d->job.pattern == BWS_PATTERN_CHASE)
+        queue_hops(d, passes * d->job.elements);
+    else if (d->kernel)
+        queue_tiles(d, passes * d->job.tiles);
+    else
+        for (uint64_t pass = 0; !d->error && pass < passes; pass++)
+            queue_transfer(d);
+}

@@ -1,0 +1,45 @@
+#include "cuda/device.h"
+
+void bws_cuda_launch(bws_cuda_device *d, const void *kernel, const bws_cuda_job *job,
+                     uint64_t blocks, unsigned threads)
+{
+    void *arguments[] = {(void *)job};
+    if (!d->error)
+        d->error = cudaLaunchKernel(kernel, (dim3){(unsigned)blocks, 1, 1}, (dim3){threads, 1, 1},
+                                    arguments, 0, d->stream);
+}
+
+void bws_cuda_record(bws_cuda_device *d, cudaEvent_t event)
+{
+    if (!d->error)
+        d->error = cudaEventRecord(event, d->stream);
+}
+
+static void await(bws_cuda_device *d, cudaEvent_t event)
+{
+    if (!d->error)
+        d->error = cudaEventSynchronize(event);
+    bws_beat(d->pulse);
+}
+
+/* Waits for the mark before the newest, so the pulse shows real progress and the GPU never idles.
+ */
+void bws_cuda_pace(bws_cuda_device *d, double work)
+{
+    d->unmarked_work += work;
+    if (d->unmarked_work < 1)
+        return;
+    d->unmarked_work = 0;
+    bws_cuda_record(d, d->marks[d->marks_made++ % 2]);
+    if (d->marks_made > 1)
+        await(d, d->marks[d->marks_made % 2]);
+}
+
+int bws_cuda_wait(bws_cuda_device *d, const char *what, bws_outcome *outcome)
+{
+    bws_cuda_record(d, d->stop);
+    await(d, d->stop);
+    d->unmarked_work = 0;
+    d->marks_made = 0;
+    return bws_cuda_try(d->error, what, outcome);
+}

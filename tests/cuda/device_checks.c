@@ -1,0 +1,128 @@
+/* Checks every kernel on whatever the runtime offers: a real GPU under scripts/gpu-check, or the
+ * shim. It needs no test library, since a machine with a GPU may have none.
+ *
+ *   device_checks [SIZE]    also checks the main kernels at that working set */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/units.h"
+#include "rig.h"
+
+static const char *const kinds[] = {"read", "write", "copy", "scale", "add", "triad"};
+static const char *const modifiers[] = {"",
+                                        "+streaming",
+                                        "+stride=24",
+                                        "+stride=4096",
+                                        "+random",
+                                        "+random+offset=8",
+                                        "+chase",
+                                        "+offset=1",
+                                        "+offset=2",
+                                        "+offset=4",
+                                        "+offset=8",
+                                        "+offset=4080",
+                                        "+sync=cube",
+                                        "+sync=plane",
+                                        "+sync=storage",
+                                        "+sync=proxy-shared",
+                                        "+l2=0.5",
+                                        "+memory=host",
+                                        "+memory=gpu1",
+                                        "+random+memory=host",
+                                        "+chase+memory=host",
+                                        "+offset=3+memory=host"};
+
+/* A buffer's: one line, either side of a tile, and an odd number of tiles with a tail. */
+static const int64_t buffer_sizes[] = {64, 16320, 16384, 16448, 83003};
+
+typedef struct {
+    rig *rig;
+    int passed, skipped, failed;
+} tally;
+
+typedef enum { NOTHING, FLIP_LAST_BIT, SKIP_PASSES } sabotage;
+
+static int flip_last_bit(bws_cuda_device *d, bws_outcome *outcome)
+{
+    char byte = 0,
+         *buffer = d->job.buffers[d->job.buffers[BWS_CUDA_TO] ? BWS_CUDA_TO : BWS_CUDA_FROM];
+    char *last = buffer + d->buffer_bytes - 1;
+    d->error = cudaMemcpyAsync(&byte, last, 1, cudaMemcpyDefault, d->stream);
+    if (bws_cuda_wait(d, "fetch a byte", outcome))
+        return -1;
+    byte ^= 0x40;
+    d->error = cudaMemcpyAsync(last, &byte, 1, cudaMemcpyDefault, d->stream);
+    return bws_cuda_wait(d, "flip a bit", outcome);
+}
+
+static void probe(rig *r, const bws_task *task, sabotage harm, bws_outcome *outcome)
+{
+    bws_timing timing;
+    if (rig_prepare(r, task, outcome))
+        return;
+    if (harm == SKIP_PASSES)
+        r->device->passes_done = 1;
+    for (uint64_t passes = 1; harm != SKIP_PASSES && passes <= (harm ? 1 : 2); passes++)
+        if (bws_cuda_backend.run(r->device, passes, 0, &timing, outcome))
+            return;
+    if (harm != FLIP_LAST_BIT || flip_last_bit(r->device, outcome) == 0)
+        bws_cuda_backend.finish(r->device, outcome);
+}
+
+static void check(tally *t, const char *label, int64_t bytes, sabotage harm)
+{
+    static const char *const harms[] = {"", " with a flipped bit", " with no pass run"};
+    bws_outcome outcome;
+    bws_task task = rig_task(t->rig, label, bytes);
+    probe(t->rig, &task, harm, &outcome);
+    if (outcome.status == (harm ? BWS_CORRUPT : BWS_OK)) {
+        t->passed++;
+        return;
+    }
+    bool skipped = outcome.status == BWS_SKIPPED;
+    ++*(skipped ? &t->skipped : &t->failed);
+    if (!skipped || harm == FLIP_LAST_BIT)
+        printf("%s %s at %" PRId64 " bytes%s: %s\n", skipped ? "skipped" : "FAILED", label, bytes,
+               harms[harm], outcome.status == BWS_OK ? "it was not noticed" : outcome.reason);
+}
+
+static void check_access(tally *t, const char *label)
+{
+    bws_access access;
+    if (bws_access_parse(label, &access, NULL)) /* such as write+chase */
+        return;
+    int64_t buffers = bws_access_kind_buffers(access.kind);
+    for (size_t i = 0; i < BWS_COUNT(buffer_sizes); i++)
+        check(t, label, buffers * buffer_sizes[i], NOTHING);
+    check(t, label, buffers * 70016, FLIP_LAST_BIT);
+    check(t, label, buffers * 70016, SKIP_PASSES);
+}
+
+int main(int argc, char **argv)
+{
+    uint64_t large_bytes = 0;
+    bws_error err;
+    if (argc > 1 && bws_parse_bytes(argv[1], &large_bytes, &err)) {
+        fprintf(stderr, "%s\n", err.text);
+        return 2;
+    }
+    bws_outcome outcome;
+    tally t = {.rig = rig_open(&outcome)};
+    if (!t.rig) {
+        fprintf(stderr, "No GPU can be used: %s\n", outcome.reason);
+        return 3;
+    }
+    printf("Checking %s at %s\n", t.rig->gpu->model, t.rig->gpu->pci_address);
+    char label[BWS_ACCESS_LABEL_SIZE];
+    for (size_t kind = 0; kind < BWS_COUNT(kinds); kind++)
+        for (size_t i = 0; i < BWS_COUNT(modifiers); i++)
+            check_access(&t, BWS_FORMAT(label, "%s%s", kinds[kind], modifiers[i]));
+    static const char *const at_large[] = {"read", "write", "copy", "read+random"};
+    for (size_t i = 0; large_bytes && i < BWS_COUNT(at_large); i++) {
+        check(&t, at_large[i], (int64_t)large_bytes, NOTHING);
+        check(&t, at_large[i], (int64_t)large_bytes, FLIP_LAST_BIT);
+    }
+    rig_close(t.rig);
+    printf("%d passed, %d skipped, %d failed\n", t.passed, t.skipped, t.failed);
+    return t.failed || !t.passed;
+}

@@ -1,0 +1,68 @@
+#include "machine.h"
+
+#include <fnmatch.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool fake_is_busy;
+
+static const char *setting(const char *name, const char *otherwise)
+{
+    const char *value = getenv(name);
+    return value ? value : otherwise;
+}
+
+int fake_gpu_count(void)
+{
+    return (int)strtol(setting("FAKE_GPUS", "2"), NULL, 10);
+}
+
+double fake_quirk(int gpu, const char *name, double otherwise)
+{
+    char quirks[1024], number[16];
+    snprintf(quirks, sizeof quirks, "%s", setting("FAKE_QUIRKS", ""));
+    snprintf(number, sizeof number, "%d", gpu);
+    for (char *rest = quirks, *quirk; (quirk = strsep(&rest, ","));) {
+        const char *hosts = strsep(&quirk, ":"), *gpus = strsep(&quirk, ":");
+        const char *called = strsep(&quirk, ":");
+        if (called && !strcmp(called, name) && !fnmatch(gpus, number, 0) &&
+            !fnmatch(hosts, setting("BWSURVEY_HOST", ""), 0))
+            return quirk ? strtod(quirk, NULL) : 1;
+    }
+    return otherwise;
+}
+
+void fake_uuid_bytes(fake_device device, char bytes[16])
+{
+    memset(bytes, 0xa5, 16);
+    const char *host = setting("BWSURVEY_HOST", "");
+    for (size_t i = 0; host[i]; i++)
+        bytes[i % 14] = host[i];
+    bytes[14] = (char)(device.slice + 1);
+    bytes[15] = (char)device.gpu;
+}
+
+void fake_uuid(fake_device device, char text[48])
+{
+    char bytes[16];
+    fake_uuid_bytes(device, bytes);
+    text += sprintf(text, "%s-", device.slice < 0 ? "GPU" : "MIG");
+    for (int i = 0; i < 16; i++)
+        text += sprintf(text, i == 3 || i == 5 || i == 7 || i == 9 ? "%02x-" : "%02x",
+                        (uint8_t)bytes[i]);
+}
+
+bool fake_find_uuid(const char *text, fake_device *device)
+{
+    for (int gpu = 0; gpu < fake_gpu_count(); gpu++)
+        for (int slice = -1; slice < (int)fake_quirk(gpu, "mig", 0); slice++) {
+            char uuid[48];
+            *device = (fake_device){gpu, slice};
+            fake_uuid(*device, uuid);
+            if (!strcmp(uuid, text) && !fake_quirk(gpu, "absent", 0))
+                return true;
+        }
+    return false;
+}

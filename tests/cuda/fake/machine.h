@@ -1,0 +1,56 @@
+/* The host that the fake CUDA runtime and the fake NVML both describe.
+ *
+ *   FAKE_GPUS    how many GPUs it has; GPU N is at PCI address 0000:N8:00.0
+ *   FAKE_QUIRKS  HOST:GPU:NAME[:VALUE],...; HOST and GPU (its number) are shell patterns
+ *
+ * Quirks of the host, whose GPU is *:
+ *   driver:12020  the driver's CUDA version; 0 for none    no-nvml   NVML does not start
+ * Of a GPU:
+ *   absent      neither CUDA nor NVML lists it             mig:3     it has that many slices
+ *   sm:80       its architecture; 90 by default            mps       its L2 set-aside is fixed
+ *   slow:0.7    its memory runs at that share              lanes:8   its link, and so its speed
+ *   ecc:3, others:1, throttle:64   what NVML reports       prohibited, no-peers
+ *   flip        a bit of its memory flips after a sample   idle      its kernels do nothing
+ *   cudaMalloc:2   any runtime function fails with that error; -1 hangs, and -2 crashes */
+#ifndef BWS_TESTS_FAKE_MACHINE_H
+#define BWS_TESTS_FAKE_MACHINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define FAKE_MOST_GPUS 8
+#define FAKE_MOST_SLICES 7
+#define FAKE_FIRST_INSTANCE 7 /* MIG instances are not numbered from 0 */
+
+/* Time is counted from the bytes that are moved. Low rates keep the work of a sample small. */
+#define FAKE_MEMORY_BYTES_PER_S 4e6
+#define FAKE_LINK_BYTES_PER_S 1e6
+#define FAKE_PEAK_BYTES_PER_S 5.12e6
+
+typedef struct {
+    int gpu, slice; /* the slice is -1 for a whole GPU */
+} fake_device;
+
+int fake_gpu_count(void);
+
+/* Its value, which is 1 where none is given; `otherwise` where the GPU lacks the quirk. */
+double fake_quirk(int gpu, const char *name, double otherwise);
+
+void fake_uuid_bytes(fake_device device, char bytes[16]);
+void fake_uuid(fake_device device, char text[48]);
+bool fake_find_uuid(const char *text, fake_device *device);
+
+/* Whether this process has work queued. */
+extern bool fake_is_busy;
+
+/* What the runtime was asked to do, for tests to look at. */
+typedef struct {
+    int launches, contexts, allocations, pinned_ranges;
+    size_t set_aside_bytes, window_bytes;
+    bool lines_persist;
+    int hit_property, miss_property;
+} fake_ledger;
+
+extern fake_ledger fake_seen;
+
+#endif

@@ -1,0 +1,21 @@
+/* What the two halves of the fake runtime share. */
+#ifndef BWS_TESTS_FAKE_RUNTIME_H
+#define BWS_TESTS_FAKE_RUNTIME_H
+
+#include "cuda_runtime_api.h"
+#include "machine.h"
+
+fake_device fake_current(void);
+bool fake_may_reach(int gpu);
+
+/* Starts the runtime, and gives the error that FAKE_QUIRKS scripts for the function. */
+cudaError_t fake_enter(const char *function);
+
+#define ENTER()                                                                                    \
+    do {                                                                                           \
+        cudaError_t scripted = fake_enter(__func__);                                               \
+        if (scripted)                                                                              \
+            return scripted;                                                                       \
+    } while (0)
+
+#endif

@@ -1,0 +1,218 @@
+/* The fake runtime: memory, and work. Work is done at once, and timed by a clock of its own. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime.h"
+#include "shim.h"
+
+#define LAUNCH_COST_MS 5.0 /* what an idle GPU waits for the host; large, so that it would show */
+#define MOST_RANGES 16
+#define PINNED (-1)
+#define PAGEABLE (-2)
+
+typedef struct {
+    char *start;
+    size_t bytes;
+    int home; /* a GPU, or PINNED */
+} range;
+
+static range ranges[MOST_RANGES];
+static double clock_ms;
+static cudaEvent_t newest_event;
+
+static const range *range_of(const void *memory)
+{
+    for (const range *each = ranges; each < ranges + MOST_RANGES; each++)
+        if ((uintptr_t)memory - (uintptr_t)each->start < each->bytes)
+            return each;
+    return NULL;
+}
+
+static int home_of(const void *memory)
+{
+    return range_of(memory) ? range_of(memory)->home : PAGEABLE;
+}
+
+static cudaError_t remember(range added, int *count)
+{
+    for (range *each = ranges; added.start && each < ranges + MOST_RANGES; each++)
+        if (!each->start) {
+            *each = added;
+            ++*count;
+            return cudaSuccess;
+        }
+    return cudaErrorMemoryAllocation;
+}
+
+static cudaError_t forget(const void *memory, int *count)
+{
+    const range *found = range_of(memory);
+    if (!found || found->start != memory)
+        abort();
+    ranges[found - ranges] = (range){0};
+    --*count;
+    return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void **memory, size_t bytes)
+{
+    ENTER();
+    if (bytes > (size_t)80 << 30 || posix_memalign(memory, 256, bytes))
+        return cudaErrorMemoryAllocation;
+    return remember((range){*memory, bytes, fake_current().gpu}, &fake_seen.allocations);
+}
+
+cudaError_t cudaFree(void *memory)
+{
+    if (memory)
+        forget(memory, &fake_seen.allocations);
+    free(memory);
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostRegister(void *memory, size_t bytes, unsigned flags)
+{
+    ENTER();
+    return flags == cudaHostRegisterMapped
+               ? remember((range){memory, bytes, PINNED}, &fake_seen.pinned_ranges)
+               : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaHostUnregister(void *memory)
+{
+    return forget(memory, &fake_seen.pinned_ranges);
+}
+
+cudaError_t cudaHostGetDevicePointer(void **mapped, void *memory, unsigned flags)
+{
+    ENTER();
+    *mapped = memory;
+    return !flags && home_of(memory) == PINNED ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+static double rate_to(const void *memory)
+{
+    int gpu = fake_current().gpu, home = home_of(memory);
+    if (!memory || home == gpu)
+        return FAKE_MEMORY_BYTES_PER_S * fake_quirk(gpu, "slow", 1) /
+               (fake_current().slice < 0 ? 1 : 8);
+    if (home >= 0 && !fake_may_reach(home))
+        abort();
+    return home == PAGEABLE ? FAKE_LINK_BYTES_PER_S / 4
+           : home == PINNED ? FAKE_LINK_BYTES_PER_S * fake_quirk(gpu, "lanes", 16) / 16
+                            : FAKE_LINK_BYTES_PER_S * 2;
+}
+
+static void take_time(uint64_t bytes, const void *one_end, const void *other_end)
+{
+    double one = rate_to(one_end), other = rate_to(other_end);
+    clock_ms +=
+        (fake_is_busy ? 0 : LAUNCH_COST_MS) + 1e3 * (double)bytes / (one < other ? one : other);
+    fake_is_busy = true;
+    newest_event = NULL;
+    fake_seen.lines_persist |= fake_seen.window_bytes > 0;
+}
+
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, int kind, cudaStream_t stream)
+{
+    ENTER();
+    if (kind != cudaMemcpyDefault || !stream)
+        return cudaErrorInvalidValue;
+    memcpy(to, from, bytes);
+    take_time(home_of(to) == home_of(from) ? 2 * bytes : bytes, to, from);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stream)
+{
+    ENTER();
+    memset(to, value, bytes);
+    take_time(bytes, to, NULL);
+    return stream ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags)
+{
+    static cudaStreamAttrValue only_stream;
+    ENTER();
+    *stream = &only_stream;
+    return flags == cudaStreamNonBlocking ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+/* Like the driver, it may take less than was asked for. */
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, int which, const cudaStreamAttrValue *value)
+{
+    ENTER();
+    *stream = *value;
+    fake_seen.window_bytes = stream->accessPolicyWindow.num_bytes &= ~(size_t)4095;
+    fake_seen.hit_property = value->accessPolicyWindow.hitProp;
+    fake_seen.miss_property = value->accessPolicyWindow.missProp;
+    return which == cudaStreamAttributeAccessPolicyWindow ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaStreamGetAttribute(cudaStream_t stream, int which, cudaStreamAttrValue *value)
+{
+    ENTER();
+    *value = *stream;
+    return which == cudaStreamAttributeAccessPolicyWindow ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
+{
+    static double instants_ms[8];
+    static unsigned made;
+    ENTER();
+    *event = &instants_ms[made++ % 8];
+    return flags == cudaEventBlockingSync ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
+{
+    ENTER();
+    *event = clock_ms;
+    newest_event = event;
+    return stream ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event)
+{
+    ENTER();
+    fake_is_busy &= event != newest_event;
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t stop)
+{
+    ENTER();
+    *ms = (float)(*stop - *start);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *kernel)
+{
+    ENTER();
+    attributes->ptxVersion = (int)fake_quirk(fake_current().gpu, "sm", 90);
+    return !kernel                       ? cudaErrorInvalidDeviceFunction
+           : attributes->ptxVersion < 75 ? cudaErrorNoKernelImageForDevice
+                                         : cudaSuccess;
+}
+
+cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
+                             size_t shared_bytes, cudaStream_t stream)
+{
+    ENTER();
+    if (!kernel || !grid.x || grid.x > INT32_MAX || !block.x || block.x > SHIM_MOST_THREADS ||
+        shared_bytes || !stream)
+        return cudaErrorInvalidConfiguration;
+    const bws_cuda_job *job = arguments[0];
+    char *buffer = job->buffers[job->buffers[BWS_CUDA_TO] ? BWS_CUDA_TO : BWS_CUDA_FROM];
+    int gpu = fake_current().gpu;
+    if (kernel == bws_cuda_kernel("check") && fake_quirk(gpu, "flip", 0))
+        buffer[1] ^= 4;
+    uint64_t before = shim_loaded_bytes + shim_stored_bytes;
+    if (!fake_quirk(gpu, "idle", 0))
+        shim_launch(kernel, grid.x, block.x, job);
+    fake_seen.launches++;
+    take_time(shim_loaded_bytes + shim_stored_bytes - before, buffer, NULL);
+    return cudaSuccess;
+}

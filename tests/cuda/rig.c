@@ -1,0 +1,80 @@
+#include "rig.h"
+
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define MOST_GPUS 64
+
+/* In a child, since the back end opens a GPU in a process that has not started CUDA. */
+static void discover(rig *r)
+{
+    bws_gpu *shared = mmap(NULL, MOST_GPUS * sizeof *shared, PROT_READ | PROT_WRITE,
+                           MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        return;
+    pid_t child = fork();
+    if (child == 0) {
+        bws_cuda_backend.discover(&r->gpus, &r->pulse);
+        for (size_t i = 0; i < r->gpus.count && i < MOST_GPUS; i++)
+            shared[i] = r->gpus.at[i];
+        _exit(0);
+    }
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    for (size_t i = 0; i < MOST_GPUS && *shared[i].pci_address; i++)
+        BWS_PUSH(r->gpus, shared[i]);
+    munmap(shared, MOST_GPUS * sizeof *shared);
+}
+
+rig *rig_open(bws_outcome *outcome)
+{
+    static rig only;
+    rig *r = &only;
+    *r = (rig){.target = {.kind = BWS_KIND_GPU, .numa_index = -1}};
+    *outcome = bws_outcome_blank();
+    discover(r);
+    BWS_EACH (gpu, r->gpus)
+        if (gpu->status == BWS_DEVICE_OK && !r->peer)
+            *(r->gpu ? &r->peer : &r->gpu) = gpu;
+    void *state = NULL;
+    if (r->gpu) {
+        BWS_FORMAT(r->target.uuid, "%s", r->gpu->uuid);
+        bws_cuda_backend.open(&r->target, &r->pulse, &state, outcome);
+    } else {
+        bws_outcome_set(outcome, BWS_SKIPPED, "%s",
+                        r->gpus.count ? r->gpus.at[0].reason
+                                      : "neither the PCI bus nor an NVIDIA driver shows a GPU");
+    }
+    r->device = state;
+    if (outcome->status == BWS_OK)
+        return r;
+    rig_close(r);
+    return NULL;
+}
+
+void rig_close(rig *r)
+{
+    if (r->device)
+        bws_cuda_backend.close(r->device);
+    free(r->gpus.at);
+}
+
+bws_task rig_task(const rig *r, const char *label, int64_t working_set_bytes)
+{
+    bws_task task = {.working_set_bytes = working_set_bytes, .threads = -1};
+    if (bws_access_parse(label, &task.access, NULL))
+        abort();
+    task.level = task.access.memory != BWS_AT_LOCAL         ? BWS_LEVEL_LINK
+                 : working_set_bytes <= r->gpu->l2_bytes    ? BWS_LEVEL_L2
+                 : working_set_bytes < 4 * r->gpu->l2_bytes ? BWS_LEVEL_MIXED
+                                                            : BWS_LEVEL_MEMORY;
+    BWS_FORMAT(task.peer_uuid, "%s", r->peer ? r->peer->uuid : "");
+    return task;
+}
+
+int rig_prepare(rig *r, const bws_task *task, bws_outcome *outcome)
+{
+    *outcome = bws_outcome_blank();
+    return bws_cuda_backend.prepare(r->device, task, outcome);
+}

@@ -1,0 +1,308 @@
+/* The back end's host code and kernels, on the fake runtime and the shim. */
+#include "unit/testing.h"
+
+#include <sys/mman.h>
+
+#include "core/units.h"
+#include "machine.h"
+#include "rig.h"
+#include "shim.h"
+
+#define KIB INT64_C(1024)
+
+static rig *r;
+static bws_outcome outcome;
+
+static int open_gpu(void **state)
+{
+    (void)state;
+    r = rig_open(&outcome);
+    return !r;
+}
+
+static int close_gpu(void **state)
+{
+    (void)state;
+    rig_close(r);
+    return fake_seen.allocations || fake_seen.contexts;
+}
+
+static int be_healthy(void **state)
+{
+    (void)state;
+    shim_ignored_fence = 0;
+    return unsetenv("FAKE_QUIRKS");
+}
+
+static int prepare(const char *label, int64_t bytes)
+{
+    bws_task task = rig_task(r, label, bytes);
+    return rig_prepare(r, &task, &outcome);
+}
+
+static bws_timing run(uint64_t passes)
+{
+    bws_timing timing = {0};
+    assert_int_equal(bws_cuda_backend.run(r->device, passes, 0, &timing, &outcome), 0);
+    return timing;
+}
+
+static bws_status probe(const char *label, int64_t bytes)
+{
+    bws_timing timing;
+    if (!prepare(label, bytes) && !bws_cuda_backend.run(r->device, 2, 0, &timing, &outcome)) {
+        bws_cuda_backend.observe(r->device, true, &outcome);
+        bws_cuda_backend.finish(r->device, &outcome);
+    }
+    return outcome.status;
+}
+
+static void assert_nothing_is_left(void)
+{
+    assert_int_equal(fake_seen.contexts, 1);
+    assert_int_equal(fake_seen.pinned_ranges, 0);
+    assert_in_range(fake_seen.allocations, 1, 2);
+    assert_int_equal(fake_seen.window_bytes + fake_seen.set_aside_bytes, 0);
+    assert_false(fake_seen.lines_persist);
+}
+
+TEST(the_bytes_counted_are_those_that_the_kernel_asked_for)
+{
+    static const struct {
+        const char *label;
+        int64_t working_set, loaded, stored;
+    } rows[] = {{"read", 100003, 99968, 0},
+                {"write", 100003, 0, 99968},
+                {"copy", 100003, 49984, 49984},
+                {"scale+streaming", 128, 64, 64},
+                {"add", 300 * KIB, 200 * KIB, 100 * KIB},
+                {"triad", 100003, 66560, 33280},
+                {"read+stride=256", 256 * KIB, 8 * KIB, 0},
+                {"copy+stride=64", 256 * KIB, 16 * KIB, 16 * KIB},
+                {"write+random", 96 * KIB, 0, 8 * KIB},
+                {"read+chase", 640, 80, 0},
+                {"read+chase", 256 * KIB, 8 * KIB, 0},
+                {"copy+offset=4", 100003, 49984, 49984},
+                {"copy+sync=cube", 34 * KIB, 17 * KIB, 17 * KIB},
+                {"copy+sync=proxy-shared", 34 * KIB, 17 * KIB, 17 * KIB}};
+    EACH_ROW (row, rows) {
+        assert_int_equal(prepare(row->label, row->working_set), 0);
+        shim_loaded_bytes = shim_stored_bytes = 0;
+        bws_timing timing = run(3);
+        assert_int_equal(shim_loaded_bytes, 3 * row->loaded);
+        assert_int_equal(shim_stored_bytes, 3 * row->stored);
+        assert_int_equal(timing.bytes, 3 * (row->loaded + row->stored));
+        assert_int_equal(bws_cuda_backend.finish(r->device, &outcome), 0);
+    }
+}
+
+TEST(launch_cost_is_left_out_and_a_link_counts_each_byte_once)
+{
+    static const struct {
+        const char *label;
+        double bytes_per_s;
+        bws_memory_type source, destination;
+    } rows[] = {{"copy", 4e6, BWS_MEMORY_DEVICE, BWS_MEMORY_DEVICE},
+                {"read+memory=host", 1e6, BWS_MEMORY_PINNED_HOST, BWS_MEMORY_DEVICE},
+                {"write+memory=host", 1e6, BWS_MEMORY_DEVICE, BWS_MEMORY_PINNED_HOST},
+                {"read+memory=gpu1", 2e6, BWS_MEMORY_DEVICE, BWS_MEMORY_DEVICE},
+                {"write+memory=gpu1", 2e6, BWS_MEMORY_DEVICE, BWS_MEMORY_DEVICE}};
+    EACH_ROW (row, rows) {
+        assert_int_equal(prepare(row->label, 64 * KIB), 0);
+        bws_timing timing = run(2);
+        assert_int_equal(timing.bytes, 128 * KIB);
+        assert_float_equal(1e9 * 128 * KIB / (double)timing.duration_ns, row->bytes_per_s, 10);
+        assert_int_equal(outcome.metrics.source, row->source);
+        assert_int_equal(outcome.metrics.destination, row->destination);
+        assert_int_equal(bws_cuda_backend.finish(r->device, &outcome), 0);
+        assert_nothing_is_left();
+    }
+}
+
+/* The fake GPU runs one block at a time, and has 16 KiB of L2. */
+TEST(passes_over_memory_share_a_launch_only_where_they_cannot_overlap)
+{
+    static const struct {
+        int64_t working_set;
+        int threads_at_once, launches;
+        unsigned tiles_per_block;
+    } rows[] = {{16 * KIB, 256, 1, 4},
+                {256 * KIB, 256, 1, 4},
+                {256 * KIB, 1024, 1, 1},
+                {256 * KIB, 2048, 5, 1}};
+    EACH_ROW (row, rows) {
+        r->device->resident_threads = row->threads_at_once;
+        assert_int_equal(prepare("read", row->working_set), 0);
+        fake_seen.launches = -1; /* one holds the GPU back */
+        run(5);
+        assert_int_equal(fake_seen.launches, row->launches);
+        assert_int_equal(r->device->job.tiles_per_block, row->tiles_per_block);
+        assert_int_equal(bws_cuda_backend.finish(r->device, &outcome), 0);
+    }
+    r->device->resident_threads = 256;
+}
+
+TEST(every_launch_shape_gives_the_same_result)
+{
+    static const bws_cuda_shape shapes[] = {{32, 3}, {128, 16}, {1024, 2}};
+    static const char *const labels[] = {"read",
+                                         "triad",
+                                         "write+random",
+                                         "copy+sync=cube",
+                                         "read+sync=plane",
+                                         "write+sync=storage",
+                                         "copy+sync=proxy-shared"};
+    EACH_ROW (shape, shapes)
+        EACH_ROW (label, labels) {
+            r->device->forced_shape = *shape;
+            assert_int_equal(probe(*label, 15003), BWS_OK);
+        }
+    r->device->forced_shape = (bws_cuda_shape){0};
+}
+
+TEST(each_scope_is_needed_for_its_result)
+{
+    static const struct {
+        const char *label;
+        shim_fence fence;
+    } rows[] = {{"copy+sync=cube", SHIM_BLOCK_BARRIER},
+                {"read+sync=cube", SHIM_BLOCK_BARRIER},
+                {"copy+sync=plane", SHIM_WARP_BARRIER},
+                {"copy+sync=storage", SHIM_BLOCK_BARRIER},
+                {"copy+sync=proxy-shared", SHIM_PROXY_FENCE}};
+    EACH_ROW (row, rows) {
+        shim_ignored_fence = row->fence;
+        assert_int_equal(probe(row->label, 64 * KIB), BWS_CORRUPT);
+    }
+    shim_ignored_fence = SHIM_BLOCK_BARRIER;
+    assert_int_equal(probe("copy+sync=plane", 64 * KIB), BWS_OK);
+}
+
+/* Only the last tile of an 80 GiB buffer is mapped, so an index cut to 32 bits would crash. */
+TEST(indexes_have_64_bits)
+{
+    const uint64_t bytes = 80 * BWS_GIB, tile_bytes = 16 * KIB, last_word = bytes / 8 - 1;
+    char *buffer = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (buffer == MAP_FAILED)
+        skip();
+    assert_int_equal(mprotect(buffer + bytes - 64 * KIB, 64 * KIB, PROT_READ | PROT_WRITE), 0);
+    static bws_cuda_report report;
+    bws_cuda_job job = {.buffers[BWS_CUDA_TO] = buffer,
+                        .report = &report,
+                        .kind = BWS_WRITE,
+                        .unit_bytes = 16,
+                        .elements = bytes / 16,
+                        .tiles = bytes / tile_bytes,
+                        .first = bytes / tile_bytes - 1,
+                        .count = 1,
+                        .tiles_per_block = 1};
+    shim_launch(bws_cuda_kernel("write_16"), 1, 256, &job);
+    assert_int_equal(((uint64_t *)buffer)[last_word], bws_written_word(0, 0, last_word));
+
+    buffer[bytes - 1] ^= 1;
+    job.count = 2048;
+    job.first = last_word + 1 - job.count;
+    shim_launch(bws_cuda_kernel("check"), 2, 256, &job);
+    assert_int_equal(report.wrong_words, 1);
+    assert_int_equal(report.wrong_byte, bytes - 8);
+    munmap(buffer, bytes);
+}
+
+TEST(a_long_sample_is_cut_into_launches_that_beat_the_pulse)
+{
+    setenv("FAKE_QUIRKS", "*:*:idle", 1);
+    assert_int_equal(prepare("read", 1024 * KIB), 0);
+    unsigned beats = r->pulse.beats;
+    fake_seen.launches = -1;
+    assert_int_equal(run(40 * KIB).bytes, 40 * BWS_GIB);
+    assert_int_equal(fake_seen.launches, 5);
+    assert_int_equal(r->pulse.beats - beats, 5);
+    assert_int_equal(bws_cuda_backend.finish(r->device, &outcome), -1);
+    assert_contains(outcome.reason, "validation did not reach every word");
+}
+
+TEST(an_l2_window_is_applied_recorded_and_taken_away)
+{
+    assert_int_equal(prepare("copy+l2=0.25+miss=normal", 2 * 33 * KIB), 0);
+    assert_int_equal(fake_seen.hit_property, cudaAccessPropertyPersisting);
+    assert_int_equal(fake_seen.miss_property, cudaAccessPropertyNormal);
+    assert_int_equal(outcome.evidence.l2_window_bytes, 68 * KIB); /* 69 were asked for */
+    assert_int_equal(outcome.evidence.l2_set_aside_bytes, 12 * KIB);
+    assert_true(outcome.evidence.l2_hit_ratio == 0.25);
+    run(1);
+    assert_true(fake_seen.lines_persist);
+    assert_int_equal(bws_cuda_backend.finish(r->device, &outcome), 0);
+    assert_nothing_is_left();
+}
+
+TEST(what_cannot_run_has_its_status_and_reason_and_harms_no_later_probe)
+{
+    static const struct {
+        const char *quirk, *label;
+        bws_status status;
+        const char *reason;
+    } rows[] = {
+        {"sm:80", "copy+sync=proxy-shared", BWS_SKIPPED, "need sm_90"},
+        {"sm:75", "read+l2=1", BWS_SKIPPED, "need sm_80"},
+        {"mps", "read+l2=1", BWS_SKIPPED, "MIG or MPS"},
+        {"mps", "read+l2=1+hit=streaming", BWS_OK, ""},
+        {"", "read+l2=1+memory=host", BWS_SKIPPED, "own memory"},
+        {"", "read+memory=numa0", BWS_SKIPPED, "+memory=host"},
+        {"", "triad+offset=4", BWS_SKIPPED, "misaligned word"},
+        {"", "write+streaming+random", BWS_SKIPPED, "sequential"},
+        {"", "read+sync=storage", BWS_SKIPPED, "read has none"},
+        {"no-peers", "read+memory=gpu1", BWS_SKIPPED, "no direct path"},
+        {"flip", "read+l2=1", BWS_CORRUPT, "1 wrong word; 1 wrong bit at byte 0 of the source"},
+        {"flip", "write+memory=host", BWS_CORRUPT, "of the destination"},
+        {"cudaMalloc:2", "read+memory=gpu1", BWS_SKIPPED, "64 KiB on the peer GPU: out of memory"},
+        {"cudaMalloc:999", "read+memory=gpu1", BWS_SKIPPED, "peer GPU"},
+        {"cudaHostRegister:304", "read+memory=host", BWS_SKIPPED, "pin host memory"},
+        {"cudaHostGetDevicePointer:999", "read+memory=host", BWS_FAILED, "map host memory"},
+        {"cudaDeviceEnablePeerAccess:711", "read+memory=gpu1", BWS_SKIPPED, "peer access"},
+        {"cudaStreamGetAttribute:999", "read+l2=1", BWS_FAILED, "window back"},
+        {"cudaFuncGetAttributes:222", "read", BWS_SKIPPED, "load the kernel"},
+        {"cudaLaunchKernel:719", "read", BWS_FAILED, "CUDA error 719"},
+        {"cudaMemcpyAsync:700", "read", BWS_FAILED, "CUDA error 700"},
+        {"cudaEventRecord:999", "copy+memory=host", BWS_FAILED, "fill the buffers"},
+        {"cudaEventSynchronize:214", "read", BWS_CORRUPT, "CUDA error 214"},
+        {"cudaEventElapsedTime:999", "read+l2=1", BWS_FAILED, "read the timer"}};
+    EACH_ROW (row, rows) {
+        char quirk[64];
+        setenv("FAKE_QUIRKS", BWS_FORMAT(quirk, "*:*:%s", row->quirk), 1);
+        if (probe(row->label, 64 * KIB) != row->status)
+            fail_msg("%s with %s: %d, %s", row->label, quirk, outcome.status, outcome.reason);
+        assert_contains(outcome.reason, row->reason);
+        assert_nothing_is_left();
+        unsetenv("FAKE_QUIRKS");
+        assert_int_equal(probe("copy", 64 * KIB), BWS_OK);
+    }
+    assert_int_equal(probe("read+l2=1", 1024 * KIB + 64), BWS_SKIPPED);
+    assert_contains(outcome.reason, "past the device's maximum of 1048576");
+}
+
+TEST(a_smaller_task_runs_where_the_largest_does_not_fit)
+{
+    r->target.largest_working_set_bytes = INT64_MAX / 2;
+    assert_int_equal(probe("write", 2048 * KIB), BWS_OK);
+    assert_int_equal(outcome.metrics.fragmentation_events, 1);
+    r->target.largest_working_set_bytes = 0;
+}
+
+#define CASE(name) cmocka_unit_test_setup(name, be_healthy)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        CASE(the_bytes_counted_are_those_that_the_kernel_asked_for),
+        CASE(launch_cost_is_left_out_and_a_link_counts_each_byte_once),
+        CASE(passes_over_memory_share_a_launch_only_where_they_cannot_overlap),
+        CASE(every_launch_shape_gives_the_same_result),
+        CASE(each_scope_is_needed_for_its_result),
+        CASE(indexes_have_64_bits),
+        CASE(a_long_sample_is_cut_into_launches_that_beat_the_pulse),
+        CASE(an_l2_window_is_applied_recorded_and_taken_away),
+        CASE(what_cannot_run_has_its_status_and_reason_and_harms_no_later_probe),
+        CASE(a_smaller_task_runs_where_the_largest_does_not_fit)};
+    unsetenv("CUDA_VISIBLE_DEVICES");
+    return cmocka_run_group_tests(tests, open_gpu, close_gpu);
+}
