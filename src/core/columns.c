@@ -178,6 +178,36 @@ static const bws_column verdict_columns[] = {
 };
 #undef ROW
 
+#define ROW bws_cohort_row
+static const bws_column cohort_columns[] = {
+    COUNT(cohort, NULL, "a cohort that decides verdicts, from 0"),
+    TEXT(model, "the CPU or GPU model"),
+    TEXT(memory_kind, "DDR, HBM, CXL, NVM, GPU or a MIG profile"),
+    TEXT(access, "the access label"),
+    TEXT(size_class, "the size as it was asked for, or else in bytes"),
+    TEXT(device, "the device, where the access has +memory"),
+    COUNT(domains_per_package, NULL, "NUMA domains of this memory kind in a package"),
+    COUNT(threads, NULL, "CPU threads"),
+    COUNT(hosts, NULL, "hosts that count in it"),
+    COUNT(devices, NULL, "devices that count in it"),
+    REAL(median_bytes_per_s, RATE, "the median of their figures"),
+    REAL(noise, NULL, "the loss that chance explains"),
+    REAL(detectable_loss, NULL, "the greater of that and the tolerance"),
+};
+#undef ROW
+
+#define ROW bws_figure_row
+static const bws_column figure_columns[] = {
+    COUNT(measurement, NULL, "the row in /measurements of a deciding probe's first good attempt"),
+    COUNT(cohort, NULL, "its row in /cohorts"),
+    REAL(bandwidth_bytes_per_s, RATE, "the median attempt"),
+    REAL(expected_bytes_per_s, RATE, "the median of its cohort, or of its group in a split one"),
+    REAL(threshold_bytes_per_s, RATE, "what was expected, less the detectable loss"),
+    COUNT(counts, NULL, "0 where it was left out of its cohort as busy or partly owned, else 1"),
+    COUNT(slow, NULL, "1 where it was judged slow, else 0"),
+};
+#undef ROW
+
 #define TABLE(name, row, columns, required)                                                        \
     {                                                                                              \
         name, sizeof(row), columns, BWS_COUNT(columns), required                                   \
@@ -190,4 +220,6 @@ const bws_table bws_tables[] = {
     [BWS_DEVICES] = TABLE("devices", bws_device, device_columns, 5),
     [BWS_MEASUREMENTS] = TABLE("measurements", bws_measurement, measurement_columns, 22),
     [BWS_VERDICTS] = TABLE("verdicts", bws_verdict, verdict_columns, 2),
+    [BWS_COHORTS] = TABLE("cohorts", bws_cohort_row, cohort_columns, 1),
+    [BWS_FIGURES] = TABLE("figures", bws_figure_row, figure_columns, 1),
 };

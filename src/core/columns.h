@@ -13,6 +13,8 @@ typedef enum {
     BWS_DEVICES,
     BWS_MEASUREMENTS,
     BWS_VERDICTS,
+    BWS_COHORTS, /* this and what follows are written for plots, and never read back */
+    BWS_FIGURES,
     BWS_TABLES
 } bws_table_id;
 

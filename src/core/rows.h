@@ -120,6 +120,18 @@ typedef struct {
     double bandwidth_bytes_per_s, expected_bytes_per_s, detectable_loss;
 } bws_verdict;
 
+typedef struct {
+    int32_t cohort, domains_per_package, threads, hosts, devices;
+    const char *model, *memory_kind, *access, *size_class, *device;
+    double median_bytes_per_s, noise, detectable_loss;
+} bws_cohort_row;
+
+typedef struct {
+    int32_t measurement, cohort;
+    double bandwidth_bytes_per_s, expected_bytes_per_s, threshold_bytes_per_s;
+    int8_t counts, slow;
+} bws_figure_row;
+
 typedef union {
     bws_run run;
     bws_label label;
@@ -127,6 +139,8 @@ typedef union {
     bws_device device;
     bws_measurement measurement;
     bws_verdict verdict;
+    bws_cohort_row cohort;
+    bws_figure_row figure;
 } bws_any_row;
 
 #endif

@@ -122,9 +122,23 @@ static int compare_verdicts(const void *a, const void *b)
     return 0;
 }
 
+static int compare_cohorts(const void *a, const void *b)
+{
+    const bws_cohort_row *x = a, *y = b;
+    BY(cohort);
+    return 0;
+}
+
+static int compare_figures(const void *a, const void *b)
+{
+    const bws_figure_row *x = a, *y = b;
+    BY(measurement);
+    return 0;
+}
+
 static int (*const comparisons[])(const void *, const void *) = {
-    compare_runs,    compare_labels,          compare_hosts,
-    compare_devices, bws_measurement_compare, compare_verdicts};
+    compare_runs,     compare_labels,  compare_hosts,  compare_devices, bws_measurement_compare,
+    compare_verdicts, compare_cohorts, compare_figures};
 
 /* The first row that does not come after the one before it, or 0. */
 static size_t first_out_of_order(const bws_survey *survey, bws_table_id table)

@@ -19,6 +19,8 @@ typedef struct {
             BWS_LIST(bws_device) devices;
             BWS_LIST(bws_measurement) measurements;
             BWS_LIST(bws_verdict) verdicts;
+            BWS_LIST(bws_cohort_row) cohorts;
+            BWS_LIST(bws_figure_row) figures;
         };
         bws_rows tables[BWS_TABLES];
     };

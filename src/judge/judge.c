@@ -153,10 +153,11 @@ static void record_verdict(bws_survey *survey, const bws_judged_host *host)
 
 void bws_record_verdicts(bws_survey *survey)
 {
-    survey->verdicts.count = 0;
+    survey->verdicts.count = survey->cohorts.count = survey->figures.count = 0;
     bws_survey_sort(survey);
     bws_judgement *judgement = bws_judge(survey, NULL, BWS_DEFAULT_TOLERANCE);
     BWS_EACH (host, judgement->hosts)
         record_verdict(survey, host);
+    bws_record_cohorts(survey, judgement);
     bws_judgement_destroy(judgement);
 }

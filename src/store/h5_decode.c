@@ -206,7 +206,7 @@ static int read_contents(const bws_h5_reader *in, bws_survey *survey, bws_read_d
             version, BWS_FORMAT_VERSION);
     scratch *block = bws_alloc(1, sizeof *block);
     int rc = 0;
-    for (bws_table_id table = 0; !rc && table < BWS_TABLES; table++)
+    for (bws_table_id table = 0; !rc && table < BWS_COHORTS; table++)
         rc = read_table(in, survey, table, block, err);
     free(block);
     if (rc || read_samples(in, survey, depth, err) || bws_survey_validate(survey, err))

@@ -27,7 +27,7 @@ static bws_phrase path_of(const edit *change)
                                          "/names/status",
                                          "/names/size_class"};
     bws_phrase path;
-    const bws_table *table = &bws_tables[change->table % BWS_TABLES];
+    const bws_table *table = &bws_tables[change->table % BWS_COHORTS];
     if (change->table >= 200)
         BWS_FORMAT(path.text, "%s", others[change->column % BWS_COUNT(others)]);
     else
