@@ -1,0 +1,29 @@
+"""Every plot of the report, as a function that returns a matplotlib Figure.
+
+Each raises NotMeasuredError where the survey does not hold what it would show. Those that take
+`hardware` draw one of `hardware_kinds(survey)`: by default the commonest that has the data.
+"""
+
+from bwsurvey.plots.costs import accesses, l2_windows, patterns, sync_scopes, thread_scaling
+from bwsurvey.plots.fleet import distributions, heat_map, start_skew
+from bwsurvey.plots.history import trend
+from bwsurvey.plots.matrices import gpu_links, numa_matrix
+from bwsurvey.plots.style import hardware_kinds
+from bwsurvey.plots.sweeps import latency, working_sets
+
+__all__ = [
+    "accesses",
+    "distributions",
+    "gpu_links",
+    "hardware_kinds",
+    "heat_map",
+    "l2_windows",
+    "latency",
+    "numa_matrix",
+    "patterns",
+    "start_skew",
+    "sync_scopes",
+    "thread_scaling",
+    "trend",
+    "working_sets",
+]

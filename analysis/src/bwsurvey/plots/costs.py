@@ -1,0 +1,124 @@
+"""What each way of using the memory costs."""
+
+import re
+from collections.abc import Callable
+from itertools import cycle
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from bwsurvey import views, words
+from bwsurvey.plots import style
+from bwsurvey.survey import Survey
+
+SIZE = "working_set_bytes"
+MOST_BARS = 60
+
+
+def accesses(survey: Survey, hardware: str | None = None) -> Figure:
+    """The bandwidth of each plain or streaming access at its largest working set."""
+
+    def select(rows: pd.DataFrame) -> pd.DataFrame:
+        return views.largest(
+            views.with_access(rows, lambda access: set(views.modifiers(access)) <= {"streaming"})
+        )
+
+    hardware, rows = style.choose(survey, hardware, "a plain access", select)
+    return _bars("Bandwidth per device", hardware, rows, compare=False)
+
+
+def patterns(survey: Survey, hardware: str | None = None) -> Figure:
+    """Strided, random and misaligned accesses beside sequential ones."""
+    return _costs(survey, hardware, "access patterns", {"stride", "random", "offset"})
+
+
+def sync_scopes(survey: Survey, hardware: str | None = None) -> Figure:
+    """GPU passes fenced at each scope, beside unfenced ones."""
+    return _costs(survey, hardware, "synchronisation scopes", {"sync"})
+
+
+def l2_windows(survey: Survey, hardware: str | None = None) -> Figure:
+    """GPU passes under each L2 access policy window."""
+    return _costs(survey, hardware, "L2 windows", {"l2", "hit", "miss"})
+
+
+def thread_scaling(survey: Survey, hardware: str | None = None) -> Figure:
+    """Bandwidth against the number of threads."""
+    wanted = _having(lambda found: found == {"threads"})
+    hardware, rows = style.choose(survey, hardware, "fewer threads", wanted)
+    figure = style.new_figure("Bandwidth against threads", 3.6, hardware)
+    axes = figure.subplots()
+    rows = _with_plain(survey, hardware, rows)
+    labels = rows["access"].astype(str).str.partition("+threads=")
+    threads = pd.to_numeric(labels[2], errors="coerce").fillna(rows["threads"].astype(float))
+    rows = rows.assign(kind=labels[0], threads=threads)
+    band = (style.band(rows, ["kind", "threads"], views.RATE) / words.GB).reset_index()
+    for (kind, own), (colour, marker) in zip(band.groupby("kind"), cycle(style.SERIES)):
+        axes.fill_between(own["threads"], own["low"], own["high"], facecolor=colour, alpha=0.2)
+        name = style.label(kind)
+        axes.plot(own["threads"], own["median"], color=colour, marker=marker, label=name)
+    if (band["high"] > band["low"]).any():
+        axes.fill_between([], [], facecolor=style.GREY, alpha=0.3, label=style.BAND_LABEL)
+    axes.set_xticks(sorted(set(band["threads"])))
+    axes.set(xlabel="threads", ylabel="median bandwidth (GB/s)", ylim=(0, 1.1 * axes.dataLim.y1))
+    style.tidy(axes)
+    style.add_legend(figure)
+    return figure
+
+
+def _having(wanted: Callable[[set[str]], bool]) -> Callable[[pd.DataFrame], pd.DataFrame]:
+    return lambda rows: views.largest(
+        views.with_access(rows, lambda access: wanted(set(views.modifiers(access))))
+    )
+
+
+def _costs(survey: Survey, hardware: str | None, what: str, names: set[str]) -> Figure:
+    hardware, rows = style.choose(survey, hardware, what, _having(lambda m: bool(m & names)))
+    return _bars(f"The cost of {what}", hardware, _with_plain(survey, hardware, rows), compare=True)
+
+
+def _with_plain(survey: Survey, hardware: str, rows: pd.DataFrame) -> pd.DataFrame:
+    """Adds the plain accesses. A comparison is fair only at the same working set."""
+    peers = views.peer_groups(survey)[hardware]
+    plain = [
+        peers[(peers["access"] == kind) & (peers[SIZE] == size)]
+        for kind, size in {
+            (access.split("+")[0], size)
+            for access, size in rows[["access", SIZE]].drop_duplicates().to_numpy(object)
+        }
+    ]
+    return pd.concat([rows, *plain])
+
+
+def _order(key: tuple[str, int]) -> tuple[str, float, str, int]:
+    value = re.search(r"=(\d+(\.\d+)?)", key[0])
+    return key[0].split("=")[0], float(value[1]) if value else 0, *key
+
+
+def _bars(title: str, hardware: str, rows: pd.DataFrame, compare: bool) -> Figure:
+    band = style.band(rows, ["access", SIZE], views.RATE) / words.GB
+    counts = rows.groupby(["access", SIZE], observed=True).size()
+    if len(band) > MOST_BARS:
+        title += f": the {MOST_BARS} commonest of {len(band):,} probes"
+    keys = sorted(counts.nlargest(MOST_BARS).index, key=_order)
+    band = band.loc[keys]
+    medians = dict(zip(keys, band["median"], strict=True))
+    figure = style.new_figure(title, 1.5 + 0.25 * len(keys), hardware)
+    axes = figure.subplots()
+    places = range(len(keys))
+    colours = [style.BLUE if compare and "+" not in access else style.SKY for access, _ in keys]
+    axes.barh(places, band["median"], 0.7, color=colours)
+    if counts.max() > 1:
+        axes.hlines(places, band["low"], band["high"], color="black", label=style.BAND_LABEL)
+    for y, ((access, size), high) in enumerate(zip(keys, band["high"], strict=True)):
+        text, kind = f" {words.number(medians[access, size])}", access.split("+")[0]
+        if compare and access != kind and (kind, size) in medians:
+            share = 100 * medians[access, size] / medians[kind, size]
+            text += f" ({words.number(share)}% of {style.label(kind)})"
+        axes.text(high, y, text, va="center", fontsize=8)
+    axes.set_yticks(places, [f"{style.label(a, 48)}, {words.size(size)}" for a, size in keys])
+    axes.set(xlim=(0, 1.25 * band["high"].max()), ylim=(len(keys) - 0.4, -0.6))
+    axes.set_xlabel("median bandwidth (GB/s)")
+    style.tidy(axes)
+    style.add_legend(figure)
+    return figure

@@ -1,0 +1,179 @@
+"""The whole fleet at once."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+
+from bwsurvey import views, words
+from bwsurvey.errors import NotMeasuredError
+from bwsurvey.plots.style import BLUE, GREY, SKY, VERMILION, add_legend, label, new_figure, tidy
+from bwsurvey.survey import Survey
+
+STRIP_HOSTS = 500  # so that a host is at least a pixel wide
+MOST_STRIPS = 20
+COLOUR_RANGE_PERCENT = 25
+NO_FIGURE = "#b8b8b8"
+MOST_DOTS = 40
+FURTHEST_PERCENT = 150
+
+
+def heat_map(survey: Survey, access: str | None = None) -> Figure:
+    """Hosts by device against the cohort's median: one access, or each device's lowest."""
+    figures = views.figures(survey).dropna(subset="ratio")
+    if access is not None:
+        figures = figures[figures["access"] == access]
+    if figures.empty:
+        which = "" if access is None else f" for {access}"
+        raise NotMeasuredError(f"no cohort has the three devices that a comparison needs{which}")
+    hosts = views.hosts(survey)
+    lowest = figures.groupby(["device", "host"], observed=True)["ratio"].min().unstack("host")
+    names = list(figures["device"].cat.categories)
+    grid = 100 * (lowest.reindex(index=names, columns=hosts.index).to_numpy(float) - 1)
+    flagged = hosts["verdict"].isin(words.FINDINGS).to_numpy()
+
+    strips = min(math.ceil(len(hosts) / STRIP_HOSTS), MOST_STRIPS)
+    width = math.ceil(len(hosts) / strips)
+    height = 0.4 + len(names) * (0.2 if strips == 1 else 0.11 if strips <= 4 else 0.045)
+    title = "Each device's lowest deciding probe" if access is None else label(access)
+    figure = new_figure(f"{title}, against its cohort's median", 1.7 + strips * height)
+    colours = colormaps["RdBu"].with_extremes(bad=NO_FIGURE)
+    limit = COLOUR_RANGE_PERCENT
+    for strip, axes in enumerate(figure.subplots(strips, squeeze=False)[:, 0]):
+        part = slice(strip * width, (strip + 1) * width)
+        image = axes.imshow(
+            grid[:, part], colours, vmin=-limit, vmax=limit, aspect="auto", interpolation="none"
+        )
+        marked = np.flatnonzero(flagged[part])
+        if len(marked):
+            above = axes.get_xaxis_transform()
+            style = {"marker": 7, "color": "black", "linestyle": "", "clip_on": False}
+            axes.plot(marked, [1] * len(marked), transform=above, label="has a finding", **style)
+        _name_hosts(axes, list(hosts.index[part]), 16 if strips <= 4 else 5)
+        shown = range(len(names)) if strips <= 4 else sorted({0, len(names) - 1})
+        axes.set_yticks(shown, [label(names[i]) for i in shown])
+        axes.set_xlim(-0.5, width - 0.5)
+        axes.tick_params(labelsize=7 if strips > 1 else 8)
+    axes.set_xlabel("host", fontsize=9)
+    if np.isnan(grid).any():
+        axes.plot([], [], "s", color=NO_FIGURE, label="no such device, no figure or no cohort")
+    shrink = min(1, 4 / strips)
+    bar = figure.colorbar(
+        image, ax=figure.axes, extend="both", shrink=shrink, anchor=(0, 1), pad=0.015
+    )
+    bar.set_label("from the median (%)", fontsize=9)
+    bar.ax.tick_params(labelsize=8)
+    add_legend(figure)
+    return figure
+
+
+def _name_hosts(axes: Axes, names: list[str], most: int) -> None:
+    longest = min(max(map(len, names)), 24)
+    step = math.ceil(len(names) / min(most, 80 // (longest + 2)))
+    axes.set_xticks(range(0, len(names), step), [label(name, 24) for name in names[::step]])
+
+
+def distributions(survey: Survey, cohorts: Sequence[int] | None = None) -> Figure:
+    """A row for each cohort, or for those numbered: its spread, threshold and slow hosts."""
+    table, figures = views.cohorts(survey), views.figures(survey)
+    table = table if cohorts is None else table.loc[list(cohorts)]
+    table = table[table["median_bytes_per_s"] > 0]
+    if table.empty:
+        raise NotMeasuredError("no device was free, wholly owned and measured past its caches")
+    figure = new_figure("Each cohort's devices", 1.5 + 0.42 * (len(table) + 1))
+    axes = figure.subplots()
+    members = figures.groupby("cohort")
+    ticks, left, right, y = [], [], [], 0.0
+    for hardware, alike in table.groupby("hardware", sort=False):
+        heading = {"fontsize": 8, "fontweight": "bold", "va": "center", "backgroundcolor": "white"}
+        place = axes.get_yaxis_transform()
+        axes.text(0.01, y, label(hardware, 80), heading, transform=place, in_layout=False)
+        for number, cohort in alike.iterrows():
+            y += 1
+            own, median = members.get_group(number), cohort["median_bytes_per_s"]
+            _draw_cohort(axes, y, own, median)
+            slow = own[own["slow"]].sort_values(views.RATE)["host"].unique()
+            ticks.append(y)
+            left.append(
+                f"{label(cohort['probe'], 40)}\n{words.number(median / words.GB)} GB/s, "
+                f"{words.counted(cohort['devices'], 'device')}"
+            )
+            right.append(_slow_names([label(name, 16) for name in slow]))
+        y += 0.9
+    figure.set_figheight(1.3 + 0.36 * y)
+    low, high = axes.dataLim.intervalx
+    axes.set_xlim(min(low, 92) - 2, max(high, 104) + 2)
+    axes.set_ylim(y - 0.3, -0.5)
+    axes.axvline(100, color=GREY, linewidth=0.8, zorder=0)
+    axes.set_yticks(ticks, left)
+    axes.set_xlabel("bandwidth (% of the cohort's median, which is given on the left)")
+    if any(right):
+        names = axes.secondary_yaxis("right")
+        names.set_yticks(ticks, right)
+        names.tick_params(labelsize=8, length=0)
+        names.spines["right"].set_visible(False)
+    tidy(axes)
+    add_legend(figure)
+    return figure
+
+
+def _slow_names(names: list[str]) -> str:
+    return "slow: " + words.some(names, 3).replace(" and ", "\nand ") if names else ""
+
+
+def _draw_cohort(axes: Axes, y: float, figures: pd.DataFrame, median: float) -> None:
+    percent = 100 * figures[views.RATE] / median
+
+    def mark(values: "pd.Series[float]", marker: str, colour: str, name: str, size: float) -> None:
+        # Marks that would hide each other are drawn once.
+        places = np.unique(values.dropna().round(1))
+        if len(places):
+            axes.plot(places, [y] * len(places), marker, color=colour, ms=size, label=name)
+
+    beyond = percent > FURTHEST_PERCENT
+    counted = percent[figures["counts"] & ~beyond]
+    if len(counted) > MOST_DOTS:
+        span = (counted.min() - 0.1, counted.max() + 0.1)
+        counts, edges = np.histogram(counted, int(np.clip((span[1] - span[0]) * 3, 1, 150)), span)
+        half = 0.42 * np.sqrt(counts / counts.max())
+        axes.stairs(y + half, edges, baseline=y - half, fill=True, color=SKY, label="devices")
+    else:
+        mark(counted, "o", BLUE, "a device", 4)
+    mark(percent[beyond].clip(upper=FURTHEST_PERCENT), ">", BLUE, "off the scale", 5)
+    mark(percent[~figures["counts"] & ~beyond], "x", GREY, "busy or partly owned", 5)
+    mark(percent[figures["slow"]], "D", VERMILION, "judged slow", 4)
+    for threshold in 100 * figures["threshold_bytes_per_s"].dropna().unique() / median:
+        if threshold > 0:
+            axes.plot([threshold] * 2, [y - 0.4, y + 0.4], color="black", label="threshold")
+
+
+def start_skew(survey: Survey) -> Figure:
+    """How long after the agreed instant each measurement's last thread started."""
+    skews = views.rows(survey)["start_skew_ns"].dropna().to_numpy(float) / 1e3
+    if not len(skews):
+        raise NotMeasuredError(f"{survey.path} has no start times")
+    figure = new_figure("Start skew", 3)
+    axes = figure.subplots()
+    shown = skews.clip(min=0.01)
+    counts, edges = np.histogram(shown, np.geomspace(shown.min() / 3, shown.max() * 3, 60))
+    axes.stairs(counts, edges, fill=True, color=SKY)
+    marks = [("median", np.median(skews), BLUE, "-"), ("latest", skews.max(), VERMILION, "--")]
+    uncertainty = views.hosts(survey)["clock_uncertainty_ns"].max()
+    if pd.notna(uncertainty) and uncertainty > 0:
+        marks.append(("largest clock uncertainty", uncertainty / 1e3, "black", ":"))
+    for name, value, colour, line in marks:
+        name = f"{name}: {words.number(value)} µs"
+        axes.axvline(max(value, 0.01), color=colour, linestyle=line, label=name)
+    axes.set_xscale("log")
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.set(xlabel="delay after the agreed instant (µs)", ylabel="measurements")
+    tidy(axes)
+    add_legend(figure)
+    return figure

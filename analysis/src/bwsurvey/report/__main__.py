@@ -1,0 +1,5 @@
+import sys
+
+from bwsurvey.report.command import main
+
+sys.exit(main())

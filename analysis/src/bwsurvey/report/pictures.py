@@ -1,0 +1,87 @@
+"""The report's sections of plots."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Sequence
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from bwsurvey import plots, views, words
+from bwsurvey.errors import NotMeasuredError
+from bwsurvey.report.markup import Html, join, note, tag
+from bwsurvey.survey import Survey
+
+MOST_KINDS = 6
+MOST_COHORTS = 120
+COHORTS_A_PICTURE = 24
+
+HardwarePlot = Callable[[Survey, str], Figure]
+
+
+def picture(figure: Figure) -> Html:
+    """As an image, and not inline, so that nothing in it can reach the page."""
+    svg = io.BytesIO()
+    settings = matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "bwsurvey"})
+    with settings, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has its own fonts
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    source = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+    return tag("img", src=source, alt=figure.get_suptitle().replace("\n", ": "))
+
+
+def explained(draw: Callable[[], Figure], caption: str) -> Html:
+    try:
+        return join([note(caption), picture(draw())])
+    except NotMeasuredError as error:
+        return note(f"Not drawn: {error}.")
+
+
+def heat_map(survey: Survey) -> Html:
+    caption = "Hosts are in name order, so that a bad rack shows as a block. Red is slower."
+    return explained(lambda: plots.heat_map(survey), caption)
+
+
+def distributions(survey: Survey) -> Html:
+    caption = (
+        "A cohort is one probe on like hardware. The threshold is its median less the greater of "
+        "the tolerance and its noise; a cohort of under three devices has none. Where a cohort "
+        "splits into two groups, a group's median is used."
+    )
+    if not survey.has_table("cohorts"):
+        return explained(lambda: plots.distributions(survey), caption)
+    cohorts, figures = views.cohorts(survey), views.figures(survey)
+    if not (cohorts["devices"] > 1).any():
+        return note("Not drawn: no cohort has two devices that were free and wholly owned.")
+    if (cohorts["devices"] <= 1).any():
+        caption += " Cohorts of under two devices are left out."
+    cohorts = cohorts[cohorts["devices"] > 1]
+    has_slow = cohorts.index.isin(figures.loc[figures["slow"], "cohort"])
+    ranked = cohorts.assign(has_slow=has_slow).sort_values(["has_slow", "devices"], ascending=False)
+    chosen = cohorts[cohorts.index.isin(ranked.index[:MOST_COHORTS])]
+    numbers = list(chosen.sort_values("hardware", kind="stable").index)
+    if len(cohorts) > MOST_COHORTS:
+        caption += (
+            f" These are {MOST_COHORTS} of {len(cohorts):,}: those with a slow device, "
+            "and then the largest."
+        )
+    step = COHORTS_A_PICTURE
+    first = explained(lambda: plots.distributions(survey, numbers[:step]), caption)
+    later = (numbers[start : start + step] for start in range(step, len(numbers), step))
+    return join([first, *(picture(plots.distributions(survey, part)) for part in later)])
+
+
+def for_each_hardware(survey: Survey, draws: Sequence[HardwarePlot], caption: str) -> Html:
+    """Empty where none of the plots has anything to show."""
+    kinds, pictures = plots.hardware_kinds(survey), []
+    for draw in draws:
+        for hardware in kinds[:MOST_KINDS]:
+            try:
+                pictures.append(picture(draw(survey, hardware)))
+            except NotMeasuredError:
+                continue
+    if len(kinds) > MOST_KINDS:
+        caption += f" Only the {MOST_KINDS} commonest of {words.counted(len(kinds), 'kind')} of"
+        caption += " hardware are drawn."
+    return join([note(caption), *pictures] if pictures else [])

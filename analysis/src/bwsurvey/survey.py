@@ -1,0 +1,210 @@
+"""Reading a survey file. Each table and array is read when it is first used."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import h5py
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from bwsurvey.errors import InputError
+
+FORMAT_VERSION = 1
+AXES = ("host", "device", "access", "working_set")
+UNKNOWN_COUNT = -1
+MOST_ROWS = 2**31
+
+
+def _plain(value: Any) -> Any:
+    """An attribute as a Python value, with None for unknown text."""
+    if isinstance(value, np.ndarray | np.generic) and value.size == 1:
+        value = value.item()
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode() or None
+    return value
+
+
+def _texts(dataset: h5py.Dataset) -> Any:
+    return dataset.asstr("utf-8", "replace")[:]
+
+
+def _names_for_indexes(dataset: h5py.Dataset) -> "pd.Categorical[str]":
+    names, indexes = _texts(dataset.file[_plain(dataset.attrs["names"])]), dataset[:]
+    if len(indexes) and not 0 <= indexes.min() <= indexes.max() < len(names):
+        raise ValueError("it has an index that names nothing")
+    names[names == ""] = None
+    codes, distinct = pd.factorize(names)
+    return pd.Categorical.from_codes(codes[indexes], categories=pd.Index(distinct, dtype=str))
+
+
+def _column(dataset: h5py.Dataset) -> Any:
+    if dataset.ndim != 1 or len(dataset) > MOST_ROWS:
+        raise ValueError("it is not a column")
+    if "names" in dataset.attrs:
+        return _names_for_indexes(dataset)
+    if h5py.check_string_dtype(dataset.dtype):
+        texts = _texts(dataset)
+        texts[texts == ""] = None
+        return texts
+    values = dataset[:]
+    if values.dtype.kind == "i":
+        return pd.arrays.IntegerArray(values.astype(np.int64), values == UNKNOWN_COUNT)
+    return values
+
+
+class Survey:
+    """An open survey file. Unknown values are missing ones; units are bytes and nanoseconds."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self._file = self._open()
+        try:
+            with self._reading("its attributes"):
+                self.attrs: dict[str, Any] = {k: _plain(v) for k, v in self._file.attrs.items()}
+            self._check_version()
+        except InputError:
+            self.close()
+            raise
+
+    def _error(self, cause: str) -> InputError:
+        return InputError(f"cannot read {self.path}: {cause}")
+
+    def _open(self) -> h5py.File:
+        if not self.path.is_file():
+            raise self._error("it is not a plain file" if self.path.exists() else "no such file")
+        try:
+            if not h5py.is_hdf5(self.path):
+                raise self._error("it is not an HDF5 file; 'bwsurvey import' reads CSV")
+            try:
+                # Locks fail on many Lustre and NFS mounts, and a survey never changes in place.
+                return h5py.File(self.path, "r", locking=False)
+            except OSError:
+                # HDF5 insists on the same locking where this process has the file open already.
+                return h5py.File(self.path, "r")
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno else "it is truncated or damaged"
+            raise self._error(cause) from error
+
+    def _check_version(self) -> None:
+        version = self.attrs.get("format_version")
+        if not isinstance(version, int) or version < 1:
+            raise self._error("it is an HDF5 file, but not a survey: it has no format_version")
+        if version > FORMAT_VERSION:
+            raise self._error(
+                f"it has the newer format version {version}, "
+                f"and this package reads up to {FORMAT_VERSION}"
+            )
+
+    @contextmanager
+    def _reading(self, what: str) -> Iterator[None]:
+        if not self._file:
+            raise self._error("it has been closed")
+        try:
+            yield
+        except InputError:
+            raise
+        except (OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError) as error:
+            raise self._error(f"{what} is missing or damaged ({error})") from error
+
+    def close(self) -> None:
+        self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<bwsurvey.Survey {str(self.path)!r}>"
+
+    def has_table(self, name: str) -> bool:
+        with self._reading(f"/{name}"):
+            return f"{name}/row" in self._file
+
+    def table(self, name: str, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        """A fresh copy of a table, or of some of its columns, which is quicker."""
+        with self._reading(f"/{name}"):
+            group = self._file[name]
+            wanted = [key for key in group if key != "row"] if columns is None else columns
+        data = {}
+        for column in wanted:
+            with self._reading(f"/{name}/{column}"):
+                data[column] = _column(group[column])
+        with self._reading(f"/{name}"):
+            return pd.DataFrame(data, copy=False)
+
+    def _array(self, name: str, axes: Sequence[str]) -> xr.DataArray:
+        with self._reading(f"/{name}"):
+            scales = {axis: self._file[axis] for axis in axes}
+            coords = {k: v[:] if k == "working_set" else _texts(v) for k, v in scales.items()}
+            dataset = self._file[name]
+            attrs = {key: _plain(dataset.attrs[key]) for key in ("units", "description")}
+            return xr.DataArray(dataset[...], coords, axes, name, attrs)
+
+    @cached_property
+    def bandwidth(self) -> xr.DataArray:
+        """[host, device, access, working_set]: attempt 1 of each host's latest run."""
+        return self._array("bandwidth", AXES)
+
+    @cached_property
+    def memory_bandwidth(self) -> xr.DataArray:
+        """[host, device, access]: the same at the largest working set, unless that is cached."""
+        return self._array("memory_bandwidth", AXES[:3])
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        return self.table("runs")
+
+    @cached_property
+    def labels(self) -> pd.DataFrame:
+        return self.table("labels")
+
+    @cached_property
+    def hosts(self) -> pd.DataFrame:
+        """One row for each host in each run."""
+        return self.table("hosts")
+
+    @cached_property
+    def devices(self) -> pd.DataFrame:
+        return self.table("devices")
+
+    @cached_property
+    def measurements(self) -> pd.DataFrame:
+        return self.table("measurements")
+
+    @cached_property
+    def samples(self) -> pd.DataFrame:
+        """Its `measurement` column is a row of `measurements`."""
+        return self.table("samples")
+
+    @cached_property
+    def verdicts(self) -> pd.DataFrame:
+        """What `bwsurvey check` says with its defaults."""
+        return self.table("verdicts")
+
+    @cached_property
+    def cohorts(self) -> pd.DataFrame:
+        """The cohorts that decide verdicts."""
+        return self.table("cohorts")
+
+    @cached_property
+    def figures(self) -> pd.DataFrame:
+        """Each deciding probe of each device, with what it was held against."""
+        figures = self.table("figures")
+        keys = self.table("measurements", ["host", "device", "access", "kernel_id"])
+        with self._reading("/figures/measurement"):
+            keys = keys.iloc[figures["measurement"].to_numpy(np.int64)].reset_index(drop=True)
+        return pd.concat([keys, figures], axis=1)
+
+
+def open(path: str | os.PathLike[str]) -> Survey:
+    """Opens a survey file. Raises InputError where it is not one."""
+    return Survey(path)

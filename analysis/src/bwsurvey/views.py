@@ -1,0 +1,149 @@
+"""A survey's tables joined for plotting. Nothing here judges: verdicts come from the file."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from bwsurvey import words
+from bwsurvey.errors import NotMeasuredError
+from bwsurvey.survey import Survey
+
+T = TypeVar("T")
+HARDWARE = ["model", "memory_kind", "domains_per_package", "threads"]
+CACHES = {"L1": "l1_bytes", "L2": "l2_bytes", "L3": "l3_bytes"}
+RATE = "bandwidth_bytes_per_s"
+
+
+def _once(compute: Callable[[Survey], T]) -> Callable[[Survey], T]:
+    results: WeakKeyDictionary[Survey, T] = WeakKeyDictionary()
+
+    @wraps(compute)
+    def remembered(survey: Survey) -> T:
+        if survey not in results:
+            results[survey] = compute(survey)
+        return results[survey]
+
+    return remembered
+
+
+def modifiers(access: str) -> dict[str, str]:
+    """'read+chase+memory=numa1' gives {'chase': '', 'memory': 'numa1'}."""
+    return {name: value for name, _, value in (m.partition("=") for m in access.split("+")[1:])}
+
+
+def with_access(rows: pd.DataFrame, wanted: Callable[[str], bool]) -> pd.DataFrame:
+    return rows[rows["access"].isin([a for a in rows["access"].unique() if wanted(a)])]
+
+
+@_once
+def hosts(survey: Survey) -> pd.DataFrame:
+    """Each host's latest run and its verdict, in natural order, indexed by name."""
+    latest = survey.hosts.drop_duplicates("name", keep="last").set_index("name")
+    return latest.join(survey.verdicts.set_index("host"))
+
+
+@_once
+def cohorts(survey: Survey) -> pd.DataFrame:
+    """The file's cohorts, with `hardware` and `probe` in words."""
+    if not survey.has_table("cohorts"):
+        raise NotMeasuredError(
+            "the file records no cohorts; 'bwsurvey merge -o NEW.h5 OLD.h5' adds them"
+        )
+    table = survey.cohorts.copy()
+    table["hardware"] = [words.hardware(*key) for key in table[HARDWARE].to_numpy(object)]
+    table["probe"] = [
+        words.known(device, "")
+        + ("" if pd.isna(device) else " ")
+        + access
+        + ("" if size == "default" else f", {words.size_class(size)}")
+        for device, access, size in table[["device", "access", "size_class"]].to_numpy(object)
+    ]
+    return table
+
+
+@_once
+def figures(survey: Survey) -> pd.DataFrame:
+    """The file's figures, with `ratio` to the cohort's median where the judge had one."""
+    medians = cohorts(survey)["median_bytes_per_s"]
+    table = survey.figures.astype({"cohort": np.int64, "counts": bool, "slow": bool})
+    median = medians.reindex(table["cohort"]).to_numpy()
+    table["ratio"] = (table[RATE] / median).where(table["expected_bytes_per_s"].notna())
+    return table
+
+
+@_once
+def devices(survey: Survey) -> pd.DataFrame:
+    """The devices of each host's latest run, with `hardware`: the name of their peer group."""
+    table = survey.devices.rename(columns={"name": "device", "cores_owned": "threads"})
+    table = table[table["run"] == table["host"].map(hosts(survey)["run"])]
+    table = table.set_index(["host", "device"])
+    table.loc[table["kind"] == "gpu", "threads"] = pd.NA
+    kinds = table.groupby(HARDWARE, dropna=False, sort=False).ngroup()
+    examples = table.loc[~kinds.duplicated(), HARDWARE].to_numpy(object)
+    names = dict(zip(kinds.unique(), (words.hardware(*key) for key in examples), strict=True))
+    table["hardware"] = kinds.map(names)
+    if survey.has_table("cohorts"):
+        # A device that lost cores is still a peer of those that the judge held it against.
+        own = with_access(figures(survey), lambda access: not modifiers(access))
+        own = own.drop_duplicates(["host", "device"]).astype({"host": object, "device": object})
+        judged = own.set_index(["host", "device"])["cohort"].map(cohorts(survey)["hardware"])
+        by_judge = judged.reindex(table.index)
+        table["hardware"] = by_judge.where(by_judge.notna(), table["hardware"])
+    return table
+
+
+@_once
+def rows(survey: Survey) -> pd.DataFrame:
+    """The good first attempts of each host's latest run, with their device's `hardware`."""
+    columns = ["host", "device", "access", "working_set_bytes", RATE, "latency_ns", "level"]
+    table = survey.table(
+        "measurements", [*columns, "threads", "start_skew_ns", "status", "attempt", "run"]
+    )
+    host_names, device_names = table["host"].cat.categories, table["device"].cat.categories
+    host, device = table["host"].cat.codes.to_numpy(), table["device"].cat.codes.to_numpy()
+    inventory = devices(survey)
+    codes, names = pd.factorize(inventory["hardware"])
+    at_host = host_names.get_indexer(inventory.index.get_level_values("host"))
+    at_device = device_names.get_indexer(inventory.index.get_level_values("device"))
+    # The spare row and column take the index -1 of a device that has no measurement.
+    grid = np.full((len(host_names) + 1, len(device_names) + 1), -1)
+    grid[at_host, at_device] = codes
+    table["hardware"] = pd.Categorical.from_codes(grid[host, device], categories=names)
+    latest = hosts(survey)["run"].reindex(host_names).to_numpy(float, na_value=np.nan)
+    keep = (table["status"] == "ok") & (table["attempt"] == 1) & (table["run"] == latest[host])
+    table = table[keep & table["working_set_bytes"].notna()]
+    return table.astype({"working_set_bytes": np.int64})
+
+
+@_once
+def peer_groups(survey: Survey) -> dict[str, pd.DataFrame]:
+    """`rows` for each kind of hardware, the commonest first."""
+    groups = {str(k): v for k, v in rows(survey).groupby("hardware", observed=True)}
+    sizes = devices(survey)["hardware"].value_counts()
+    return dict(sorted(groups.items(), key=lambda item: -sizes[item[0]]))
+
+
+def largest(table: pd.DataFrame) -> pd.DataFrame:
+    """Each device's row at the largest working set of each access. The file has them in order."""
+    table = table.drop_duplicates(["host", "device", "access"], keep="last")
+    # Where a device's memory probe failed, its figure from a cache is no stand-in.
+    in_memory = past_caches(table)
+    return table[table.index.isin(in_memory.index) | ~table["access"].isin(in_memory["access"])]
+
+
+def past_caches(table: pd.DataFrame) -> pd.DataFrame:
+    return table[~table["level"].isin([*CACHES, "mixed"])]
+
+
+def suspects(survey: Survey) -> pd.DataFrame:
+    """Hosts with a finding: the worst verdict first, and then the greatest loss."""
+    table = hosts(survey)
+    table = table[table["verdict"].isin(words.FINDINGS)]
+    return table.assign(
+        rank=table["verdict"].map(words.VERDICTS.index),
+        share=table[RATE] / table["expected_bytes_per_s"],
+    ).sort_values(["rank", "share"], kind="stable")

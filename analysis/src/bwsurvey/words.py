@@ -1,0 +1,56 @@
+"""Numbers and names as people read them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+GB = 1e9
+FINDINGS = ("corrupt", "missing", "slow", "odd")
+VERDICTS = (*FINDINGS, "unjudged", "ok")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def number(value: float) -> str:
+    """Three significant digits, or all of the whole part, and never an exponent."""
+    if not math.isfinite(value):
+        return "unknown"
+    decimals = max(0, 2 - math.floor(math.log10(abs(float(f"{value:.3g}"))))) if value else 0
+    return f"{value:,.{decimals}f}"
+
+
+def size(count: float) -> str:
+    for unit in ("B", "KiB", "MiB", "GiB"):
+        if count < 1024:
+            return f"{count:.4g} {unit}"
+        count /= 1024
+    return f"{count:.4g} TiB"
+
+
+def size_class(name: str) -> str:
+    return size(int(name)) if name.isascii() and name.isdigit() and len(name) < 20 else name
+
+
+def some(names: Sequence[str], most: int) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def known(value: Any, otherwise: str = "unknown") -> str:
+    return otherwise if pd.isna(value) else str(value)
+
+
+def hardware(model: Any, memory_kind: Any, domains_per_package: Any, threads: Any) -> str:
+    """What makes devices peers, in words."""
+    parts = [known(model, "unknown model")]
+    if pd.notna(memory_kind) and memory_kind != "GPU":
+        parts.append(memory_kind)
+    if pd.notna(threads) and threads > 0:
+        parts.append(counted(int(threads), "thread"))
+    if pd.notna(domains_per_package) and domains_per_package > 1:
+        parts.append(f"{int(domains_per_package)} domains a package")
+    return ", ".join(parts)

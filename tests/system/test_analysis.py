@@ -1,0 +1,186 @@
+"""The Python package, on files that the C program wrote."""
+
+import io
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+import xarray
+from harness import ROOT, SIM, bws, bws_json, call, measurements, mpirun_hosts
+from pictured_fleet import faulty_fleet, make_fleet
+
+import bwsurvey
+from bwsurvey import plots
+
+pytestmark = pytest.mark.plain_build
+
+
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory):
+    with bwsurvey.open(faulty_fleet(tmp_path_factory.mktemp("fleet") / "fleet.h5")) as survey:
+        yield survey
+
+
+def lines(figure, label):
+    return [
+        line for axes in figure.axes for line in axes.lines if line.get_label().strip() == label
+    ]
+
+
+def texts(figure):
+    return [text.get_text().strip() for axes in figure.axes for text in axes.texts]
+
+
+def test_tables_and_arrays_agree_with_other_readers(real_survey):
+    with bwsurvey.open(real_survey) as survey, xarray.open_dataset(real_survey) as plain:
+        table = survey.measurements.astype(object)
+        assert table.where(table.notna(), None).to_dict("records") == measurements(real_survey)
+        xarray.testing.assert_equal(survey.bandwidth, plain.bandwidth)
+        xarray.testing.assert_equal(survey.memory_bandwidth, plain.memory_bandwidth)
+        assert survey.bandwidth.attrs["units"] == "bytes/s"
+        assert survey.attrs["job_id"] is None and survey.attrs["complete"] == 1
+        assert len(survey.samples) == survey.measurements["samples"].sum()
+        assert survey.labels[["key", "value"]].values.tolist() == [["rack", "r1"]]
+
+
+def test_what_an_import_did_not_give_is_missing(fleet):
+    assert fleet.hosts[["memory_bytes", "bios_version"]].isna().all(axis=None)
+    assert fleet.measurements["threads"].isna().all() and fleet.samples.empty
+
+
+def test_cohorts_and_figures_are_those_of_check(fleet):
+    judged = bws_json("check", fleet.path, code=1)
+    keys = ["model", "access", "size_class", "devices", "median_bytes_per_s", "detectable_loss"]
+    deciding = [[cohort[key] for key in keys] for cohort in judged["cohorts"] if cohort["decides"]]
+    assert fleet.cohorts[keys].values.tolist() == deciding
+    figures = fleet.figures
+    slow = figures[figures["slow"] == 1]
+    keys = ["device", "access", "bandwidth_bytes_per_s", "expected_bytes_per_s"]
+    assert set(map(tuple, slow[["host", *keys]].values)) == {
+        (host["host"], *(finding[key] for key in keys))
+        for host in judged["hosts"]
+        for finding in host["findings"]
+        if finding["verdict"] == "slow"
+    }
+    below = figures["bandwidth_bytes_per_s"] < figures["threshold_bytes_per_s"]
+    assert len(slow) > 100 and below.equals(figures["slow"].astype(bool))
+
+
+def test_a_merge_records_cohorts_afresh_and_plots_take_the_latest_run(two_domains):
+    flags = ["run", "--access", "read", "--size", "1GiB", "-o"]
+    env = {"SIM_TOPOLOGY": two_domains}
+    faults = {"SIM_FAULTS": "b:numa1:slow:0.5,c:numa0:busy:2"}
+    call(*mpirun_hosts("abc", *flags, "first.h5"), env=env | faults)
+    call(SIM, *flags, "again.h5", env=env | {"BWSURVEY_HOST": "b"})
+    bws("merge", "-o", "both.h5", "first.h5", "again.h5")
+    first, both = bwsurvey.open("first.h5"), bwsurvey.open("both.h5")
+    assert first.figures["slow"].tolist() == [0, 0, 0, 1, 0, 0]
+    assert first.figures["counts"].tolist() == [1, 1, 1, 1, 0, 1]
+    assert both.figures["slow"].tolist() == [0] * 6
+    assert lines(plots.distributions(first), "busy or partly owned")
+    assert plots.accesses(both).axes[0].dataLim.x1 == pytest.approx(100, 1e-3)
+    assert len(bwsurvey.views.rows(both)) == 6
+
+
+def test_the_heat_map_has_each_fault_in_its_place(fleet):
+    axes = plots.heat_map(fleet).axes[0]
+    devices = [label.get_text() for label in axes.get_yticklabels()]
+    grid = pd.DataFrame(axes.images[0].get_array().filled(np.nan), devices, range(1, 121))
+    assert grid.loc["numa2", 17] == pytest.approx(-33, abs=2)
+    assert grid.loc["numa0":, 49:60].to_numpy() == pytest.approx(np.full((4, 12), -12), abs=3)
+    assert np.isnan(grid.loc["gpu0", 7]) and (grid < -5).sum(axis=None) == 50
+    assert list(axes.lines[0].get_xdata() + 1) == [3, 17, *range(49, 61), 99]
+
+
+def test_a_distribution_has_the_judges_threshold_and_names_the_slow(fleet):
+    cohort = fleet.cohorts.query("model == 'Simulated CPU' and access == 'copy'").iloc[0]
+    figure = plots.distributions(fleet, [cohort["cohort"]])
+    (threshold,) = set(fleet.figures.query("cohort == @cohort.cohort")["threshold_bytes_per_s"])
+    drawn = lines(figure, "threshold")[0].get_xdata()[0]
+    assert drawn == pytest.approx(100 * threshold / cohort["median_bytes_per_s"])
+    names = figure.axes[0].child_axes[0].get_yticklabels()[0].get_text()
+    assert names.startswith("slow: cn17, ") and names.endswith("and 10 more")
+
+
+def test_the_plots_show_what_was_put_in(fleet):
+    sweep = plots.working_sets(fleet)
+    assert lines(sweep, "median")[2].get_ydata() == pytest.approx([2400, 1100, 420, 108], 0.01)
+    assert lines(sweep, "cn17 numa2")[2].get_ydata()[-1] == pytest.approx(0.67 * 108, 0.03)
+    assert lines(sweep, "cn17 numa2")[3].get_ydata() == pytest.approx([100, 100, 100, 67], 0.03)
+    assert list(lines(plots.latency(fleet), "median")[0].get_ydata()) == [1.2, 4, 14, 100]
+    rates, _, times, _ = plots.numa_matrix(fleet).axes
+    assert list(rates.images[0].get_array()[1]) == pytest.approx([96, 108, 41, 41], 0.01)
+    assert list(times.images[0].get_array()[1]) == [115, 100, 205, 205]
+    links = plots.gpu_links(fleet, host="cn3").axes[0].images[0].get_array().filled(0)
+    assert links == pytest.approx(np.array([[0, 370, 55], [296, 0, 44]]), 0.03)
+    assert list(lines(plots.thread_scaling(fleet), "read")[0].get_xdata()) == [1, 4]
+    for plot, rates in {
+        plots.accesses: [92, 108, 56],  # and no figure from a cache for the corrupt read
+        plots.patterns: [108, 1.3, 14, 2.1],
+        plots.sync_scopes: [2600, 2100, 2450],
+        plots.l2_windows: [2900, 3300, 2500],
+    }.items():
+        bars = plot(fleet).axes[0].patches
+        assert [bar.get_width() for bar in bars] == pytest.approx(rates, 0.02)
+    with pytest.raises(bwsurvey.NotMeasuredError, match="no start times"):
+        plots.start_skew(fleet)
+
+
+def test_caches_are_marked_and_a_lone_device_is_not_compared(two_domains):
+    flags = ["--access", "read", "--size", "1MiB,8MiB,1GiB", "--devices", "numa0", "-o", "s.h5"]
+    call(SIM, "run", *flags, env={"SIM_TOPOLOGY": two_domains})
+    survey = bwsurvey.open("s.h5")
+    figure = plots.working_sets(survey)
+    assert texts(figure) == ["L3"]
+    assert lines(figure, "end of a cache level")[0].get_xdata()[0] == survey.devices["l3_bytes"][0]
+    assert plots.start_skew(survey).axes[0].patches[0].get_data().values.sum() == 3
+    assert not lines(plots.distributions(survey), "threshold")
+    with pytest.raises(bwsurvey.NotMeasuredError, match="three devices"):
+        plots.heat_map(survey)
+
+
+def test_the_trend_follows_one_kernel_and_takes_no_name_for_a_formula(tmp_path):
+    names = ["_$\\frac$", "b", "c"]
+    old, new, other = (
+        bwsurvey.open(make_fleet(tmp_path / f"{n}.h5", names, shares, n, kernel))
+        for n, (shares, kernel) in enumerate(
+            [({}, "k1"), ({(names[0], "numa1"): 0.6}, "k1"), ({}, "k2")]
+        )
+    )
+    figure = plots.trend([old, new])
+    assert figure.axes[1].lines[0].get_ydata() == pytest.approx([0, -40], abs=2)
+    assert "frac" in figure.legends[0].get_texts()[2].get_text()
+    figure.savefig(image := io.BytesIO(), format="png")
+    assert image.getvalue().startswith(b"\x89PNG")
+    with pytest.raises(bwsurvey.NotMeasuredError, match="kernel_id"):
+        plots.trend([old, other])
+
+
+def test_a_file_from_before_cohorts_opens():
+    with bwsurvey.open(ROOT / "tests/data/format-1.h5") as survey:
+        assert survey.bandwidth.notnull().any() and plots.accesses(survey).axes[0].patches
+        with pytest.raises(bwsurvey.NotMeasuredError, match="bwsurvey merge"):
+            plots.heat_map(survey)
+
+
+def test_what_is_no_survey_is_refused_by_name(real_survey):
+    Path("text.h5").write_text("host,device\n")
+    Path("short.h5").write_bytes(real_survey.read_bytes()[:5000])
+    h5py.File("other.h5", "w").close()
+    with h5py.File(shutil.copy(real_survey, "newer.h5"), "r+") as file:
+        file.attrs["format_version"] = 2
+    with h5py.File(shutil.copy(real_survey, "index.h5"), "r+") as file:
+        file["measurements/host"][0] = -1
+    for name, cause in {
+        "absent.h5": "no such file",
+        "text.h5": "not an HDF5 file",
+        "short.h5": "truncated",
+        "other.h5": "not a survey",
+        "newer.h5": "newer format version 2",
+        "index.h5": "/measurements/host .* names nothing",
+    }.items():
+        with pytest.raises(bwsurvey.InputError, match=f"{name}.*{cause}"):
+            bwsurvey.open(name).table("measurements")
