@@ -119,7 +119,8 @@ def _mark_caches(axes: Axes, survey: Survey, hardware: str, one_thread: bool = F
     else:
         devices = views.devices(survey)
         alike = devices[devices["hardware"] == hardware]
-        ends = {name: alike[column].astype(float).median() for name, column in views.CACHES.items()}
+        sizes = {name: alike[column].dropna() for name, column in views.CACHES.items()}
+        ends = {name: known.median() for name, known in sizes.items() if len(known)}
     low, high = axes.get_xlim()
     for name, end in ends.items():
         if low < end < high:
