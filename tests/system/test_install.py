@@ -25,7 +25,8 @@ def prefix(tmp_path_factory):
 
 
 def files_in(folder):
-    return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
+    files = (path for path in folder.rglob("*") if not path.is_dir() and path.suffix != ".pyc")
+    return {str(path.relative_to(folder)) for path in files}
 
 
 def check_surveys(program):
@@ -42,9 +43,9 @@ def test_no_header_script_example_or_page_is_left_out(prefix):
     places |= {"slurm": "share/bwsurvey", "examples": "share/bwsurvey"}
     for folder, place in places.items():
         assert files_in(prefix / place / folder) == files_in(ROOT / folder)
-    for script in (ROOT / "slurm").iterdir():
-        installed = prefix / "share/bwsurvey/slurm" / script.name
-        assert os.access(installed, os.X_OK) == os.access(script, os.X_OK)
+    for name in files_in(ROOT / "slurm"):
+        installed = prefix / "share/bwsurvey/slurm" / name
+        assert os.access(installed, os.X_OK) == os.access(ROOT / "slurm" / name, os.X_OK)
 
 
 def test_the_library_exports_what_its_headers_declare_and_needs_only_libc(prefix):
