@@ -3,7 +3,8 @@
 
 # Prints the choices in an option's help, such as "a, b (the default) or c; more words".
 _bwsurvey_choices() {
-    sed -nE "/^  (-., )?$1 /{s/^ *(-., )?[^ ]+ [^ ]+ +//; s/;.*//; s/\([^)]*\)//g; s/,| or / /g; p;}"
+    sed -zE 's/\n {3,}/ /g' | # the help may run over several lines
+        sed -nE "/^  (-., )?$1 /{s/^ *(-., )?[^ ]+ [^ ]+ +//; s/;.*//; s/\([^)]*\)//g; s/,| or / /g; p;}"
 }
 
 _bwsurvey() {
