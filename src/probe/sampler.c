@@ -8,6 +8,9 @@
 #define SHORTEST_SAMPLE_NS BWS_MILLISECOND
 #define MOST_GROWTH 1000.0 /* a step, so that one freak timing cannot ask for hours */
 
+/* In bytes a nanosecond. However disturbed the warm-up was, a sequential sample moves this much. */
+#define SLOWEST_RATE 0.5
+
 static int run(bws_sampler *sampler, int64_t instant_ns, bws_timing *timing, bws_outcome *outcome)
 {
     *timing = (bws_timing){.cache_references = -1, .cache_misses = -1};
@@ -17,7 +20,8 @@ static int run(bws_sampler *sampler, int64_t instant_ns, bws_timing *timing, bws
 static void aim_at(bws_sampler *sampler, int64_t target_ns, int64_t took_ns)
 {
     double growth = BWS_MIN((double)target_ns / (double)BWS_MAX(took_ns, 1), MOST_GROWTH);
-    sampler->passes = (uint64_t)BWS_MAX(1.0, round((double)sampler->passes * growth));
+    sampler->passes =
+        BWS_MAX(sampler->least_passes, (uint64_t)round((double)sampler->passes * growth));
 }
 
 static int warm_up(bws_sampler *sampler, int64_t target_ns, int64_t instant_ns,
@@ -62,6 +66,10 @@ int bws_take_samples(bws_sampler *sampler, const bws_task *task, int64_t instant
                      bws_samples *samples, bws_outcome *outcome)
 {
     int64_t target_ns = BWS_MAX(task->least_duration_ns / task->least_samples, SHORTEST_SAMPLE_NS);
+    sampler->least_passes = 1;
+    if (task->access.pattern == BWS_PATTERN_SEQUENTIAL)
+        sampler->least_passes +=
+            (uint64_t)(SLOWEST_RATE * (double)target_ns / (double)task->working_set_bytes);
     if (warm_up(sampler, target_ns, instant_ns, outcome))
         return -1;
     sampler->backend->observe(sampler->state, false, outcome);
@@ -73,6 +81,11 @@ int bws_take_samples(bws_sampler *sampler, const bws_task *task, int64_t instant
         if (timing.duration_ns <= 0)
             return bws_give_up(outcome, BWS_FAILED,
                                "a sample took no time, so the clock cannot be trusted");
+        /* After a disturbed warm-up. So short a run would mostly time the clock and the barrier. */
+        if (timing.duration_ns < target_ns / 8 && sampler->passes <= UINT32_MAX) {
+            aim_at(sampler, target_ns, timing.duration_ns);
+            continue;
+        }
         BWS_PUSH(*samples, (bws_sample){timing.first_start_ns, timing.duration_ns, timing.bytes});
         total.duration_ns += timing.duration_ns;
         total.bytes += timing.bytes;
@@ -80,8 +93,6 @@ int bws_take_samples(bws_sampler *sampler, const bws_task *task, int64_t instant
         add_count(&total.accesses, timing.accesses);
         add_count(&total.cache_references, timing.cache_references);
         add_count(&total.cache_misses, timing.cache_misses);
-        if (timing.duration_ns < target_ns / 2) /* the warm-up was disturbed */
-            aim_at(sampler, target_ns, timing.duration_ns);
     }
     sampler->backend->observe(sampler->state, true, outcome);
     record_totals(&total, outcome);

@@ -10,6 +10,7 @@ typedef struct {
     const bws_backend *backend;
     void *state;
     uint64_t passes; /* a sample, as last calibrated */
+    uint64_t least_passes;
 } bws_sampler;
 
 /* Starts at the instant, warms up untimed, and takes samples until the task has enough. */

@@ -1,0 +1,55 @@
+#include "testing.h"
+
+#include "core/clock.h"
+#include "probe/sampler.h"
+
+#define PASS_BYTES 4096
+#define PASS_NS 40
+#define OVERHEAD_NS 400
+
+/* `state` counts the runs that are still to be held up for 50 ms. */
+static int run(void *state, uint64_t passes, int64_t instant_ns, bws_timing *timing,
+               bws_outcome *outcome)
+{
+    (void)outcome;
+    int *hiccups = state;
+    timing->last_start_ns = instant_ns + 7;
+    timing->bytes = (int64_t)passes * PASS_BYTES;
+    timing->duration_ns =
+        (int64_t)passes * PASS_NS + OVERHEAD_NS + ((*hiccups)-- > 0 ? 50 * BWS_MILLISECOND : 0);
+    return 0;
+}
+
+static void observe(void *state, bool after, bws_outcome *outcome)
+{
+    (void)state, (void)after, (void)outcome;
+}
+
+TEST(a_disturbed_warm_up_leaves_no_mark_on_the_samples)
+{
+    for (int trial = 0; trial < 4; trial++) {
+        int hiccups = trial % 2;
+        bws_task task = {.working_set_bytes = PASS_BYTES,
+                         .least_samples = 10,
+                         .least_duration_ns = 150 * BWS_MILLISECOND,
+                         .access.pattern = trial / 2 ? BWS_PATTERN_RANDOM : BWS_PATTERN_SEQUENTIAL};
+        bws_sampler sampler = {.backend = &(bws_backend){.run = run, .observe = observe},
+                               .state = &hiccups};
+        bws_samples samples = {0};
+        bws_outcome outcome = bws_outcome_blank();
+        assert_int_equal(bws_take_samples(&sampler, &task, 1000, &samples, &outcome), 0);
+        assert_int_equal(outcome.start_skew_ns, 7);
+        assert_in_range(samples.count, 10, 11);
+        assert_true(outcome.metrics.duration_ns >= 150e6);
+        BWS_EACH (sample, samples)
+            assert_true(bws_sample_rate(sample) > 0.999 * 1e9 * PASS_BYTES / PASS_NS);
+        free(samples.at);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_disturbed_warm_up_leaves_no_mark_on_the_samples)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
