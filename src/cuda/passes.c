@@ -8,18 +8,10 @@
 #define MOST_HOPS (UINT64_C(1) << 18)
 #define MOST_COPY_BYTES (512 * BWS_MIB)
 
-#define CHASE_PASS_HOPS                                                                            \
-    UINT64_C(1024)             /* it carries on round its cycle: a lap could take seconds          \
-                                */
+/* A chase carries on round its cycle from pass to pass, since a lap could take seconds. */
+#define CHASE_PASS_HOPS UINT64_C(1024)
 #define READ_TILES_PER_BLOCK 4 /* to share out the cost of reporting the sum */
 #define PASS_SEPARATION 4      /* a pass is this many times what is under way at once */
-
-/* Plain transfers over a link go by the copy engine, as applications' do. */
-static bool is_transfer(const bws_access *access)
-{
-    return access->memory != BWS_AT_LOCAL && bws_access_kind_buffers(access->kind) == 1 &&
-           access->pattern == BWS_PATTERN_SEQUENTIAL && !access->streaming && !access->sync;
-}
 
 static unsigned lowest_bit(uint64_t bits)
 {
@@ -70,7 +62,7 @@ static void lay_out_pass(bws_cuda_device *d, unsigned unit)
     d->buffer_bytes = lines * BWS_CUDA_LINE_BYTES;
     bws_cuda_job *job = &d->job;
     *job = (bws_cuda_job){.report = d->report,
-                          .kind = is_transfer(access) ? BWS_COPY : access->kind,
+                          .kind = bws_is_gpu_transfer(access) ? BWS_COPY : access->kind,
                           .pattern = access->pattern,
                           .unit_bytes = unit,
                           .lines = lines,
@@ -132,7 +124,7 @@ int bws_cuda_choose(bws_cuda_device *d, bws_outcome *outcome)
     if (!d->job.lines || !d->job.elements)
         return bws_give_up(outcome, BWS_SKIPPED, "the working set is too small for one access");
     choose_shape(d);
-    d->kernel = is_transfer(access) ? NULL : kernel_for(access, unit);
+    d->kernel = bws_is_gpu_transfer(access) ? NULL : kernel_for(access, unit);
     describe(d, outcome);
     if (!d->kernel)
         return 0;

@@ -163,7 +163,10 @@ static void size_task(const sizing *s, bws_task *task, const bws_planned_device 
     if (task->level == BWS_LEVEL_MEMORY &&
         bws_level_of(&caches, bytes / unit * BWS_LINE_BYTES) < BWS_LEVEL_MEMORY)
         task->level = BWS_LEVEL_MIXED;
-    if (s->device->gpu && access->memory != BWS_AT_LOCAL && task->level >= BWS_LEVEL_MEMORY)
+    if (access->has_l2_window && task->level == BWS_LEVEL_MEMORY)
+        task->level = BWS_LEVEL_MIXED;
+    if (s->device->gpu && access->memory != BWS_AT_LOCAL &&
+        (task->level >= BWS_LEVEL_MEMORY || bws_is_gpu_transfer(access)))
         task->level = BWS_LEVEL_LINK;
     task->bad_size = bytes > room.bytes || bytes < least;
     if (bytes > room.bytes)
