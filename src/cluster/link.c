@@ -70,6 +70,12 @@ bws_link *bws_link_open(bool use_mpi, int64_t patience_ns, const char *last_word
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_rank(MPI_COMM_WORLD, &link->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &link->size);
+#ifdef OPEN_MPI
+    /* Under srun, Open MPI 4.1's TCP transport can crash a rank that gets a message while it is
+     * still in MPI_Init. The others leave it time to get out. */
+    if (link->size > 1 && getenv("SLURM_STEP_ID"))
+        bws_sleep_ns(200 * BWS_MILLISECOND);
+#endif
     return link;
 }
 
