@@ -31,7 +31,7 @@ include_directories(include src "${PROJECT_BINARY_DIR}/generated")
 
 include(cmake/Dependencies.cmake)
 
-include(cmake/FindCudaCompiler.cmake OPTIONAL)
+include(cmake/FindCudaCompiler.cmake)
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 list(FILTER c_options EXCLUDE REGEX "^-W")

@@ -61,13 +61,9 @@ def main() -> None:
     runs = [survey_once(launcher, program, options.profile) for _ in range(options.runs)]
     seconds = [run[0] for run in runs]
     skews = [skew for run in runs for skew in run[2]]
-    print(
-        f"{options.profile}: median {statistics.median(seconds):.1f} s, longest {max(seconds):.1f} s"
-    )
+    print(f"wall time: median {statistics.median(seconds):.1f} s, longest {max(seconds):.1f} s")
     print(f"memory beyond the buffers, over all processes: {max(run[1] for run in runs):.0f} MiB")
-    print(
-        f"start skew of {len(skews)}: median {statistics.median(skews):.1f} us, largest {max(skews):.1f} us"
-    )
+    print(f"start skew: median {statistics.median(skews):.1f} us, largest {max(skews):.1f} us")
 
 
 if __name__ == "__main__":
