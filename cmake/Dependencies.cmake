@@ -44,3 +44,10 @@ if(BWS_IS_OPEN_MPI AND OMPI_INFO)
     set(BWS_MPI_SPEAKS_PMI OFF)
   endif()
 endif()
+
+# The value of srun --mpi that messages advise.
+if(BWS_IS_OPEN_MPI)
+  set(BWS_SRUN_MPI pmix)
+else()
+  set(BWS_SRUN_MPI pmi2)
+endif()

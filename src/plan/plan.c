@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "build_config.h"
 #include "plan/steps.h"
 
 void bws_plan_warn(bws_plan *plan, const char *text)
@@ -19,7 +20,8 @@ static void warn_of_small_share(bws_plan *plan)
                 plan,
                 "the job owns under half of a NUMA domain's cores, too few to reveal a lost memory "
                 "channel. For whole hosts, use:\n"
-                "  srun --mpi=pmix --exclusive --mem=0 --ntasks-per-node=1 bwsurvey run");
+                "  srun --mpi=" BWS_SRUN_MPI
+                " --exclusive --mem=0 --ntasks-per-node=1 bwsurvey run");
 }
 
 static int check_cpus(const bws_topology *topology, const bws_cpu_set *asked, bws_error *err)

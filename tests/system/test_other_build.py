@@ -6,7 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from harness import BWSURVEY, TINY, call
+from harness import BWSURVEY, IS_OPEN_MPI, MPIRUN, TINY, call, messages
 
 OTHER = Path(os.environ.get("BWS_OTHER_BUILD", "")).resolve() / "bwsurvey"
 pytestmark = pytest.mark.skipif(
@@ -27,3 +27,13 @@ def test_each_reads_all_that_the_other_wrote(writer, reader):
     assert call(reader, "export", "s.h5").stdout == call(writer, "export", "s.h5").stdout
     call(reader, "merge", "-o", "again.h5", "s.h5")
     np.testing.assert_equal(datasets("again.h5"), datasets("s.h5"))
+
+
+@pytest.mark.skipif(IS_OPEN_MPI, reason="one Open MPI may well start another's program")
+@pytest.mark.parametrize(
+    ("launcher", "program"), [(MPIRUN, OTHER), (["mpirun", "--oversubscribe"], BWSURVEY)]
+)
+def test_the_mpirun_of_another_mpi_is_named_and_no_file_is_written(launcher, program):
+    done = call(*launcher, "-np", 2, program, "run", *TINY, code=2)
+    (message,) = messages(done.stderr)
+    assert "the mpirun of the MPI" in message and not os.listdir()

@@ -20,10 +20,10 @@ def test_a_bare_srun_uses_only_the_cpu_that_it_was_given(slurm):
 
 
 def test_the_wrong_mpi_flag_is_named_once_and_no_file_is_written(slurm):
-    for flag in ("--mpi=none", "--mpi=pmi2"):
+    for flag in sorted({"--mpi=none", "--mpi=pmi2", "--mpi=pmix"} - {SRUN[1]}):
         done = slurm.call("srun", "-n2", flag, BWSURVEY, "run", *TINY, "-o", "s.h5", code=2)
         assert len(messages(done.stderr)) == 1
-        assert "--mpi=pmix" in messages(done.stderr)[0]
+        assert SRUN[1] in messages(done.stderr)[0]
         assert not list(Path().iterdir())
 
 
