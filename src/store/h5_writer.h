@@ -53,4 +53,7 @@ typedef struct {
 void bws_h5_write_arrays(bws_h5_writer *out, hid_t file, const bws_survey *survey,
                          const bws_h5_axes *axes);
 
+/* Writes all of a sorted survey. */
+void bws_h5_write_contents(bws_h5_writer *out, hid_t file, const bws_survey *survey);
+
 #endif

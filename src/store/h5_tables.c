@@ -265,7 +265,7 @@ static void write_attributes(bws_h5_writer *out, hid_t file, const bws_survey *s
     write_run_rules(out, file, survey);
 }
 
-static void write_contents(bws_h5_writer *out, hid_t file, const bws_survey *survey)
+void bws_h5_write_contents(bws_h5_writer *out, hid_t file, const bws_survey *survey)
 {
     const bws_column *keys = bws_tables[BWS_MEASUREMENTS].columns;
     bws_h5_axes axes = {distinct_names(survey, BWS_HOSTS, &bws_tables[BWS_HOSTS].columns[0]),
@@ -282,75 +282,4 @@ static void write_contents(bws_h5_writer *out, hid_t file, const bws_survey *sur
     release(&axes.host);
     release(&axes.device);
     release(&axes.access);
-}
-
-/* HDF5 builds the file in the caller's buffer, and leaves it there when it closes. A copy from
- * H5Fget_file_image would double the memory, and in 1.10 has a wrong superblock checksum. */
-static void *resize_image(void *old, size_t bytes, H5FD_file_image_op_t why, void *context)
-{
-    (void)why;
-    bws_buffer *image = context;
-    char *resized = realloc(old, bytes);
-    if (resized)
-        *image = (bws_buffer){resized, image->count, bytes};
-    return resized;
-}
-
-static herr_t keep_image(void *bytes, H5FD_file_image_op_t why, void *context)
-{
-    (void)bytes, (void)why, (void)context;
-    return 0;
-}
-
-static void *share_context(void *context)
-{
-    return context;
-}
-
-static herr_t keep_context(void *context)
-{
-    (void)context;
-    return 0;
-}
-
-/* The buffer grows in steps. A version 2 superblock has the true length, lowest byte first. */
-static size_t end_of_file(const bws_buffer *image)
-{
-    enum { LENGTH_AT = 28 };
-    size_t bytes = 0;
-    for (int i = 7; i >= 0; i--)
-        bytes = bytes << 8 | (unsigned char)image->at[LENGTH_AT + i];
-    return bytes;
-}
-
-int bws_survey_encode(bws_survey *survey, bws_buffer *image, bws_error *err)
-{
-    bws_survey_sort(survey);
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    bws_h5_writer writer = {.text_type = H5Tcopy(H5T_C_S1)}, *out = &writer;
-    CHECK(H5Tset_size(out->text_type, H5T_VARIABLE));
-    CHECK(H5Tset_cset(out->text_type, H5T_CSET_UTF8));
-    hid_t creation = H5Pcreate(H5P_FILE_CREATE), access = H5Pcreate(H5P_FILE_ACCESS);
-    bws_h5_track_order(out, creation);
-    CHECK(H5Pset_fapl_core(access, (size_t)1 << 20, false));
-    CHECK(H5Pset_file_image_callbacks(access,
-                                      &(H5FD_file_image_callbacks_t){.image_realloc = resize_image,
-                                                                     .image_free = keep_image,
-                                                                     .udata_copy = share_context,
-                                                                     .udata_free = keep_context,
-                                                                     .udata = image}));
-    CHECK(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V110));
-    /* HDF5 looks for a file of this name even so; none can have it. */
-    hid_t file = CHECK(H5Fcreate("/dev/null/survey", H5F_ACC_TRUNC, creation, access));
-    if (!out->failed)
-        write_contents(out, file, survey);
-
-    CHECK(H5Fclose(file));
-    image->count = out->failed ? 0 : end_of_file(image);
-    out->failed |= image->count > image->capacity;
-    H5Pclose(access);
-    H5Pclose(creation);
-    H5Tclose(out->text_type);
-    return out->failed ? bws_fail(err, "HDF5 could not build the file; it may be out of memory")
-                       : 0;
 }
