@@ -1,10 +1,10 @@
 import os
+import shutil
 
+import h5py
 import pytest
 import slurm_cluster
-from harness import BWSURVEY, TINY, bws, make_topology
-
-NO_SLURM = pytest.StashKey[str]()
+from harness import BWSURVEY, ROOT, TINY, bws, make_topology
 
 
 @pytest.fixture(autouse=True)
@@ -22,6 +22,14 @@ def real_survey(tmp_path_factory):
     return path
 
 
+@pytest.fixture
+def without_cohorts():
+    """A survey that lacks the two tables which only plots use."""
+    with h5py.File(shutil.copy(ROOT / "tests/data/format-1.h5", "bare.h5"), "r+") as survey:
+        del survey["cohorts"], survey["figures"]
+    return "bare.h5"
+
+
 @pytest.fixture(scope="session")
 def two_domains(tmp_path_factory):
     path = tmp_path_factory.mktemp("topology") / "two.xml"
@@ -29,12 +37,11 @@ def two_domains(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def running_slurm(request):
+def running_slurm():
     reason = slurm_cluster.why_not()
     if reason and os.environ.get("CI"):
         pytest.fail(f"the Slurm tests must run in CI: {reason}")
     if reason:
-        request.config.stash[NO_SLURM] = reason
         pytest.skip(reason)
     cluster = slurm_cluster.SlurmCluster()
     yield cluster
@@ -49,13 +56,14 @@ def slurm(running_slurm):
     running_slurm.call("scancel", "--user=root", code=None)
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if "running_slurm" in item.fixturenames:
             item.add_marker(pytest.mark.slurm)
 
 
-def pytest_terminal_summary(terminalreporter, config):
-    if NO_SLURM in config.stash:
-        banner = f"THE SLURM TESTS WERE SKIPPED: {config.stash[NO_SLURM]}"
-        terminalreporter.write_sep("!", banner, red=True, bold=True)
+def pytest_terminal_summary(terminalreporter):
+    skipped = terminalreporter.stats.get("skipped", [])
+    if any("slurm" in report.keywords for report in skipped) and (why := slurm_cluster.why_not()):
+        terminalreporter.write_sep("!", f"THE SLURM TESTS WERE SKIPPED: {why}", red=True, bold=True)

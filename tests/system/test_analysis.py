@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray
-from harness import ROOT, SIM, bws, bws_json, call, measurements, mpirun_hosts
+from harness import SIM, bws, bws_json, call, measurements, mpirun_hosts
 from pictured_fleet import faulty_fleet, make_fleet
 
 import bwsurvey
@@ -159,8 +159,8 @@ def test_the_trend_follows_one_kernel_and_takes_no_name_for_a_formula(tmp_path):
         plots.trend([old, other])
 
 
-def test_a_file_from_before_cohorts_opens():
-    with bwsurvey.open(ROOT / "tests/data/format-1.h5") as survey:
+def test_a_file_without_cohorts_opens(without_cohorts):
+    with bwsurvey.open(without_cohorts) as survey:
         assert survey.bandwidth.notnull().any() and plots.accesses(survey).axes[0].patches
         with pytest.raises(bwsurvey.NotMeasuredError, match="bwsurvey merge"):
             plots.heat_map(survey)

@@ -146,10 +146,10 @@ def test_the_acceptance_table_prints_on_its_own_page(page):
     assert breaks == "page"
 
 
-def test_one_host_an_old_file_and_nothing_measured(real_survey):
+def test_one_host_no_cohorts_and_nothing_measured(real_survey, without_cohorts):
     report(real_survey)
     assert "The host could not be judged." in Path("report.html").read_text()
-    report(ROOT / "tests/data/format-1.h5")
+    report(without_cohorts)
     assert "records no cohorts" in Path("report.html").read_text()
     header = "host,device,access,working_set_bytes,bandwidth_bytes_per_s,status"
     bws("import", "-o", "s.h5", "-", input=f"{header}\na,numa0,read,1000,,failed\n")

@@ -82,6 +82,7 @@ while True:
 
 
 @pytest.mark.plain_build
+@pytest.mark.alone
 def test_a_real_memory_hog_makes_the_host_busy_and_not_slow():
     hogs = [subprocess.Popen([sys.executable, "-c", HOG], stdout=subprocess.PIPE) for _ in range(2)]
     try:

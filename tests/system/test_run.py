@@ -55,6 +55,7 @@ def test_a_restricted_cpuset_gives_one_thread_there():
 
 
 @pytest.mark.plain_build
+@pytest.mark.alone
 def test_sizes_past_32_bits():
     flags = ["--profile", "quick", "--size", "5GiB", "--access", "read", "--devices", "numa0"]
     if bws("plan", *flags, code=(0, 2)).returncode:
@@ -100,6 +101,7 @@ def test_ulimit_shrinks_the_default_and_refuses_a_chosen_size():
     assert "ulimit -v" in done.stderr and not Path("t.h5").exists()
 
 
+@pytest.mark.alone
 def test_waiting_ranks_sleep():
     """CPU time, not wall time: a rank that spun would use as much as the run lasts."""
     one_domain = make_topology("one.xml", "[numa(memory=64GB)] core:2 pu:1")
@@ -188,6 +190,7 @@ def test_progress_rewrites_one_line_on_a_terminal():
     assert shown.count("left") == 3 and "\n" not in shown
 
 
+@pytest.mark.alone
 def test_sixteen_hosts_fit_one_screen_and_the_lowest_is_named(two_domains):
     names = [f"cn{n}" for n in range(16, 0, -1)]
     faults = {"SIM_TOPOLOGY": two_domains, "SIM_FAULTS": "cn7:numa1:slow:0.98"}
