@@ -104,7 +104,7 @@ static int merge_into(const bws_invocation *call, const bws_strings *expected)
     int exit_code = !all_read ? BWS_EXIT_USAGE
                     : !survey ? bws_refuse("%s", err.text)
                               : bws_save_survey(survey, values->output, values->force);
-    if (exit_code == BWS_EXIT_DONE)
+    if (survey && exit_code == BWS_EXIT_DONE)
         bws_say("wrote %s: %zu run%s%s", values->output, survey->runs.count,
                 bws_plural(survey->runs.count),
                 bws_survey_is_complete(survey) ? "" : ", incomplete");
