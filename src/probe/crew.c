@@ -39,20 +39,19 @@ bws_crew *bws_crew_create(const bws_platform *platform, int64_t stall_ns, bws_er
     return crew.spawner ? bws_duplicate(&crew, sizeof crew) : NULL;
 }
 
-static void dismiss(bws_crew *crew, hand *worker)
+static void hang_up(hand *worker)
 {
     if (worker->socket >= 0)
         close(worker->socket);
     free(worker->inbox.at);
-    *worker = crew->hands.at[--crew->hands.count];
 }
 
 void bws_crew_destroy(bws_crew *crew)
 {
     if (!crew)
         return;
-    while (crew->hands.count)
-        dismiss(crew, crew->hands.at);
+    BWS_EACH (worker, crew->hands)
+        hang_up(worker);
     bws_spawner_stop(crew->spawner);
     free(crew->hands.at);
     free(crew);
@@ -175,7 +174,8 @@ static bool next_event(bws_crew *crew, bws_message *event)
                                    .subject = worker->id,
                                    .bytes = sizeof outcome,
                                    .data = bws_duplicate(&outcome, sizeof outcome)};
-            dismiss(crew, worker);
+            hang_up(worker);
+            *worker = crew->hands.at[--crew->hands.count];
             return true;
         }
     return false;

@@ -110,6 +110,6 @@ void bws_worker_main(const bws_platform *platform, int socket, bws_pulse *pulse)
             break;
         }
     }
-    if (w.sampler.state)
+    if (w.sampler.backend && w.sampler.state)
         w.sampler.backend->close(w.sampler.state);
 }

@@ -116,7 +116,8 @@ static int run(void *state, uint64_t passes, int64_t instant_ns, bws_timing *tim
         bws_wait_until(instant_ns);
         suffer_faults(d);
     }
-    double share = 1, pace = getenv("SIM_PACE") ? strtod(getenv("SIM_PACE"), NULL) : 0.02;
+    const char *pace_text = getenv("SIM_PACE"), *log_path = getenv("SIM_LOG");
+    double share = 1, pace = pace_text ? strtod(pace_text, NULL) : 0.02;
     if (!has_fault(d, "slow", &share))
         has_fault(d, "dip", &share);
     timing->first_start_ns = timing->last_start_ns = bws_now_ns();
@@ -128,7 +129,7 @@ static int run(void *state, uint64_t passes, int64_t instant_ns, bws_timing *tim
         bws_sleep_ns(BWS_MIN(end_ns - bws_now_ns(), 100 * BWS_MILLISECOND));
         bws_beat(d->pulse);
     } while (bws_now_ns() < end_ns);
-    int log = getenv("SIM_LOG") ? open(getenv("SIM_LOG"), O_WRONLY | O_CREAT | O_APPEND, 0666) : -1;
+    int log = log_path ? open(log_path, O_WRONLY | O_CREAT | O_APPEND, 0666) : -1;
     if (log >= 0) {
         dprintf(log, "%s %s %" PRId64 " %" PRId64 "\n", bws_host_name().text, d->target->name,
                 timing->first_start_ns, bws_now_ns());
