@@ -8,7 +8,8 @@
 #define SHORTEST_SAMPLE_NS BWS_MILLISECOND
 #define MOST_GROWTH 1000.0 /* a step, so that one freak timing cannot ask for hours */
 
-/* In bytes a nanosecond. However disturbed the warm-up was, a sequential sample moves this much. */
+/* In bytes a nanosecond. However often its threads are preempted, a CPU's sequential sample moves
+ * this much. */
 #define SLOWEST_RATE 0.5
 
 static int run(bws_sampler *sampler, int64_t instant_ns, bws_timing *timing, bws_outcome *outcome)
@@ -67,7 +68,7 @@ int bws_take_samples(bws_sampler *sampler, const bws_task *task, int64_t instant
 {
     int64_t target_ns = BWS_MAX(task->least_duration_ns / task->least_samples, SHORTEST_SAMPLE_NS);
     sampler->least_passes = 1;
-    if (task->access.pattern == BWS_PATTERN_SEQUENTIAL)
+    if (task->threads > 0 && task->access.pattern == BWS_PATTERN_SEQUENTIAL)
         sampler->least_passes +=
             (uint64_t)(SLOWEST_RATE * (double)target_ns / (double)task->working_set_bytes);
     if (warm_up(sampler, target_ns, instant_ns, outcome))
