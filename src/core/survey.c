@@ -64,6 +64,14 @@ void bws_survey_add_samples(bws_survey *survey, bws_measurement *measurement,
         BWS_PUSH(survey->samples, samples[i]);
 }
 
+void bws_survey_drop_samples(bws_survey *survey)
+{
+    BWS_EACH (row, survey->measurements)
+        row->stored_samples = 0;
+    free(survey->samples.at);
+    memset(&survey->samples, 0, sizeof survey->samples);
+}
+
 #define BY(field)                                                                                  \
     if (x->field != y->field)                                                                      \
     return BWS_ORDER(x->field, y->field)

@@ -42,6 +42,8 @@ void bws_survey_blank_row(bws_survey *survey, bws_table_id table, void *row);
 void bws_survey_add_samples(bws_survey *survey, bws_measurement *measurement,
                             const bws_sample *samples, size_t count);
 
+void bws_survey_drop_samples(bws_survey *survey);
+
 /* Puts the pool and every table in natural order: measurements by host, run, device, access,
  * working set and attempt. The look-ups below need it. */
 void bws_survey_sort(bws_survey *survey);

@@ -82,11 +82,18 @@ static table_writer begin_table(bws_h5_writer *out, hid_t file, const char *name
 static hid_t add_column(bws_h5_writer *out, const table_writer *table, const char *name,
                         const char *description, const char *units, hid_t type)
 {
+    bool is_noisy = type == H5T_IEEE_F64LE || (units && strcmp(units, "ns") == 0);
     hsize_t chunk = type == out->text_type ? 0 : BWS_MIN(table->rows, BWS_CHUNK_ROWS);
-    return bws_h5_dataset(
-        out, table->group,
-        &(bws_h5_dataset_spec){
-            name, description, units, type, 1, {table->rows}, {chunk}, {table->row_scale}});
+    return bws_h5_dataset(out, table->group,
+                          &(bws_h5_dataset_spec){name,
+                                                 description,
+                                                 units,
+                                                 type,
+                                                 1,
+                                                 {table->rows},
+                                                 {chunk},
+                                                 {table->row_scale},
+                                                 is_noisy});
 }
 
 static void end_table(table_writer *table)
@@ -265,7 +272,7 @@ static void write_attributes(bws_h5_writer *out, hid_t file, const bws_survey *s
     write_run_rules(out, file, survey);
 }
 
-void bws_h5_write_contents(bws_h5_writer *out, hid_t file, const bws_survey *survey)
+void bws_h5_write_contents(bws_h5_writer *out, hid_t file, bws_survey *survey)
 {
     const bws_column *keys = bws_tables[BWS_MEASUREMENTS].columns;
     bws_h5_axes axes = {distinct_names(survey, BWS_HOSTS, &bws_tables[BWS_HOSTS].columns[0]),
@@ -276,9 +283,10 @@ void bws_h5_write_contents(bws_h5_writer *out, hid_t file, const bws_survey *sur
     write_names(out, file, "device", "every device that has a measurement", &axes.device);
     write_names(out, file, "access", "every access label", &axes.access);
     bws_h5_write_arrays(out, file, survey, &axes);
+    write_samples(out, file, survey);
+    bws_survey_drop_samples(survey);
     for (bws_table_id table = 0; table < BWS_TABLES; table++)
         write_table(out, file, survey, table, &axes);
-    write_samples(out, file, survey);
     release(&axes.host);
     release(&axes.device);
     release(&axes.access);

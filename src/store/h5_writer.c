@@ -60,9 +60,10 @@ static void set_storage(bws_h5_writer *out, hid_t creation, const bws_h5_dataset
         if (!spec->chunk[axis])
             return;
     CHECK(H5Pset_chunk(creation, spec->rank, spec->chunk));
-    CHECK(H5Pset_shuffle(creation));
-    if (H5Zfilter_avail(H5Z_FILTER_DEFLATE) > 0)
+    if (!spec->is_noisy && H5Zfilter_avail(H5Z_FILTER_DEFLATE) > 0) {
+        CHECK(H5Pset_shuffle(creation));
         CHECK(H5Pset_deflate(creation, DEFLATE_LEVEL));
+    }
     CHECK(H5Pset_fletcher32(creation));
 }
 

@@ -30,6 +30,7 @@ typedef struct {
     int rank;
     hsize_t shape[4], chunk[4]; /* no chunk: stored plainly */
     hid_t scales[4];            /* none: the dataset is a dimension scale itself */
+    bool is_noisy;              /* deflate would take longer on it than the disk does */
 } bws_h5_dataset_spec;
 
 /* Numbers that are never written read back as unknown. */
@@ -53,7 +54,7 @@ typedef struct {
 void bws_h5_write_arrays(bws_h5_writer *out, hid_t file, const bws_survey *survey,
                          const bws_h5_axes *axes);
 
-/* Writes all of a sorted survey. */
-void bws_h5_write_contents(bws_h5_writer *out, hid_t file, const bws_survey *survey);
+/* Writes all of a sorted survey, and drops its samples. */
+void bws_h5_write_contents(bws_h5_writer *out, hid_t file, bws_survey *survey);
 
 #endif

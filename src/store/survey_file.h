@@ -8,7 +8,8 @@
 #define BWS_FORMAT_VERSION 1
 
 /* The file's bytes, for bws_write_file. HDF5 never touches the disk, so its locking and its
- * behaviour on a full disk do not matter. Sorts the survey. */
+ * behaviour on a full disk do not matter. Sorts the survey, and drops its samples once they are
+ * written, to make room for the rest. */
 int bws_survey_encode(bws_survey *survey, bws_buffer *image, bws_error *err);
 
 typedef enum { BWS_WITHOUT_SAMPLES, BWS_WITH_SAMPLES } bws_read_depth;
