@@ -12,11 +12,10 @@
 #include "probe/binding.h"
 #include "probe/expected.h"
 
-#define PAGE_BYTES 4096
 /* A load waits for an earlier store whose address agrees in the low 12 bits, so the buffers start
- * at different places in a page, with the destination behind its sources. */
+ * at different places within that, with the destination behind its sources. */
 static const size_t stagger_bytes[BWS_ROLES] = {[BWS_TO] = 0, [BWS_FROM] = 1024, [BWS_ALSO] = 2048};
-#define PADDING_BYTES ((size_t)3 * PAGE_BYTES) /* a buffer: rounding, stagger and +offset */
+#define PADDING_BYTES ((size_t)3 * BWS_ALIAS_BYTES) /* a buffer: rounding, stagger and +offset */
 
 enum { REFERENCES, MISSES, COUNTERS };
 
@@ -104,20 +103,22 @@ static void lay_out(device *d, const bws_task *task, bws_kernel kernel)
     bws_access_kind kind = task->access.kind;
     const bool has_role[BWS_ROLES] = {bws_kind_stores(kind), bws_kind_loads(kind),
                                       bws_kind_loads_two(kind)};
-    size_t lines = (size_t)task->working_set_bytes / bws_access_kind_buffers(kind) / BWS_LINE_BYTES;
+    size_t line_bytes = (size_t)task->line_bytes;
+    size_t lines = (size_t)task->working_set_bytes / bws_access_kind_buffers(kind) / line_bytes;
     size_t threads = (size_t)d->threads, used = 0;
     for (size_t i = 0; i < threads; i++) {
         bws_slice *slice = &d->lanes[i].slice;
         *slice = (bws_slice){.access = task->access,
                              .kernel = kernel,
                              .pulse = d->pulse,
-                             .bytes = (lines / threads + (i < lines % threads)) * BWS_LINE_BYTES};
+                             .line_bytes = line_bytes,
+                             .bytes = (lines / threads + (i < lines % threads)) * line_bytes};
         for (int role = 0; role < BWS_ROLES; role++) {
             if (!has_role[role])
                 continue;
             size_t lead = stagger_bytes[role] + task->access.offset_bytes;
             slice->buffers[role] = d->arena.start + used + lead;
-            used += (lead + slice->bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+            used += (lead + slice->bytes + BWS_ALIAS_BYTES - 1) / BWS_ALIAS_BYTES * BWS_ALIAS_BYTES;
         }
     }
     d->used_bytes = used;
@@ -155,7 +156,7 @@ static int prepare(void *state, const bws_task *task, bws_outcome *outcome)
     if (!kernel)
         return bws_give_up(outcome, BWS_SKIPPED, "the %s kernels have no streaming stores",
                            d->kernels->name);
-    if (access->streaming && (!sequential || access->offset_bytes % BWS_LINE_BYTES))
+    if (access->streaming && (!sequential || access->offset_bytes % (uint32_t)task->line_bytes))
         return bws_give_up(outcome, BWS_SKIPPED,
                            "streaming stores need whole, aligned, sequential lines");
     if (provide_arena(d, task, outcome))

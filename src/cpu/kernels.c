@@ -4,12 +4,19 @@
 
 #include "core/text.h"
 
-extern const bws_kernel_set bws_avx512_kernels, bws_avx2_kernels, bws_sse2_kernels,
-    bws_portable_kernels;
+extern const bws_kernel_set bws_avx512_kernels, bws_avx2_kernels, bws_sse2_kernels, bws_sve_kernels,
+    bws_neon_kernels, bws_portable_kernels;
 
 const bws_kernel_set *const bws_kernel_sets[] = {
 #if defined(__x86_64__)
-    &bws_avx512_kernels, &bws_avx2_kernels, &bws_sse2_kernels,
+    &bws_avx512_kernels,   &bws_avx2_kernels,
+    &bws_sse2_kernels,
+#endif
+#if BWS_HAS_SVE
+    &bws_sve_kernels,
+#endif
+#if defined(__aarch64__)
+    &bws_neon_kernels,
 #endif
     &bws_portable_kernels, NULL};
 

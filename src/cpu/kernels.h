@@ -8,11 +8,22 @@
 /* Raise it with any change that can move a figure: baselines are not compared across it. */
 #define BWS_CPU_KERNEL_REVISION 1
 #define BWS_ACCESS_KINDS 6
+#define BWS_KERNEL_UNIT_BYTES 64
+/* Addresses that agree below this share cache sets and can hold each other up, whatever the page
+ * size. */
+#define BWS_ALIAS_BYTES 4096
+
+/* Older compilers cannot enable SVE for single functions, and a build with one has NEON alone. */
+#if defined(__aarch64__) && (defined(__ARM_FEATURE_SVE) || __clang_major__ >= 16 || __GNUC__ >= 10)
+#define BWS_HAS_SVE 1
+#else
+#define BWS_HAS_SVE 0
+#endif
 
 typedef struct {
     char *to;
     const char *from, *also; /* the sources that the kind has */
-    size_t bytes;            /* of each; a multiple of 64 */
+    size_t bytes;            /* of each; a multiple of BWS_KERNEL_UNIT_BYTES */
     uint64_t passes;
     uint64_t first_word; /* what `write` stores first, in its first pass */
 } bws_kernel_args;

@@ -3,31 +3,33 @@
 #include "core/alloc.h"
 #include "probe/expected.h"
 
-#define LINE_WORDS 8
 /* Long loops stop this often to beat the pulse. It is also the longest pass of a chase, which
  * carries on round its cycle: a whole lap of memory would take seconds. */
 #define CHUNK_STEPS UINT64_C(65536)
 
 typedef struct {
     bws_pattern pattern;
-    uint64_t stride_words, lines;
+    uint64_t unit_words; /* of a stride, or else of a line */
+    uint64_t lines;
     unsigned bits;
 } walk;
 
 static walk walk_of(const bws_slice *slice)
 {
-    uint64_t lines = slice->bytes / BWS_WORD_BYTES / LINE_WORDS;
-    return (walk){slice->access.pattern, slice->access.stride_bytes / BWS_WORD_BYTES, lines,
+    uint64_t lines = slice->bytes / slice->line_bytes;
+    size_t unit_bytes = slice->access.pattern == BWS_PATTERN_STRIDED ? slice->access.stride_bytes
+                                                                     : slice->line_bytes;
+    return (walk){slice->access.pattern, unit_bytes / BWS_WORD_BYTES, lines,
                   bws_bits_within(lines)};
 }
 
 BWS_ANYWHERE uint64_t word_at(walk route, uint64_t step)
 {
     if (route.pattern == BWS_PATTERN_STRIDED)
-        return step * route.stride_words;
+        return step * route.unit_words;
     if (route.pattern == BWS_PATTERN_RANDOM)
-        return bws_random_line(step, route.lines, route.bits) * LINE_WORDS;
-    return bws_cycle_line(step % route.lines, route.lines, route.bits) * LINE_WORDS;
+        return bws_random_line(step, route.lines, route.bits) * route.unit_words;
+    return bws_cycle_line(step % route.lines, route.lines, route.bits) * route.unit_words;
 }
 
 uint64_t bws_pattern_word(const bws_slice *slice, uint64_t step)
@@ -100,10 +102,11 @@ BWS_ANYWHERE void visit(bws_slice *slice, bws_access_kind kind, walk route, uint
 #define VISIT(KIND)                                                                                \
     case KIND:                                                                                     \
         if (route.pattern == BWS_PATTERN_STRIDED)                                                  \
-            visit(slice, KIND, (walk){BWS_PATTERN_STRIDED, route.stride_words, 0, 0}, pass, start, \
+            visit(slice, KIND, (walk){BWS_PATTERN_STRIDED, route.unit_words, 0, 0}, pass, start,   \
                   end);                                                                            \
         else                                                                                       \
-            visit(slice, KIND, (walk){BWS_PATTERN_RANDOM, 0, route.lines, route.bits}, pass,       \
+            visit(slice, KIND,                                                                     \
+                  (walk){BWS_PATTERN_RANDOM, route.unit_words, route.lines, route.bits}, pass,     \
                   start, end);                                                                     \
         break
 

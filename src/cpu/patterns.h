@@ -4,7 +4,7 @@
 
 #include "cpu/slice.h"
 
-#define BWS_CPU_PATTERN_REVISION 1
+#define BWS_CPU_PATTERN_REVISION 2
 
 uint64_t bws_pattern_steps(const bws_slice *slice); /* in one pass */
 

@@ -5,4 +5,6 @@
 #define SUPPORTED true
 #define VECTOR_BYTES 16
 
-#include "cpu/kernel_body.h"
+#include "cpu/vectors_generic.h"
+
+#include "cpu/kernel_set.h"

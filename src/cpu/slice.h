@@ -13,7 +13,8 @@ typedef struct {
     bws_access access;
     bws_kernel kernel;         /* for the sequential pattern */
     char *buffers[BWS_ROLES];  /* NULL for a role that the kind lacks */
-    size_t bytes;              /* of each; a multiple of 64 */
+    size_t bytes;              /* of each; whole lines */
+    size_t line_bytes;         /* random and chasing passes visit one word in each */
     uint64_t seeds[BWS_ROLES]; /* of what each is filled with */
     uint64_t write_seed;
     bws_pulse *pulse;

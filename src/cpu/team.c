@@ -17,7 +17,7 @@
 typedef struct {
     atomic_uint calls;
     atomic_bool asleep;
-    char rest_of_line[120];
+    char rest_of_line[248]; /* the longest, A64FX's, has 256 bytes */
 } doorbell;
 
 typedef struct {
@@ -43,6 +43,8 @@ static void relax(unsigned spins)
         sched_yield();
 #if defined(__x86_64__)
     __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
 #endif
 }
 

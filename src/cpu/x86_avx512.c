@@ -8,4 +8,6 @@
 #define STREAM_STORE(to, vector) _mm512_stream_si512((void *)(to), (__m512i)(vector))
 #define STREAM_FENCE _mm_sfence
 
-#include "cpu/kernel_body.h"
+#include "cpu/vectors_generic.h"
+
+#include "cpu/kernel_set.h"

@@ -5,8 +5,6 @@
 #include "plan/request.h"
 #include "topology/topology.h"
 
-#define BWS_LINE_BYTES 64 /* slices are whole numbers of these */
-
 /* A wave, a probe of the request, and a turn within its series. Slots run in numerical order. */
 typedef int64_t bws_slot;
 
@@ -32,7 +30,8 @@ typedef struct {
     bws_size_class size;
     int64_t working_set_bytes;
     bws_level level;
-    int32_t threads; /* -1 on a GPU */
+    int32_t threads;    /* -1 on a GPU */
+    int32_t line_bytes; /* slices are whole numbers of these */
     int32_t least_samples;
     int64_t least_duration_ns;
     char peer_uuid[48];    /* of the GPU that +memory names */

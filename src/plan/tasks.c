@@ -150,7 +150,7 @@ static void size_task(const sizing *s, bws_task *task, const bws_planned_device 
                                                 task->threads > 0 ? (size_t)task->threads : 1);
     bws_memory_limit room = room_for(s, access, peer);
     int64_t bytes = task->working_set_bytes = working_set(s, task, &caches, room);
-    int64_t unit = BWS_MAX(BWS_LINE_BYTES, (int64_t)access->stride_bytes);
+    int64_t unit = BWS_MAX(task->line_bytes, (int64_t)access->stride_bytes);
     int64_t least = unit * bws_access_kind_buffers(access->kind) * BWS_MAX(task->threads, 1);
 
     if (bytes < 0) {
@@ -161,7 +161,7 @@ static void size_task(const sizing *s, bws_task *task, const bws_planned_device 
     /* A strided pass leaves most lines alone, and those that it touches may well fit in cache. */
     task->level = bws_level_of(&caches, bytes);
     if (task->level == BWS_LEVEL_MEMORY &&
-        bws_level_of(&caches, bytes / unit * BWS_LINE_BYTES) < BWS_LEVEL_MEMORY)
+        bws_level_of(&caches, bytes / unit * task->line_bytes) < BWS_LEVEL_MEMORY)
         task->level = BWS_LEVEL_MIXED;
     if (access->has_l2_window && task->level == BWS_LEVEL_MEMORY)
         task->level = BWS_LEVEL_MIXED;
@@ -197,6 +197,7 @@ static void add_task(const sizing *s, bws_access access, bws_slot slot)
                      .size = probe->size,
                      .working_set_bytes = -1,
                      .threads = -1,
+                     .line_bytes = s->device->gpu ? BWS_LEAST_LINE_BYTES : s->topology->line_bytes,
                      .least_samples = probe->least_samples,
                      .least_duration_ns = probe->least_duration_ns};
     if (!s->device->gpu)

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "core/files.h"
 #include "core/units.h"
@@ -10,6 +11,7 @@
 #include "topology/host_state.h"
 
 #define MOST_XML_BYTES (64 * BWS_MIB)
+#define MOST_LINE_BYTES 1024
 
 static bws_cpu_set cpu_set_of(hwloc_const_bitmap_t bitmap)
 {
@@ -38,6 +40,21 @@ static bws_cpu describe_cpu(hwloc_obj_t pu)
         }
     }
     return cpu;
+}
+
+static void note_line(bws_topology *topology, long bytes)
+{
+    if (bytes > topology->line_bytes && bytes <= MOST_LINE_BYTES && !(bytes & (bytes - 1)))
+        topology->line_bytes = (int)bytes;
+}
+
+static void read_lines(hwloc_topology_t hwloc, bws_topology *topology)
+{
+    topology->line_bytes = BWS_LEAST_LINE_BYTES;
+    for (hwloc_obj_t above = hwloc_get_obj_by_type(hwloc, HWLOC_OBJ_PU, 0); above;
+         above = above->parent)
+        if (hwloc_obj_type_is_dcache(above->type))
+            note_line(topology, above->attr->cache.linesize);
 }
 
 static const char *memory_kind_of(hwloc_obj_t node)
@@ -159,6 +176,7 @@ static bws_topology *convert(hwloc_topology_t hwloc)
          (node = hwloc_get_next_obj_by_type(hwloc, HWLOC_OBJ_NUMANODE, node));)
         BWS_PUSH(topology->domains, describe_domain(hwloc, node));
     bws_sort(topology->domains.at, topology->domains.count, sizeof(bws_domain), compare_domains);
+    read_lines(hwloc, topology);
     read_distances(hwloc, topology);
     read_gpus(hwloc, topology);
     read_cpu_model(hwloc, topology);
@@ -237,6 +255,8 @@ bws_topology *bws_topology_discover(bws_error *err)
     bws_topology *topology = load_without_overrides(NULL);
     if (!topology)
         return bws_error_set(err, "hwloc cannot read this host's topology"), NULL;
+    /* Linux often lists no cache on A64FX, but the C library asks the CPU itself. */
+    note_line(topology, sysconf(_SC_LEVEL1_DCACHE_LINESIZE));
     bws_read_host_state("", topology);
     bws_gpus_scan_pci("", &topology->gpus);
     return topology;

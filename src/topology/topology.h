@@ -7,6 +7,7 @@
 #include "core/rows.h"
 
 #define BWS_CACHE_LEVELS 3
+#define BWS_LEAST_LINE_BYTES 64
 #define BWS_MAX_HOST_RANKS BWS_MAX_CPUS
 
 typedef struct {
@@ -51,6 +52,7 @@ typedef struct {
     BWS_LIST(bws_cpu) cpus;       /* in hardware order, so a core's threads are neighbours */
     BWS_LIST(bws_domain) domains; /* by OS index */
     uint64_t *distances;          /* [from * domains + to], or NULL */
+    int line_bytes;               /* of the longest cache line; a power of two */
     bws_gpus gpus;
     bws_cpu_set allowed; /* the cgroup's cpuset */
     bws_cpu_set owned;   /* the part of it that is the job's */

@@ -149,3 +149,16 @@ def test_gpu_threads_sit_on_the_nearest_domain():
     cpus = {device["name"]: set(device["cpus"]) for device in result["devices"]}
     homes = [n for g in range(4) for n in range(8) if cpus[f"gpu{g}"] <= cpus[f"numa{n}"]]
     assert sorted(homes) == [1, 2, 6, 7]
+
+
+@pytest.mark.parametrize(
+    ("line", "level", "least"), [(64, "mixed", "768 B"), (256, "memory", "3 KiB")]
+)
+def test_the_length_of_a_cache_line_counts(line, level, least):
+    """A group of A64FX cores. With its 256-byte lines, this stride touches four times as much."""
+    path = Path(make_topology("m.xml", "[numa(memory=8GiB)] l2:1(size=8MiB) core:12 pu:1"))
+    path.write_text(path.read_text().replace('cache_linesize="64"', f'cache_linesize="{line}"'))
+    strided = plan(path, "--access", "read+stride=4096")["devices"][0]["probes"][0]
+    assert strided["level"] == level
+    done = bws("plan", "--topology", path, "--access", "read", "--size", "700", code=2)
+    assert f"need {least}" in done.stderr

@@ -48,7 +48,7 @@ TEST(tells_the_patterns_of_our_own_kernels)
         {"read+chase", 3 * BWS_MIB, -1, 3 * BWS_MIB},
     };
     EACH_ROW (row, rows) {
-        bws_slice slice = {.bytes = row->bytes};
+        bws_slice slice = {.bytes = row->bytes, .line_bytes = 64};
         assert_int_equal(bws_access_parse(row->label, &slice.access, NULL), 0);
         bws_classifier *classifier = bws_classifier_create();
         for (uint64_t step = 0; step < bws_pattern_steps(&slice); step++) {

@@ -11,10 +11,11 @@
 #define UNTOUCHED 0x5a
 
 static bws_pulse pulse;
+static size_t line_bytes = 64;
 
 static bws_slice make_slice(const char *label, bws_kernel kernel, size_t bytes)
 {
-    bws_slice slice = {.kernel = kernel, .bytes = bytes, .pulse = &pulse};
+    bws_slice slice = {.kernel = kernel, .bytes = bytes, .line_bytes = line_bytes, .pulse = &pulse};
     assert_int_equal(bws_access_parse(label, &slice.access, NULL), 0);
     bws_access_kind kind = slice.access.kind;
     const bool has[] = {bws_kind_stores(kind), bws_kind_loads(kind), bws_kind_loads_two(kind)};
@@ -64,8 +65,11 @@ TEST(every_kernel_is_right_at_awkward_sizes)
     FILE *notes = fopen("kernels.notes", "w");
     assert_non_null(notes);
     for (const bws_kernel_set *const *set = bws_kernel_sets; *set; set++) {
-        fprintf(notes, "%s kernels: %s\n", (*set)->name,
-                (*set)->is_supported() ? "tested" : "NOT TESTED: this CPU lacks the instructions");
+        if ((*set)->is_supported())
+            fprintf(notes, "%s kernels: tested, %u bytes wide\n", (*set)->name,
+                    (*set)->vector_bytes());
+        else
+            fprintf(notes, "%s kernels: NOT TESTED: this CPU cannot run them\n", (*set)->name);
         for (int variant = 0; (*set)->is_supported() && variant < BWS_ACCESS_KINDS * 4; variant++) {
             bws_access_kind kind = variant / 4;
             bool streaming = variant & 2, far = variant & 1;
@@ -110,7 +114,7 @@ TEST(patterns_are_right_at_awkward_sizes)
 {
     EACH_ROW (label, every_access)
         for (size_t lines = 2; lines < 700; lines = lines * 2 + lines % 3 + 1)
-            check_passes(*label, best_kernel(*label), lines * 64, "best");
+            check_passes(*label, best_kernel(*label), lines * line_bytes, "best");
 }
 
 TEST(one_flipped_bit_anywhere_is_caught)
@@ -205,12 +209,13 @@ TEST(data_is_random_in_every_line)
 TEST(a_chase_is_one_cycle_through_every_line)
 {
     for (uint64_t lines = 1; lines < 3000; lines += lines / 2 + 1) {
-        bws_slice slice = make_slice("read+chase", NULL, lines * 64);
+        bws_slice slice = make_slice("read+chase", NULL, lines * line_bytes);
         uintptr_t start = (uintptr_t)slice.buffers[BWS_FROM], at = start;
         uint64_t hops = 0;
-        do
+        do {
+            assert_int_equal((at - start) % line_bytes, 0);
             at = *(const bws_word *)(slice.buffers[BWS_FROM] + (at - start));
-        while (++hops <= lines && at != start);
+        } while (++hops <= lines && at != start);
         assert_int_equal(hops, lines);
         assert_true(validate_and_free(&slice, NULL));
     }
@@ -232,6 +237,12 @@ TEST(only_the_bytes_asked_for_are_counted)
     }
 }
 
+static int use_long_lines(void **state __attribute__((unused)))
+{
+    line_bytes = 256;
+    return 0;
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -244,5 +255,10 @@ int main(void)
         cmocka_unit_test(a_chase_is_one_cycle_through_every_line),
         cmocka_unit_test(only_the_bytes_asked_for_are_counted),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest with_long_lines[] = {
+        cmocka_unit_test(patterns_are_right_at_awkward_sizes),
+        cmocka_unit_test(a_chase_is_one_cycle_through_every_line),
+    };
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    return failures + cmocka_run_group_tests(with_long_lines, use_long_lines, NULL);
 }

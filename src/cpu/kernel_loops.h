@@ -1,0 +1,167 @@
+/* The loops of the sequential kernels, written once for every instruction set. A file that includes
+ * this first defines what vectors_generic.h does.
+ *
+ * Each round ends in an opaque barrier, so no compiler can drop a pass, merge two, or swap a loop
+ * for memcpy, which would stream. */
+#include "cpu/kernels.h"
+#include "probe/expected.h"
+
+#define LANES (VECTOR_BYTES / BWS_WORD_BYTES)
+#define STEP_BYTES (STEP_VECTORS * VECTOR_BYTES)
+#define REGISTERS 4 /* independent sums or values, so that no addition waits for another */
+#define STREAMS 4   /* of the far loop: hardware prefetchers track each one separately */
+#define STREAM_STAGGER (13 * STEP_BYTES) /* keeps the streams out of each other's cache sets */
+#define PREFETCH_BYTES (8 * STEP_BYTES)
+
+#define UNROLL _Pragma("GCC unroll 32")
+
+typedef struct {
+    char *to;
+    const char *from, *also;
+} cursor;
+
+INLINE void put(bool streaming, char *to, words value)
+{
+#ifdef STREAM_STORE
+    if (streaming) {
+        STREAM_STORE(to, value);
+        return;
+    }
+#endif
+    (void)streaming;
+    store(to, value);
+}
+
+/* Moves one vector. `held` is read's running sum, or write's next value, which grows by `step`. */
+INLINE void move(bws_access_kind kind, bool streaming, cursor at, size_t offset, words *held,
+                 uint64_t step)
+{
+    words value;
+    switch (kind) {
+    case BWS_READ:
+        *held = accumulate(*held, load(at.from + offset));
+        return;
+    case BWS_WRITE:
+        put(streaming, at.to + offset, *held);
+        *held = add_words(*held, repeated(step));
+        return;
+    case BWS_COPY:
+        value = load(at.from + offset);
+        break;
+    case BWS_SCALE:
+        value = scale_reals(load(at.from + offset));
+        break;
+    case BWS_ADD:
+        value = add_reals(load(at.from + offset), load(at.also + offset));
+        break;
+    default:
+        value = add_scaled_reals(load(at.from + offset), load(at.also + offset));
+    }
+    put(streaming, at.to + offset, value);
+}
+
+INLINE void advance(bws_access_kind kind, cursor *at, size_t bytes)
+{
+    if (bws_kind_stores(kind)) {
+        at->to += bytes;
+        __asm__ volatile("" : "+r"(at->to) : : "memory");
+    }
+    if (bws_kind_loads(kind)) {
+        at->from += bytes;
+        __asm__ volatile("" : "+r"(at->from) : : "memory");
+    }
+    if (bws_kind_loads_two(kind)) {
+        at->also += bytes;
+        __asm__ volatile("" : "+r"(at->also) : : "memory");
+    }
+}
+
+/* SVE's vectors have no size at compile time, and so cannot be put in an array themselves. */
+typedef words *const registers[REGISTERS];
+
+/* Gives write the values that belong at 0, `apart`, 2 * `apart` ... bytes from `first_word`. */
+INLINE void seed(bws_access_kind kind, registers held, uint64_t first_word, size_t apart)
+{
+    if (kind != BWS_WRITE)
+        return;
+    UNROLL
+    for (size_t i = 0; i < REGISTERS; i++)
+        *held[i] = add_words(multiples(BWS_GOLDEN),
+                             repeated(first_word + i * apart / BWS_WORD_BYTES * BWS_GOLDEN));
+}
+
+INLINE void near_pass(bws_access_kind kind, bool streaming, cursor at, size_t bytes, registers held,
+                      uint64_t first_word)
+{
+    /* Loads are quick enough for the loop's own instructions to show. */
+    const size_t round_vectors = kind == BWS_READ ? READ_ROUND_VECTORS : 8;
+    const size_t round_bytes = round_vectors * VECTOR_BYTES;
+    seed(kind, held, first_word, VECTOR_BYTES);
+    for (size_t rounds = bytes / round_bytes; rounds; rounds--) {
+        UNROLL
+        for (size_t i = 0; i < round_vectors; i++)
+            move(kind, streaming, at, i * VECTOR_BYTES, held[i % REGISTERS],
+                 BWS_GOLDEN * LANES * REGISTERS);
+        advance(kind, &at, round_bytes);
+    }
+    for (size_t left = bytes % round_bytes / VECTOR_BYTES; left; left--) {
+        move(kind, streaming, at, 0, held[0], BWS_GOLDEN * LANES);
+        advance(kind, &at, VECTOR_BYTES);
+    }
+}
+
+INLINE void prefetch(bws_access_kind kind, bool streaming, cursor at, size_t offset)
+{
+    if (kind != BWS_READ && bws_kind_loads(kind))
+        __builtin_prefetch(at.from + offset);
+    if (bws_kind_loads_two(kind))
+        __builtin_prefetch(at.also + offset);
+    if (PREFETCH_DESTINATION && bws_kind_stores(kind) && !streaming)
+        __builtin_prefetch(at.to + offset, 1);
+}
+
+/* Walks STREAMS parts of the buffer side by side, a step of each at a time, and then the rest. */
+INLINE void far_pass(bws_access_kind kind, bool streaming, cursor at, size_t bytes, registers held,
+                     uint64_t first_word)
+{
+    size_t periods = bytes / STREAMS / BWS_ALIAS_BYTES;
+    size_t part = periods ? periods * BWS_ALIAS_BYTES - STREAM_STAGGER : 0;
+    seed(kind, held, first_word, part);
+    for (size_t steps = part / STEP_BYTES; steps; steps--) {
+        UNROLL
+        for (size_t stream = 0; stream < STREAMS; stream++) {
+            prefetch(kind, streaming, at, stream * part + PREFETCH_BYTES);
+            UNROLL
+            for (size_t i = 0; i < STEP_VECTORS; i++)
+                move(kind, streaming, at, stream * part + i * VECTOR_BYTES, held[stream],
+                     BWS_GOLDEN * LANES);
+        }
+        advance(kind, &at, STEP_BYTES);
+    }
+    advance(kind, &at, (STREAMS - 1) * part);
+    near_pass(kind, streaming, at, bytes - STREAMS * part, held,
+              first_word + STREAMS * part / BWS_WORD_BYTES * BWS_GOLDEN);
+}
+
+INLINE uint64_t run_passes(bws_access_kind kind, bool streaming, bool far,
+                           const bws_kernel_args *args)
+{
+    const cursor start = {args->to, args->from, args->also};
+    const size_t bytes = args->bytes;
+    words first = repeated(0), second = first, third = first, fourth = first;
+    registers held = {&first, &second, &third, &fourth};
+    uint64_t first_word = args->first_word;
+    for (uint64_t left = args->passes; left; left--, first_word += BWS_PASS_STEP) {
+        if (far)
+            far_pass(kind, streaming, start, bytes, held, first_word);
+        else
+            near_pass(kind, streaming, start, bytes, held, first_word);
+    }
+#ifdef STREAM_STORE
+    if (streaming)
+        STREAM_FENCE();
+#endif
+    if (kind != BWS_READ)
+        return 0;
+    return sum_of_lanes(add_words(add_words(first, second), add_words(third, fourth)));
+}

@@ -1,0 +1,91 @@
+/* The CPU back end on real threads and memory, whatever the size of a page or a line. */
+#include "testing.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cpu/backend.h"
+#include "cpu/kernels.h"
+
+#define THREADS 3
+
+static bws_pulse pulse;
+static bws_target target = {.numa_index = -1, .cpu_count = THREADS};
+
+/* Returns the bytes of one pass, or -1 with the outcome. */
+static int64_t measure(const char *label, int64_t working_set_bytes, int32_t line_bytes,
+                       bws_outcome *outcome)
+{
+    bws_task task = {.working_set_bytes = working_set_bytes,
+                     .level = BWS_LEVEL_MEMORY,
+                     .threads = THREADS,
+                     .line_bytes = line_bytes};
+    assert_int_equal(bws_access_parse(label, &task.access, NULL), 0);
+    for (int i = 0; i < THREADS; i++)
+        target.cpus[i] = (uint16_t)sched_getcpu();
+    *outcome = bws_outcome_blank();
+    bws_timing timing = {0};
+    void *device;
+    const bws_backend *cpu = &bws_cpu_backend;
+    bool failed = cpu->open(&target, &pulse, &device, outcome) ||
+                  cpu->prepare(device, &task, outcome) ||
+                  cpu->run(device, 2, 0, &timing, outcome) || cpu->finish(device, outcome);
+    cpu->close(device);
+    return failed ? -1 : timing.bytes / 2;
+}
+
+TEST(slices_are_whole_lines)
+{
+    static const struct {
+        const char *label;
+        int64_t working_set_bytes;
+        int32_t line_bytes;
+        int64_t pass_bytes;
+    } rows[] = {{"read", 1000003, 64, 1000000},
+                {"read", 1000003, 256, 999936},
+                {"write", 768, 256, 768},
+                {"triad", 1000003, 128, 999936},
+                {"copy+offset=4095", 200000, 256, 199680},
+                {"read+chase", 76800, 64, 9600}, /* a word of each line */
+                {"read+chase", 76800, 256, 2400},
+                {"write+random", 98304, 256, 3072}};
+    EACH_ROW (row, rows) {
+        bws_outcome outcome;
+        int64_t bytes = measure(row->label, row->working_set_bytes, row->line_bytes, &outcome);
+        if (bytes != row->pass_bytes)
+            fail_msg("%s: %ld bytes a pass. %s", row->label, (long)bytes, outcome.reason);
+    }
+}
+
+TEST(streaming_stores_must_start_on_a_line)
+{
+    bws_outcome outcome;
+    if (measure("write+streaming", 76800, 256, &outcome) < 0) {
+        assert_contains(outcome.reason, "portable kernels have no streaming");
+        return;
+    }
+    assert_int_equal(measure("write+streaming+offset=64", 76800, 64, &outcome), 76800);
+    assert_int_equal(measure("write+streaming+offset=64", 76800, 256, &outcome), -1);
+    assert_contains(outcome.reason, "whole, aligned");
+}
+
+/* Prints what it ran on, for the tests that choose an emulated CPU. */
+TEST(the_best_kernels_are_used_and_named)
+{
+    bws_outcome outcome;
+    assert_int_equal(measure("read", 76800, 64, &outcome), 76800);
+    assert_contains(outcome.kernel_id, bws_choose_kernels("", NULL)->name);
+    printf("%s, pages of %ld bytes, lines of %ld\n", outcome.kernel_id, sysconf(_SC_PAGESIZE),
+           sysconf(_SC_LEVEL1_DCACHE_LINESIZE));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(slices_are_whole_lines),
+        cmocka_unit_test(streaming_stores_must_start_on_a_line),
+        cmocka_unit_test(the_best_kernels_are_used_and_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
