@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import ours
 from pairs import output_of
 
 BASE = 0x7F00_0000_0000
@@ -32,7 +33,7 @@ def time_once(options: argparse.Namespace, trace: Path) -> tuple[float, float, s
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bwsurvey", default=Path(__file__).parents[1] / "build/bwsurvey")
+    ours.add_options(parser)
     parser.add_argument("--time", default="/usr/bin/time", help="GNU time")
     parser.add_argument("--lines", type=int, default=10_000_000)
     parser.add_argument("--runs", type=int, default=3)

@@ -3,7 +3,7 @@
 
 import argparse
 import contextlib
-import json
+import math
 import shlex
 import statistics
 import subprocess
@@ -11,7 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from pairs import number_after, output_of
+import ours
+from pairs import number_after
 
 MIB = 1 << 20
 
@@ -40,7 +41,7 @@ def survey_once(
                 peak_bytes_of_family(run.pid, program, peaks)
                 time.sleep(0.02)
         seconds = time.monotonic() - start
-        rows = json.loads(output_of([program, "export", path, "--format", "json"]))["measurements"]
+        rows = ours.rows_of(program, path)
     buffers: dict[str, int] = {}
     for row in rows:
         buffers[row["device"]] = max(buffers.get(row["device"], 0), row["peak_memory_bytes"] or 0)
@@ -50,9 +51,7 @@ def survey_once(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--bwsurvey", type=Path, default=Path(__file__).parents[1] / "build/bwsurvey"
-    )
+    ours.add_options(parser)
     parser.add_argument("--profile", default="quick")
     parser.add_argument("--launcher", default="", help="such as 'mpirun -np 1'")
     parser.add_argument("--runs", type=int, default=9)
@@ -60,10 +59,14 @@ def main() -> None:
     launcher, program = shlex.split(options.launcher), options.bwsurvey.resolve()
     runs = [survey_once(launcher, program, options.profile) for _ in range(options.runs)]
     seconds = [run[0] for run in runs]
-    skews = [skew for run in runs for skew in run[2]]
+    skews = sorted(skew for run in runs for skew in run[2])
     print(f"wall time: median {statistics.median(seconds):.1f} s, longest {max(seconds):.1f} s")
     print(f"memory beyond the buffers, over all processes: {max(run[1] for run in runs):.0f} MiB")
-    print(f"start skew: median {statistics.median(skews):.1f} us, largest {max(skews):.1f} us")
+    print(
+        f"start skew over {len(skews)} slots: median {statistics.median(skews):.1f} us,"
+        f" 99th percentile {skews[math.ceil(0.99 * len(skews)) - 1]:.1f} us,"
+        f" largest {skews[-1]:.1f} us"
+    )
 
 
 if __name__ == "__main__":

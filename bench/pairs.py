@@ -1,6 +1,7 @@
 """Comparing two programs on a machine whose speed drifts: alternating pairs, and their ratios."""
 
 import math
+import os
 import re
 import statistics
 import subprocess
@@ -13,6 +14,28 @@ LEAST_PAIRS = 9
 @dataclass(frozen=True)
 class Comparison:
     pairs: list[tuple[float, float]]  # ours, theirs
+
+    @classmethod
+    def of(cls, ours: Sequence[float], theirs: Sequence[float]) -> "Comparison":
+        return cls(list(zip(ours, theirs, strict=True)))
+
+    @property
+    def ours(self) -> list[float]:
+        return [ours for ours, _ in self.pairs]
+
+    @property
+    def theirs(self) -> list[float]:
+        return [theirs for _, theirs in self.pairs]
+
+    @property
+    def spread_ratio(self) -> float:
+        """Of the two sides' standard deviations, each as a share of its mean."""
+        if len(self.pairs) < 2:
+            return math.nan
+        ours, theirs = (
+            statistics.stdev(side) / statistics.mean(side) for side in (self.ours, self.theirs)
+        )
+        return ours / theirs
 
     @property
     def ratios(self) -> list[float]:
@@ -35,17 +58,30 @@ class Comparison:
         low, high = self.interval
         return len(self.pairs) >= LEAST_PAIRS and not low < goal < high
 
+    def outcome(self, goal: float, lower_is_better: bool = False) -> str:
+        if not self.can_tell(goal):
+            return "cannot tell"
+        met = self.median <= goal if lower_is_better else self.median >= goal
+        return "met" if met else "missed"
+
     def __str__(self) -> str:
         low, high = self.interval
         return f"{self.median:.3f} (95%: {low:.3f} to {high:.3f}; {len(self.pairs)} pairs)"
 
 
 def compare(
-    ours: Callable[[], float], theirs: Callable[[], float], goal: float, most_pairs: int, unit: str
+    ours: Callable[[], float],
+    theirs: Callable[[], float],
+    goal: float,
+    most_pairs: int,
+    unit: str,
+    least_pairs: int = LEAST_PAIRS,
 ) -> Comparison:
     """Adds pairs until the interval lies on one side of the goal. No pair is ever dropped."""
     result = Comparison([])
-    while len(result.pairs) < most_pairs and not (result.pairs and result.can_tell(goal)):
+    while len(result.pairs) < most_pairs:
+        if len(result.pairs) >= max(least_pairs, 1) and result.can_tell(goal):
+            break
         if len(result.pairs) % 2:
             their_figure, our_figure = theirs(), ours()
         else:
@@ -57,6 +93,11 @@ def compare(
             flush=True,
         )
     return result
+
+
+def give_peers_huge_pages() -> None:
+    """bwsurvey asks for them, so malloc (of glibc 2.35 or later) is told to ask as well."""
+    os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
 
 
 def output_of(command: Sequence[object]) -> str:

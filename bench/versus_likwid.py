@@ -2,110 +2,81 @@
 """bwsurvey's bandwidth over likwid-bench's, on the same cores and sizes, in alternating pairs."""
 
 import argparse
-import json
-import re
 import statistics
-import tempfile
-from dataclasses import dataclass
-from pathlib import Path
 
-from pairs import Comparison, compare, number_after, output_of
+import likwid
+import ours
+from pairs import Comparison, compare, give_peers_huge_pages
 
-PEER_FAMILIES = {"read": "load", "write": "store", "copy": "copy", "triad": "stream"}
-PEER_SUFFIXES = {"avx512": ["avx512", "avx"], "avx2": ["avx", "sse"], "sse2": ["sse"]}
+ACCESSES = "read,write,copy,triad,write+streaming,copy+streaming,triad+streaming"
 TRIALS = 3
 
 
-@dataclass(frozen=True)
-class Case:
-    options: argparse.Namespace
-    access: str
-    level: str
-    working_set_bytes: int
-    cpus: list[int]
+def fastest_kernel(peer: likwid.Likwid, kernels: list[str], size: int, passes: int) -> str:
+    if len(kernels) == 1:
+        return kernels[0]
+    trials = [[peer.measure(kernel, size, passes) for kernel in kernels] for _ in range(TRIALS)]
+    speeds = [statistics.median(column) for column in zip(*trials, strict=True)]
+    return kernels[speeds.index(max(speeds))]
 
-    def our_row(self) -> dict[str, str]:
-        with tempfile.TemporaryDirectory() as folder:
-            survey = Path(folder) / "survey.h5"
-            program = self.options.bwsurvey
-            forced = ["--kernel", self.options.kernel] if self.options.kernel else []
-            probe = ["--access", self.access, "--size", self.working_set_bytes, *forced]
-            output_of([program, "run", "--devices", "numa0", *probe, "-o", survey])
-            rows = json.loads(output_of([program, "export", survey, "--format", "json"]))
-        return dict(rows["measurements"][0])
 
-    def ours(self) -> float:
-        """The mean, since that is what likwid-bench reports."""
-        row = self.our_row()
-        return float(row["bytes"]) / float(row["duration_ns"])
-
-    def theirs(self, kernel: str, passes: int) -> float:
-        # likwid-bench reads a count of bytes as a 32-bit number.
-        size = self.working_set_bytes
-        amount = f"{size}B" if size < 2**31 else f"{size // 1000}kB"
-        group = f"M0:{amount}:{len(self.cpus)}:1:{self.options.smt}"
-        text = output_of([self.options.likwid, "-t", kernel, "-i", passes, "-W", group])
-        used = sorted({int(cpu) for cpu in re.findall(r"running on hwthread (\d+)", text)})
-        if used != self.cpus:
-            raise SystemExit(f"likwid-bench ran on CPUs {used}, and bwsurvey on {self.cpus}")
-        return number_after("MByte/s:", text) / 1e3
-
-    def peer_kernels(self, our_kernel_id: str) -> list[str]:
-        kind, _, streaming = self.access.partition("+")
-        family = PEER_FAMILIES[kind] + ("_mem" if streaming else "")
-        suffixes = PEER_SUFFIXES.get(our_kernel_id.split("-")[0], [])
-        names = [f"{family}_{suffix}{fused}" for suffix in suffixes for fused in ("", "_fma")]
-        known = re.findall(r"^(\w+) - ", output_of([self.options.likwid, "-a"]), re.MULTILINE)
-        return [name for name in names if name in known] or [family]
-
-    def run(self, goal: float) -> tuple[str, Comparison]:
-        row = self.our_row()
-        # As many passes as bwsurvey timed, so that both run for about as long.
-        passes = max(10, int(row["bytes"]) // self.working_set_bytes)
-        kernels = self.peer_kernels(row["kernel_id"])
-        trials = [[self.theirs(kernel, passes) for kernel in kernels] for _ in range(TRIALS)]
-        speeds = [statistics.median(column) for column in zip(*trials, strict=True)]
-        best = kernels[speeds.index(max(speeds))]
-        print(f"{self.access} in {self.level}: {row['kernel_id']} against {best}", flush=True)
-        most = self.options.most_pairs
-        return best, compare(self.ours, lambda: self.theirs(best, passes), goal, most, "GB/s")
+def compare_probe(
+    options: argparse.Namespace, probe: ours.Probe, peer: likwid.Likwid, goal: float
+) -> tuple[str, Comparison]:
+    """Of means, since that is what likwid-bench reports."""
+    row, size = probe.measure(), probe.working_set_bytes
+    # As many passes as bwsurvey timed, so that both run for about as long.
+    passes = max(10, row["bytes"] // size)
+    suffixes = likwid.SUFFIXES.get(row["kernel_id"].split("-")[0], [])
+    kernels = peer.kernels(probe.access, suffixes[:1] if options.kernel else suffixes)
+    best = fastest_kernel(peer, kernels, size, passes)
+    print(f"{probe.access} in {row['level']}: {row['kernel_id']} against {best}", flush=True)
+    return best, compare(
+        probe.mean,
+        lambda: peer.measure(best, size, passes),
+        goal,
+        options.most_pairs,
+        "GB/s",
+        options.least_pairs,
+    )
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bwsurvey", default=Path(__file__).parents[1] / "build/bwsurvey")
-    parser.add_argument("--likwid", default="likwid-bench", help="the peer's binary")
-    parser.add_argument("--access", default="read,write,copy")
-    parser.add_argument("--size", default="default,L1,L2,L3")
+    ours.add_options(parser)
+    likwid.add_options(parser)
+    parser.add_argument("--access", default=ACCESSES)
+    parser.add_argument("--size", default="default,L3,L2,L1")
     parser.add_argument("--kernel", help="force this instruction set on both sides")
-    parser.add_argument("--smt", type=int, default=1, help="hardware threads a core on this host")
-    parser.add_argument("--memory-goal", type=float, default=0.97)
-    parser.add_argument("--cache-goal", type=float, default=0.9)
-    parser.add_argument("--most-pairs", type=int, default=41)
+    parser.add_argument("--memory-goal", type=float, default=1.05)
+    parser.add_argument("--cache-goal", type=float, default=1.0)
+    parser.add_argument("--least-pairs", type=int, default=15)
+    parser.add_argument("--most-pairs", type=int, default=41, help="where the least cannot tell")
     return parser.parse_args()
 
 
 def main() -> int:
     options = parse_options()
-    probes = ["--devices", "numa0", "--access", options.access, "--size", options.size]
-    plan = json.loads(output_of([options.bwsurvey, "plan", *probes, "--format", "json"]))
-    device = plan["devices"][0]
-    lines, all_met = [], True
-    for probe in device["probes"]:
-        case = Case(
-            options, probe["access"], probe["level"], probe["working_set_bytes"], device["cpus"]
-        )
-        goal = options.memory_goal if case.level == "memory" else options.cache_goal
-        kernel, result = case.run(goal)
-        met = result.can_tell(goal) and result.median >= goal
-        all_met &= met
-        word = "met" if met else "missed" if result.can_tell(goal) else "cannot tell"
-        ours, theirs = (statistics.median(side) for side in zip(*result.pairs, strict=True))
+    give_peers_huge_pages()
+    device = ours.planned_device(options.bwsurvey, options.access, options.size)
+    peer = likwid.Likwid(options.likwid, device["cpus"], options.smt)
+    lines, all_met, spreads = [], True, []
+    for planned in device["probes"]:
+        access, level = planned["access"], planned["level"]
+        probe = ours.Probe(options.bwsurvey, access, planned["working_set_bytes"], options.kernel)
+        goal = options.memory_goal if level == "memory" else options.cache_goal
+        kernel, means = compare_probe(options, probe, peer, goal)
+        reported = Comparison.of(probe.figures("bandwidth_bytes_per_s"), means.theirs)
+        all_met &= means.outcome(goal) == "met"
+        spreads.append(reported.spread_ratio)
         lines.append(
-            f"{case.access:16}{case.level:7}{kernel:19}{ours:7.1f} /{theirs:7.1f} GB/s"
-            f"  {result}  goal {goal}: {word}"
+            f"{access:16}{level:7}{kernel:19}{statistics.median(means.ours):7.1f} /"
+            f"{statistics.median(means.theirs):7.1f} GB/s  {means}  goal {goal}:"
+            f" {means.outcome(goal):12}as reported {reported.median:.3f}, spread {spreads[-1]:.2f}"
         )
     print("", *lines, sep="\n")
+    low, high = Comparison.of(spreads, [1.0] * len(spreads)).interval
+    print(f"median spread ratio: {statistics.median(spreads):.2f} (95%: {low:.2f} to {high:.2f})")
     return 0 if all_met else 1
 
 
