@@ -127,37 +127,3 @@ bws_sentence bws_transient_detail(const bws_figure *figure)
                bws_gbps_text(figure->bytes_per_s).text);
     return detail;
 }
-
-static void record_verdict(bws_survey *survey, const bws_judged_host *host)
-{
-    bws_verdict row;
-    bws_row_clear(BWS_VERDICTS, &row);
-    bws_sentence detail =
-        host->transient ? bws_transient_detail(host->transient) : (bws_sentence){""};
-    if (host->findings.count) {
-        const bws_finding *worst = host->findings.at;
-        detail = bws_finding_detail(worst);
-        row = (bws_verdict){.cause = worst->cause,
-                            .device = worst->device,
-                            .access = worst->access,
-                            .working_set_bytes = worst->working_set_bytes,
-                            .bandwidth_bytes_per_s = worst->bandwidth_bytes_per_s,
-                            .expected_bytes_per_s = worst->expected_bytes_per_s};
-    }
-    row.host = host->row->name;
-    row.verdict = host->verdict;
-    row.detail = detail.text;
-    row.detectable_loss = host->detectable_loss;
-    bws_survey_add(survey, BWS_VERDICTS, &row);
-}
-
-void bws_record_verdicts(bws_survey *survey)
-{
-    survey->verdicts.count = survey->cohorts.count = survey->figures.count = 0;
-    bws_survey_sort(survey);
-    bws_judgement *judgement = bws_judge(survey, NULL, BWS_DEFAULT_TOLERANCE);
-    BWS_EACH (host, judgement->hosts)
-        record_verdict(survey, host);
-    bws_record_cohorts(survey, judgement);
-    bws_judgement_destroy(judgement);
-}

@@ -1,8 +1,32 @@
-/* The cohorts and thresholds behind the verdicts, so that a plot needs no judge of its own. */
+/* The verdicts as tables, with the cohorts and thresholds behind them, so that a plot needs no
+ * judge of its own. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "judge/steps.h"
+
+static void record_verdict(bws_survey *survey, const bws_judged_host *host)
+{
+    bws_verdict row;
+    bws_row_clear(BWS_VERDICTS, &row);
+    bws_sentence detail =
+        host->transient ? bws_transient_detail(host->transient) : (bws_sentence){""};
+    if (host->findings.count) {
+        const bws_finding *worst = host->findings.at;
+        detail = bws_finding_detail(worst);
+        row = (bws_verdict){.cause = worst->cause,
+                            .device = worst->device,
+                            .access = worst->access,
+                            .working_set_bytes = worst->working_set_bytes,
+                            .bandwidth_bytes_per_s = worst->bandwidth_bytes_per_s,
+                            .expected_bytes_per_s = worst->expected_bytes_per_s};
+    }
+    row.host = host->row->name;
+    row.verdict = host->verdict;
+    row.detail = detail.text;
+    row.detectable_loss = host->detectable_loss;
+    bws_survey_add(survey, BWS_VERDICTS, &row);
+}
 
 static void record_cohort(bws_survey *survey, const bws_cohort *cohort)
 {
@@ -40,7 +64,7 @@ static int compare_cohorts(const void *a, const void *b)
                                    &(*(const bws_cohort *const *)b)->key);
 }
 
-void bws_record_cohorts(bws_survey *survey, const bws_judgement *judgement)
+static void record_cohorts_and_figures(bws_survey *survey, const bws_judgement *judgement)
 {
     const bws_cohort **deciding = bws_alloc(judgement->cohorts.count + 1, sizeof(bws_cohort *));
     BWS_EACH (cohort, judgement->cohorts)
@@ -66,4 +90,15 @@ void bws_record_cohorts(bws_survey *survey, const bws_judgement *judgement)
                               .slow = (int8_t)was_judged_slow(figure)});
     }
     free(deciding);
+}
+
+bws_judgement *bws_record_verdicts(bws_survey *survey)
+{
+    survey->verdicts.count = survey->cohorts.count = survey->figures.count = 0;
+    bws_survey_sort(survey);
+    bws_judgement *judgement = bws_judge(survey, NULL, BWS_DEFAULT_TOLERANCE);
+    BWS_EACH (host, judgement->hosts)
+        record_verdict(survey, host);
+    record_cohorts_and_figures(survey, judgement);
+    return judgement;
 }

@@ -14,9 +14,6 @@ void bws_form_cohorts(bws_judgement *judgement);
 void bws_match_baseline(bws_judgement *judgement);
 void bws_find_reasons(bws_judgement *judgement, bws_judged_host *host);
 
-/* Fills the survey's empty tables of cohorts and figures. */
-void bws_record_cohorts(bws_survey *survey, const bws_judgement *judgement);
-
 bool bws_is_busy(const bws_measurement *row);
 bool bws_may_decide(const bws_measurement *row, const bws_device *device);
 
