@@ -144,11 +144,10 @@ void bws_root_conclude(bws_root *root)
         bws_survey_add_missing_host(survey, *name, "it stopped answering before it had a plan");
     bws_strings_free(&unheard);
     BWS_EACH (name, root->absent)
-        bws_survey_add_missing_host(
-            survey, *name,
-            config->expected_by_user
-                ? "it is in --expect-hosts, but no rank answered from it"
-                : "it is in the job's allocation, but no rank answered from it");
+        bws_survey_add_missing_host(survey, *name,
+                                    config->expected_by_user
+                                        ? "it is in --expect-hosts, but " BWS_ABSENT_PHRASE
+                                        : "it is in the job's allocation, but " BWS_ABSENT_PHRASE);
     survey->runs.at[0].complete = root->hellos == bws_link_size(root->session->link);
     BWS_EACH (host, survey->hosts)
         survey->runs.at[0].complete &= host->status == BWS_HOST_OK;

@@ -71,6 +71,10 @@ int32_t *bws_survey_latest_runs(const bws_survey *survey);
 /* Gives a device that crashed or hung that status. The survey must be sorted. */
 void bws_survey_settle_devices(bws_survey *survey);
 
+/* Part of the file format: a missing host whose reason holds this phrase was expected but never
+ * heard from. Released files hold it, so it must not be reworded. */
+#define BWS_ABSENT_PHRASE "no rank answered from it"
+
 /* A host of run 1 of which nothing is known but that it did not answer. */
 void bws_survey_add_missing_host(bws_survey *survey, const char *name, const char *reason);
 

@@ -57,8 +57,7 @@ static const char *or_else(const char *reason, const char *otherwise)
 
 bool bws_is_absent(const bws_judged_host *host)
 {
-    return host->row->status == BWS_HOST_MISSING &&
-           strstr(host->row->reason, "no rank answered from it");
+    return host->row->status == BWS_HOST_MISSING && strstr(host->row->reason, BWS_ABSENT_PHRASE);
 }
 
 static void look_at_host(inquiry *in)

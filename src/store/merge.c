@@ -145,7 +145,7 @@ bws_survey *bws_merger_finish(bws_merger *merger, const bws_strings *expected, b
     bws_sort(merger->sources.at, merger->sources.count, sizeof(source), compare_sources);
     BWS_EACH (job, merger->sources) {
         add_missing(survey, job->hosts, &job->expected, job->number,
-                    "it left no journal, so no rank answered from it");
+                    "it left no journal, so " BWS_ABSENT_PHRASE);
         bws_names_destroy(job->hosts);
         bws_strings_free(&job->expected);
     }
@@ -154,7 +154,7 @@ bws_survey *bws_merger_finish(bws_merger *merger, const bws_strings *expected, b
         note(present, host->name);
     if (merger->sources.count)
         add_missing(survey, present, expected, merger->sources.at[merger->sources.count - 1].number,
-                    "it is in --expect-hosts, but no rank answered from it");
+                    "it is in --expect-hosts, but " BWS_ABSENT_PHRASE);
     bws_names_destroy(present);
     number_in_time_order(merger);
     int rc = merger->sources.count ? bws_survey_validate(survey, err)
