@@ -59,11 +59,8 @@ static int make_plan(bws_leader *leader, bws_error *err)
         return bws_fail(err, "the host has more than %d devices", BWS_DISCOVERY_WORKER - 1);
     BWS_EACH (planned, leader->plan->devices) {
         bws_led_device device = {.plan = planned, .loss = bws_outcome_blank()};
-        if (planned->rank > 0 && leader->ranks[planned->rank].is_lost) {
-            device.phase = BWS_LOST;
-            bws_outcome_set(&device.loss, BWS_TIMEOUT, "its rank, %d, stopped answering",
-                            session->host_ranks.at[planned->rank]);
-        }
+        if (planned->rank > 0 && leader->ranks[planned->rank].is_lost)
+            bws_leader_lose_device(leader, &device);
         BWS_PUSH(leader->devices, device);
     }
     return 0;

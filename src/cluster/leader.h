@@ -53,6 +53,9 @@ void bws_leader_report(bws_leader *leader, int type, int subject, const void *da
 void bws_leader_order(bws_leader *leader, bws_led_device *device, int type, const void *data,
                       size_t bytes);
 
+/* Gives up on a device because its rank is silent. */
+void bws_leader_lose_device(const bws_leader *leader, bws_led_device *device);
+
 /* Handles all that has come from workers, ranks and the root, sleeping up to `nap_ns` for it.
  * Returns false once the host is to stop measuring. */
 bool bws_leader_listen(bws_leader *leader, int64_t nap_ns);

@@ -3,9 +3,6 @@
 #include "cluster/view.h"
 #include "core/signals.h"
 
-/* A longer gap between two looks means that this rank was held up too, so it does not count. */
-#define LONGEST_LOOK_NS (250 * BWS_MILLISECOND)
-
 void bws_leader_report(bws_leader *leader, int type, int subject, const void *data, size_t bytes)
 {
     bws_link_send(leader->session->link, 0, BWS_TO_ROOT, type, subject, data, bytes);
@@ -84,11 +81,18 @@ static void hear_members(bws_leader *leader)
     }
 }
 
+void bws_leader_lose_device(const bws_leader *leader, bws_led_device *device)
+{
+    device->phase = BWS_LOST;
+    device->loss = bws_outcome_blank();
+    bws_outcome_set(&device->loss, BWS_TIMEOUT, "its rank, %d, stopped answering",
+                    leader->session->host_ranks.at[device->plan->rank]);
+}
+
 static void give_up_on_silent_members(bws_leader *leader)
 {
     const bws_session *session = leader->session;
-    int64_t now = bws_now_ns(), looked_ns = BWS_MIN(now - leader->last_look_ns, LONGEST_LOOK_NS);
-    leader->last_look_ns = now;
+    int64_t looked_ns = bws_watched_ns(&leader->last_look_ns, BWS_LONGEST_LOOK_NS);
     for (size_t local = 1; local < session->host_ranks.count; local++) {
         bws_led_rank *rank = &leader->ranks[local];
         rank->silent_ns += looked_ns;
@@ -97,12 +101,8 @@ static void give_up_on_silent_members(bws_leader *leader)
         rank->is_lost = true;
         leader->state.everyone_answers = false;
         BWS_EACH (device, leader->devices)
-            if (device->plan->rank == (int)local && device->phase != BWS_LOST) {
-                device->phase = BWS_LOST;
-                device->loss = bws_outcome_blank();
-                bws_outcome_set(&device->loss, BWS_TIMEOUT, "its rank, %d, stopped answering",
-                                session->host_ranks.at[local]);
-            }
+            if (device->plan->rank == (int)local && device->phase != BWS_LOST)
+                bws_leader_lose_device(leader, device);
     }
 }
 
@@ -148,9 +148,8 @@ bool bws_leader_listen(bws_leader *leader, int64_t nap_ns)
         bws_root_step(session->root);
     hear_root(leader);
 
-    char reason[64];
     if (bws_stop_signal())
-        stop(leader, BWS_FORMAT(reason, "the job got %s", bws_signal_name(bws_stop_signal())));
+        stop(leader, bws_stop_reason().text);
     if (bws_now_ns() > leader->deadline_ns || session->is_over)
         stop(leader, BWS_DEADLINE_PASSED);
     if (bws_now_ns() - leader->last_report_ns > BWS_HEARTBEAT_NS && !session->is_over)

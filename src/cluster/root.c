@@ -7,11 +7,10 @@
 #include "core/units.h"
 #include "core/wire.h"
 
-#define LONGEST_LOOK_NS BWS_SECOND
+#define LONGEST_STEP_NS BWS_SECOND            /* for bws_watched_ns */
 #define BARRIER_PATIENCE_NS (15 * BWS_SECOND) /* longer than it takes a host to find a hang */
-#define START_MARGIN_NS                                                                            \
-    (6 * BWS_MILLISECOND) /* for GO to reach leader, rank, worker and threads                      \
-                           */
+/* For GO to reach leader, rank, worker and threads. */
+#define START_MARGIN_NS (6 * BWS_MILLISECOND)
 #define MARGIN_A_HOST_NS (5 * BWS_MICROSECOND)
 #define STOP_PATIENCE_NS (2 * BWS_SECOND)
 #define DEADLINE_BASE_NS (120 * BWS_SECOND)
@@ -246,12 +245,9 @@ static bool schedule_retests(bws_root *root)
 static void measure(bws_root *root)
 {
     if (bws_stop_signal() && !root->stop_reason) {
-        char reason[64];
-        root->stop_reason =
-            bws_intern(root->survey->names,
-                       BWS_FORMAT(reason, "the job got %s", bws_signal_name(bws_stop_signal())));
+        root->stop_reason = bws_intern(root->survey->names, bws_stop_reason().text);
         root->deadline_ns = BWS_MIN(root->deadline_ns, bws_now_ns() + STOP_PATIENCE_NS);
-        bws_root_tell_leaders(root, BWS_STOP, 0, reason, strlen(reason) + 1);
+        bws_root_tell_leaders(root, BWS_STOP, 0, root->stop_reason, strlen(root->stop_reason) + 1);
     }
     say_new_warnings(root);
     bool time_is_up = bws_now_ns() > root->deadline_ns;
@@ -274,9 +270,7 @@ void bws_root_step(bws_root *root)
 {
     if (!root || root->phase == BWS_ENDED)
         return;
-    int64_t now = bws_now_ns();
-    root->watch_ns += BWS_MIN(now - root->last_step_ns, LONGEST_LOOK_NS);
-    root->last_step_ns = now;
+    root->watch_ns += bws_watched_ns(&root->last_step_ns, LONGEST_STEP_NS);
     read_mail(root);
     if (root->phase == BWS_CALLING_ROLL)
         bws_root_call_roll(root);

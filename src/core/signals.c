@@ -33,6 +33,13 @@ int bws_stop_signal(void)
     return stop_signal;
 }
 
+bws_phrase bws_stop_reason(void)
+{
+    bws_phrase reason;
+    BWS_FORMAT(reason.text, "the job got %s", bws_signal_name(stop_signal));
+    return reason;
+}
+
 const char *bws_signal_name(int number)
 {
 #define NAMED(name) [name] = #name

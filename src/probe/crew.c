@@ -14,8 +14,6 @@
 #include "probe/spawner.h"
 
 #define SLOW_CALL_PATIENCE 6
-/* A longer gap between two looks means that the rank was suspended too, so it does not count. */
-#define LONGEST_LOOK_NS (250 * BWS_MILLISECOND)
 
 typedef enum { IDLE, BUSY, SAMPLING, CLOSING } activity;
 
@@ -165,8 +163,7 @@ static bool next_event(bws_crew *crew, bws_message *event)
     BWS_EACH (worker, crew->hands)
         if (take_event(worker, event))
             return true;
-    int64_t now = bws_now_ns(), looked_ns = BWS_MIN(now - crew->last_look_ns, LONGEST_LOOK_NS);
-    crew->last_look_ns = now;
+    int64_t looked_ns = bws_watched_ns(&crew->last_look_ns, BWS_LONGEST_LOOK_NS);
     bws_outcome outcome;
     BWS_EACH (worker, crew->hands)
         if (is_gone(crew, worker, looked_ns, &outcome)) {
