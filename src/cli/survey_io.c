@@ -68,7 +68,7 @@ int bws_save_survey(bws_survey *survey, const char *path, bool replace)
 static void add_cell(bws_buffer *line, const bws_measurement *row, const bws_column *column)
 {
     char number[32] = "";
-    if (column->type == BWS_COLUMN_TEXT || column->type == BWS_COLUMN_CHOICE)
+    if (bws_column_has_text(column))
         bws_csv_add_text(line, bws_cell_text(row, column));
     else if (column->type == BWS_COLUMN_COUNT && bws_cell_count(row, column) >= 0)
         BWS_FORMAT(number, "%" PRId64, bws_cell_count(row, column));

@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "cli/verdict_report.h"
 
 static void put_finding(bws_json *json, const bws_finding *finding)
@@ -49,13 +47,11 @@ static void put_group(bws_json *json, const bws_judgement *judgement, const bws_
 static void put_cohort(bws_json *json, const bws_judgement *judgement, const bws_cohort *cohort)
 {
     const bws_cohort_key *key = &cohort->key;
-    char bytes[24];
+    bws_phrase size;
     bws_json_open(json, NULL, '{');
     bws_json_text(json, "model", key->model);
     bws_json_text(json, "access", key->access);
-    bws_json_text(json, "size_class",
-                  *key->size_class ? key->size_class
-                                   : BWS_FORMAT(bytes, "%" PRId64, key->working_set_bytes));
+    bws_json_text(json, "size_class", bws_cohort_size(key, &size));
     bws_json_count(json, "hosts", (int64_t)cohort->all.hosts);
     bws_json_count(json, "devices", (int64_t)cohort->all.devices);
     bws_json_real(json, "median_bytes_per_s", cohort->all.median_bytes_per_s);

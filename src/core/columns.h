@@ -2,6 +2,7 @@
 #ifndef BWS_CORE_COLUMNS_H
 #define BWS_CORE_COLUMNS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "core/rows.h"
@@ -34,6 +35,12 @@ typedef struct {
     const char *const *choices; /* the names of an enum's values */
     size_t choice_count;
 } bws_column;
+
+/* Whether bws_cell_text reads it. */
+static inline bool bws_column_has_text(const bws_column *column)
+{
+    return column->type == BWS_COLUMN_TEXT || column->type == BWS_COLUMN_CHOICE;
+}
 
 typedef struct {
     const char *name;

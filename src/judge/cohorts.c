@@ -1,4 +1,5 @@
 /* Which figures ought to agree, and how well they do. */
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -36,10 +37,16 @@ int bws_compare_cohort_keys(const bws_cohort_key *x, const bws_cohort_key *y)
     return order ? order : BWS_ORDER(x->threads, y->threads);
 }
 
-static int compare_cohorts(const void *a, const void *b)
+int bws_compare_cohorts(const void *a, const void *b)
 {
     return bws_compare_cohort_keys(&(*(bws_cohort *const *)a)->key,
                                    &(*(bws_cohort *const *)b)->key);
+}
+
+const char *bws_cohort_size(const bws_cohort_key *key, bws_phrase *room)
+{
+    return *key->size_class ? key->size_class
+                            : BWS_FORMAT(room->text, "%" PRId64, key->working_set_bytes);
 }
 
 static bws_cohort_key key_of(const cohort_index *index, const bws_figure *figure)
@@ -201,5 +208,5 @@ void bws_form_cohorts(bws_judgement *judgement)
     BWS_EACH (cohort, judgement->cohorts)
         describe_cohort((gathering *)*cohort, judgement);
     bws_sort(judgement->cohorts.at, judgement->cohorts.count, sizeof(bws_cohort *),
-             compare_cohorts);
+             bws_compare_cohorts);
 }

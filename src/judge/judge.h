@@ -123,6 +123,9 @@ void bws_judgement_destroy(bws_judgement *judgement);
 /* NULL where there is none. */
 const bws_judged_host *bws_judged_host_named(const bws_judgement *judgement, const char *name);
 
+/* Its size class or, where that is unknown, its working set in bytes, written in `room`. */
+const char *bws_cohort_size(const bws_cohort_key *key, bws_phrase *room);
+
 /* Expected, but never heard from: nothing is known against it. */
 bool bws_is_absent(const bws_judged_host *host);
 

@@ -1,6 +1,5 @@
 /* The verdicts as tables, with the cohorts and thresholds behind them, so that a plot needs no
  * judge of its own. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "judge/steps.h"
@@ -31,14 +30,13 @@ static void record_verdict(bws_survey *survey, const bws_judged_host *host)
 static void record_cohort(bws_survey *survey, const bws_cohort *cohort)
 {
     const bws_cohort_key *key = &cohort->key;
-    char bytes[24];
-    BWS_FORMAT(bytes, "%" PRId64, key->working_set_bytes);
+    bws_phrase size;
     bws_survey_add(survey, BWS_COHORTS,
                    &(bws_cohort_row){.cohort = (int32_t)survey->cohorts.count,
                                      .model = key->model,
                                      .memory_kind = key->memory_kind,
                                      .access = key->access,
-                                     .size_class = *key->size_class ? key->size_class : bytes,
+                                     .size_class = bws_cohort_size(key, &size),
                                      .device = key->device,
                                      .domains_per_package = key->domains_per_package,
                                      .threads = key->threads,
@@ -58,12 +56,6 @@ static bool was_judged_slow(const bws_figure *figure)
     return false;
 }
 
-static int compare_cohorts(const void *a, const void *b)
-{
-    return bws_compare_cohort_keys(&(*(const bws_cohort *const *)a)->key,
-                                   &(*(const bws_cohort *const *)b)->key);
-}
-
 static void record_cohorts_and_figures(bws_survey *survey, const bws_judgement *judgement)
 {
     const bws_cohort **deciding = bws_alloc(judgement->cohorts.count + 1, sizeof(bws_cohort *));
@@ -76,7 +68,7 @@ static void record_cohorts_and_figures(bws_survey *survey, const bws_judgement *
         if (!figure->decides)
             continue;
         const bws_cohort **cohort = bsearch(&figure->cohort, deciding, survey->cohorts.count,
-                                            sizeof(bws_cohort *), compare_cohorts);
+                                            sizeof(bws_cohort *), bws_compare_cohorts);
         bws_comparison with = bws_compare_with_cohort(judgement, figure);
         bws_survey_add_pooled(
             survey, BWS_FIGURES,

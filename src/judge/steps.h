@@ -19,6 +19,8 @@ bool bws_may_decide(const bws_measurement *row, const bws_device *device);
 
 /* By their text, so that it serves across surveys. */
 int bws_compare_cohort_keys(const bws_cohort_key *x, const bws_cohort_key *y);
+/* The same, for sorting and searching pointers to cohorts. */
+int bws_compare_cohorts(const void *a, const void *b);
 
 static inline bool bws_counts_in_cohort(const bws_figure *figure)
 {

@@ -23,11 +23,6 @@ typedef struct {
     const char *texts[BLOCK_ROWS];
 } scratch;
 
-static bool is_text(const bws_column *column)
-{
-    return column->type == BWS_COLUMN_TEXT || column->type == BWS_COLUMN_CHOICE;
-}
-
 static int open_column(const bws_h5_reader *in, bws_table_id table, size_t position,
                        column_reader *reader, bws_error *err)
 {
@@ -40,7 +35,7 @@ static int open_column(const bws_h5_reader *in, bws_table_id table, size_t posit
         return 0;
     if (bws_h5_open_column(in, path, &reader->stored, err))
         return -1;
-    if (table != BWS_MEASUREMENTS || !is_text(column))
+    if (table != BWS_MEASUREMENTS || !bws_column_has_text(column))
         return 0;
     bws_h5_column names;
     int rc = bws_h5_open_column(
@@ -76,7 +71,7 @@ static int read_cells(const bws_h5_reader *in, const column_reader *reader,
                       size_t row_bytes, scratch *block, bws_error *err)
 {
     const bws_h5_column *stored = &reader->stored;
-    if (is_text(column) ? fetch_texts(in, reader, start, count, block, err)
+    if (bws_column_has_text(column) ? fetch_texts(in, reader, start, count, block, err)
         : column->type == BWS_COLUMN_REAL
             ? bws_h5_read_reals(stored, start, count, block->reals, err)
             : bws_h5_read_counts(stored, start, count, block->counts, err))

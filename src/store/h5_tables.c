@@ -183,8 +183,7 @@ static void write_table(bws_h5_writer *out, hid_t file, const bws_survey *survey
     column_writer *writers = bws_alloc(layout->column_count, sizeof *writers);
     for (size_t c = 0; c < layout->column_count; c++) {
         const bws_column *column = &layout->columns[c];
-        bool is_text = column->type == BWS_COLUMN_TEXT || column->type == BWS_COLUMN_CHOICE;
-        writers[c] = is_text && names_group
+        writers[c] = bws_column_has_text(column) && names_group
                          ? begin_indexed_column(out, &table, names_group, survey, axes, column)
                          : begin_plain_column(out, &table, column);
     }
