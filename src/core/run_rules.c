@@ -14,16 +14,6 @@ static bool is_bound(const bws_run *run, int32_t chosen)
     return run && (!chosen || run->run == chosen) && !strcmp(run->profile, "acceptance");
 }
 
-static int compare_with_run(const void *number, const void *run)
-{
-    return BWS_ORDER(*(const int32_t *)number, ((const bws_run *)run)->run);
-}
-
-static const bws_run *find_run(const bws_survey *survey, int32_t number)
-{
-    return bsearch(&number, survey->runs.at, survey->runs.count, sizeof(bws_run), compare_with_run);
-}
-
 static bws_run_rule_state array_size(const bws_measurement *row, int64_t cache_bytes)
 {
     bws_access access;
@@ -76,7 +66,7 @@ bool bws_check_run_rules(const bws_survey *survey, int32_t run, bws_run_rule rul
     BWS_EACH (device, survey->devices) {
         size_t first = next;
         next = bws_survey_device_end(survey, device, first);
-        if (next > first && is_bound(find_run(survey, device->run), run))
+        if (next > first && is_bound(bws_survey_find_run(survey, device->run), run))
             finished += check_device(device, survey->measurements.at + first, next - first, rules);
     }
     for (int i = 0; !finished && i < BWS_RUN_RULES; i++)

@@ -47,6 +47,8 @@ void bws_survey_drop_samples(bws_survey *survey);
 /* Puts the pool and every table in natural order: measurements by host, run, device, access,
  * working set and attempt. The look-ups below need it. */
 void bws_survey_sort(bws_survey *survey);
+/* The first row that does not come after the one before it, or 0. */
+size_t bws_survey_first_out_of_order(const bws_survey *survey, bws_table_id table);
 
 /* Sorts, and refuses a survey whose rows repeat, lack their host or device, or hold a value that
  * no measurement can have. */
@@ -57,6 +59,7 @@ int bws_measurement_validate(const bws_measurement *row, bws_error *err);
 int bws_measurement_compare(const void *a, const void *b);
 
 /* By pooled names. NULL where there is none. */
+bws_run *bws_survey_find_run(const bws_survey *survey, int32_t run);
 bws_host *bws_survey_find_host(const bws_survey *survey, const char *name, int32_t run);
 bws_device *bws_survey_find_device(const bws_survey *survey, const char *host, int32_t run,
                                    const char *name);

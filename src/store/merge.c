@@ -40,11 +40,6 @@ static int32_t new_run(bws_merger *merger, const bws_run *run, bool from_journal
     return number;
 }
 
-static int compare_run_numbers(const void *a, const void *b)
-{
-    return BWS_ORDER(((const bws_run *)a)->run, ((const bws_run *)b)->run);
-}
-
 /* The runs of `from` become `first_number` and those after it. */
 static void copy_rows(bws_survey *to, const bws_survey *from, bws_table_id first_table,
                       int32_t first_number)
@@ -53,9 +48,7 @@ static void copy_rows(bws_survey *to, const bws_survey *from, bws_table_id first
         const bws_column *column = run_column(table);
         for (size_t i = 0; i < from->tables[table].count; i++) {
             const void *row = bws_survey_row(from, table, i);
-            const bws_run *run =
-                bsearch(&(bws_run){.run = (int32_t)bws_cell_count(row, column)}, from->runs.at,
-                        from->runs.count, sizeof *run, compare_run_numbers);
+            const bws_run *run = bws_survey_find_run(from, (int32_t)bws_cell_count(row, column));
             if (!run)
                 continue;
             void *copy = bws_survey_add(to, table, row);
