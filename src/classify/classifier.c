@@ -3,10 +3,10 @@
 #include "bwsurvey/classifier.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "classify/footprint.h"
 #include "classify/tally.h"
-#include "core/alloc.h"
 #include "core/error.h"
 
 /* An address that is used again within this many accesses is a variable, not data. */

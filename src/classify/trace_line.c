@@ -3,7 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "core/text.h"
+#include "core/alloc.h"
+#include "core/error.h"
 
 #define LONGEST_QUOTE 40
 

@@ -9,7 +9,6 @@
 #include "classify/ceiling.h"
 #include "classify/trace.h"
 #include "cli/commands.h"
-#include "cli/grid.h"
 #include "cli/json.h"
 #include "cli/messages.h"
 #include "cli/survey_io.h"

@@ -1,8 +1,6 @@
 #include <dirent.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "cli/commands.h"
 #include "cli/messages.h"

@@ -6,7 +6,6 @@
 
 #include "cli/grid.h"
 #include "core/device_name.h"
-#include "core/hostlist.h"
 #include "core/stats.h"
 #include "core/units.h"
 

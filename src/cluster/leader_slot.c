@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "cluster/leader.h"
-#include "cluster/root.h"
 #include "core/wire.h"
 #include "probe/binding.h"
 #include "probe/measurement.h"

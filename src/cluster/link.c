@@ -9,7 +9,6 @@
 
 #include "build_config.h"
 #include "core/clock.h"
-#include "core/files.h"
 
 #define FINALIZE_PATIENCE_S 10
 #define FAREWELL_NS                                                                                \

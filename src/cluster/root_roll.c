@@ -1,5 +1,4 @@
 /* Who is in the job, and whether they all run the same thing. */
-#include <string.h>
 
 #include "cluster/clock_sync.h"
 #include "cluster/root_state.h"

@@ -26,12 +26,12 @@ static uint64_t get_bits(bws_wire_reader *in)
 }
 
 /* One is added so that unknown, -1, takes a single byte. */
-void bws_wire_put_count(bws_buffer *out, int64_t value)
+static void put_count(bws_buffer *out, int64_t value)
 {
     put_bits(out, (uint64_t)value + 1);
 }
 
-int64_t bws_wire_get_count(bws_wire_reader *in)
+static int64_t get_count(bws_wire_reader *in)
 {
     return (int64_t)(get_bits(in) - 1);
 }
@@ -80,16 +80,16 @@ void bws_wire_put_row(bws_buffer *out, bws_table_id table, const void *row,
         else if (column->type == BWS_COLUMN_REAL)
             put_real(out, bws_cell_real(row, column));
         else
-            bws_wire_put_count(out, bws_cell_count(row, column));
+            put_count(out, bws_cell_count(row, column));
     }
     if (table != BWS_MEASUREMENTS)
         return;
     uint32_t count = ((const bws_measurement *)row)->stored_samples;
     put_bits(out, count);
     for (uint32_t i = 0; i < count; i++) {
-        bws_wire_put_count(out, samples[i].start_ns);
-        bws_wire_put_count(out, samples[i].duration_ns);
-        bws_wire_put_count(out, samples[i].bytes);
+        put_count(out, samples[i].start_ns);
+        put_count(out, samples[i].duration_ns);
+        put_count(out, samples[i].bytes);
     }
 }
 
@@ -103,9 +103,9 @@ static void get_samples(bws_wire_reader *in, bws_survey *survey, bws_measurement
     row->first_sample = survey->samples.count;
     for (uint64_t left = get_bits(in); left && !in->broken; left--, row->stored_samples++) {
         bws_sample sample;
-        sample.start_ns = bws_wire_get_count(in);
-        sample.duration_ns = bws_wire_get_count(in);
-        sample.bytes = bws_wire_get_count(in);
+        sample.start_ns = get_count(in);
+        sample.duration_ns = get_count(in);
+        sample.bytes = get_count(in);
         in->broken |= sample.duration_ns <= 0 || sample.bytes <= 0;
         BWS_PUSH(survey->samples, sample);
     }
@@ -127,7 +127,7 @@ static int get_row(bws_wire_reader *in, bws_survey *survey, bws_error *err)
             bws_cell_set_text(&row, column, bws_wire_get_text(in, survey->names));
         else if (column->type == BWS_COLUMN_REAL)
             bws_cell_set_real(&row, column, get_real(in));
-        else if (bws_cell_set_count(&row, column, bws_wire_get_count(in)))
+        else if (bws_cell_set_count(&row, column, get_count(in)))
             in->broken = true;
     }
     if (table == BWS_MEASUREMENTS)

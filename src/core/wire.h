@@ -5,7 +5,6 @@
 #include "core/survey.h"
 #include "core/text.h"
 
-void bws_wire_put_count(bws_buffer *out, int64_t value);
 void bws_wire_put_text(bws_buffer *out, const char *text);
 
 /* Appends one row; a measurement takes its `stored_samples` from `samples`. */
@@ -19,7 +18,6 @@ typedef struct {
 } bws_wire_reader;
 
 bws_wire_reader bws_wire_reader_of(const void *data, size_t bytes);
-int64_t bws_wire_get_count(bws_wire_reader *in);
 const char *bws_wire_get_text(bws_wire_reader *in, bws_names *names);
 
 /* Adds all the rows that are left to the survey, or none of them. */

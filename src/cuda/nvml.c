@@ -1,7 +1,6 @@
 #include "cuda/nvml.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 #include "topology/gpus.h"
 

@@ -1,5 +1,4 @@
 /* Finds each device's and each cohort's past. */
-#include <math.h>
 #include <string.h>
 
 #include "core/stats.h"

@@ -1,7 +1,6 @@
 #include "judge/judge.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "core/units.h"
 #include "judge/steps.h"
@@ -84,20 +83,6 @@ const bws_judged_host *bws_judged_host_named(const bws_judgement *judgement, con
     return judgement->hosts.count ? bsearch(name, judgement->hosts.at, judgement->hosts.count,
                                             sizeof(bws_judged_host), compare_name_with_host)
                                   : NULL;
-}
-
-static int compare_row_with_figure(const void *row, const void *figure)
-{
-    const bws_measurement *own = ((const bws_figure *)figure)->row;
-    bws_measurement any_attempt = *(const bws_measurement *)row;
-    any_attempt.attempt = own->attempt;
-    return bws_measurement_compare(&any_attempt, own);
-}
-
-const bws_figure *bws_figure_of(const bws_judgement *judgement, const bws_measurement *row)
-{
-    return bsearch(row, judgement->figures.at, judgement->figures.count, sizeof(bws_figure),
-                   compare_row_with_figure);
 }
 
 bws_sentence bws_finding_detail(const bws_finding *finding)

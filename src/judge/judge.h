@@ -129,10 +129,6 @@ const char *bws_cohort_size(const bws_cohort_key *key, bws_phrase *room);
 /* Expected, but never heard from: nothing is known against it. */
 bool bws_is_absent(const bws_judged_host *host);
 
-/* The figure that a row of the survey belongs to, whose cohort->all has the cohort's median. NULL
- * for a row of an earlier run, or of a probe with no good attempt. */
-const bws_figure *bws_figure_of(const bws_judgement *judgement, const bws_measurement *row);
-
 /* The cohort's median, or else the baseline's figure; unknown where there is neither. */
 double bws_expected_bytes_per_s(const bws_judgement *judgement, const bws_figure *figure);
 

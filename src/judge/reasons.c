@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/units.h"
 #include "judge/steps.h"
 
 typedef struct {

@@ -234,8 +234,10 @@ TEST(only_a_hosts_latest_run_counts)
         add_row(survey, host_name(i).text, "numa0", "copy", i ? 50 : 100)->run = 2;
     }
     bws_judgement *judgement = judge(survey, NULL);
-    assert_null(bws_figure_of(judgement, &survey->measurements.at[2]));
-    const bws_figure *figure = bws_figure_of(judgement, &survey->measurements.at[3]);
+    const bws_judged_host *host = &judgement->hosts.at[1];
+    assert_int_equal(host->figures.count, 1);
+    const bws_figure *figure = host->figures.at;
+    assert_ptr_equal(figure->row, &survey->measurements.at[3]);
     assert_true(figure->bytes_per_s == 50 * GB);
     assert_true(figure->cohort->all.median_bytes_per_s == 100 * GB);
     bws_judgement_destroy(judgement);
