@@ -101,10 +101,11 @@ static void find_suspects(void *context, bws_survey *survey, bws_slot_numbers *s
     bws_judgement_destroy(judgement);
 }
 
-static void print_result(const run_state *run, const bws_judgement *judgement)
+static void print_result(const run_state *run, const bws_survey *survey)
 {
-    const bws_survey *survey = judgement->survey;
     bws_summary summary = bws_summarise(survey);
+    /* Judged anew: keeping the file's judgement would add a tenth to the root's peak memory. */
+    bws_judgement *judgement = bws_judge(survey, NULL, BWS_DEFAULT_TOLERANCE);
     if (run->format == BWS_JSON) {
         bws_json json = {0};
         bws_json_open(&json, NULL, '{');
@@ -121,6 +122,7 @@ static void print_result(const run_state *run, const bws_judgement *judgement)
         bws_print_judgement(judgement, BWS_MAX(SCREEN_LINES - used, LEAST_VERDICT_LINES));
         printf("Wrote %s\n", bws_printable(run->output).text);
     }
+    bws_judgement_destroy(judgement);
     free(summary.at);
 }
 
@@ -128,15 +130,12 @@ static int deliver(void *context, bws_survey *survey, bool *is_safe)
 {
     run_state *run = context;
     bws_end_progress();
-    bws_judgement *judgement = bws_record_verdicts(survey);
     bws_rescue saved =
         bws_save_or_rescue(survey, run->output, sizeof run->output, run->values->force);
     *is_safe = saved == BWS_SAVED;
-    if (saved != BWS_PRINTED)
-        print_result(run, judgement);
-    bws_judgement_destroy(judgement);
     if (saved == BWS_PRINTED)
         return BWS_EXIT_NOTHING;
+    print_result(run, survey);
     fflush(stdout);
     BWS_EACH (row, survey->measurements)
         if (row->status == BWS_OK || row->status == BWS_CORRUPT)

@@ -56,7 +56,7 @@ int bws_save_survey(bws_survey *survey, const char *path, bool replace)
 {
     bws_error err;
     bws_buffer image = {0};
-    bws_judgement_destroy(bws_record_verdicts(survey));
+    bws_record_verdicts(survey);
     bool failed = bws_survey_encode(survey, &image, &err) ||
                   bws_write_file(path, image.at, image.count, replace, &err);
     free(image.at);
@@ -121,6 +121,7 @@ bws_rescue bws_save_or_rescue(bws_survey *survey, char *path, size_t size, bool 
     bws_error err;
     bws_buffer image = {0};
     bws_rescue outcome = BWS_SAVED;
+    bws_record_verdicts(survey);
     bool encoded = bws_survey_encode(survey, &image, &err) == 0;
     if (!encoded || bws_write_file(path, image.at, image.count, replace, &err)) {
         outcome = encoded && rescue(&image, path, size) ? BWS_SAVED_ELSEWHERE : BWS_PRINTED;

@@ -1,4 +1,4 @@
-/* Survey files as the commands open and save them. */
+/* Survey files as the commands open and save them. Saving fills in the verdicts. */
 #ifndef BWS_CLI_SURVEY_IO_H
 #define BWS_CLI_SURVEY_IO_H
 
@@ -8,8 +8,7 @@
  * code for unusable input. */
 bws_survey *bws_open_survey(const char *path, bws_read_depth depth);
 
-/* For results that can be made again. Fills in the verdicts, says why it failed, and returns the
- * exit code. */
+/* For results that can be made again. Says why it failed, and returns the exit code. */
 int bws_save_survey(bws_survey *survey, const char *path, bool replace);
 
 /* Every measurement, on standard output. */
@@ -18,8 +17,7 @@ void bws_print_csv(const bws_survey *survey);
 typedef enum { BWS_SAVED, BWS_SAVED_ELSEWHERE, BWS_PRINTED } bws_rescue;
 
 /* For results that cannot be had again: where `path` fails, it tries other folders, and at last
- * prints them. Says what happened, and puts the place in `path`. The verdicts must be recorded
- * already. */
+ * prints them. Says what happened, and puts the place in `path`. */
 bws_rescue bws_save_or_rescue(bws_survey *survey, char *path, size_t size, bool replace);
 
 #endif

@@ -101,8 +101,7 @@ struct bws_judged_host {
     double relative_speed;       /* its worst deciding figure, over what was expected */
 };
 
-/* It points into the survey and the baseline, whose hosts, devices and measurements must not
- * change while it lives. Their samples may be dropped. */
+/* It points into the survey and the baseline, which must not change while it lives. */
 typedef struct bws_judgement {
     const bws_survey *survey;
     double tolerance;
@@ -145,9 +144,7 @@ typedef struct {
 bws_sentence bws_finding_detail(const bws_finding *finding);
 bws_sentence bws_transient_detail(const bws_figure *figure);
 
-/* Sorts the survey, and replaces its verdicts with those of the defaults. The caller destroys the
- * judgement behind them. */
-bws_judgement *bws_record_verdicts(bws_survey *survey)
-    __attribute__((returns_nonnull, warn_unused_result));
+/* Sorts the survey, and replaces its verdicts with those of the defaults. */
+void bws_record_verdicts(bws_survey *survey);
 
 #endif

@@ -84,7 +84,7 @@ static void record_cohorts_and_figures(bws_survey *survey, const bws_judgement *
     free(deciding);
 }
 
-bws_judgement *bws_record_verdicts(bws_survey *survey)
+void bws_record_verdicts(bws_survey *survey)
 {
     survey->verdicts.count = survey->cohorts.count = survey->figures.count = 0;
     bws_survey_sort(survey);
@@ -92,5 +92,5 @@ bws_judgement *bws_record_verdicts(bws_survey *survey)
     BWS_EACH (host, judgement->hosts)
         record_verdict(survey, host);
     record_cohorts_and_figures(survey, judgement);
-    return judgement;
+    bws_judgement_destroy(judgement);
 }

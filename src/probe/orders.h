@@ -20,7 +20,6 @@ enum {
     BWS_EVENT_DONE,
     BWS_EVENT_RESULT, /* bws_outcome, then its bws_sample[] */
     BWS_EVENT_GONE,   /* bws_outcome: ok where it was closed, else how it ended */
-    BWS_WORKER_MESSAGE_TYPES
 };
 
 typedef struct {

@@ -2,7 +2,6 @@
 #include <hwloc.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "core/files.h"

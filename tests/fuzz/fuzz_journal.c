@@ -17,7 +17,7 @@ static void try_journal(const bws_buffer *bytes)
         bws_merge_survey(merger, part);
         bws_survey *whole = bws_merger_finish(merger, &expected, &err);
         if (whole)
-            bws_judgement_destroy(bws_record_verdicts(whole));
+            bws_record_verdicts(whole);
         bws_survey_destroy(whole);
         bws_survey_destroy(part);
     }

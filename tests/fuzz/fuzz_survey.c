@@ -84,7 +84,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bws_error err;
     bws_survey *survey = bws_survey_read(path, BWS_WITH_SAMPLES, &err);
     if (survey)
-        bws_judgement_destroy(bws_record_verdicts(survey));
+        bws_record_verdicts(survey);
     else if (size < sizeof(edit))
         abort();
     bws_survey_destroy(survey);
