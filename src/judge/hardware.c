@@ -1,5 +1,4 @@
 /* Hardware that differs from the host's baseline, or from what is usual for its CPU model. */
-
 #include "core/device_name.h"
 #include "core/units.h"
 #include "judge/steps.h"
