@@ -2,6 +2,7 @@
 # For a machine that is never empty. Each call surveys, one at a time, the nodes that are idle and
 # due, and merges every node's latest survey into FOLDER/survey.h5. Call it often, from scrontab:
 #   slurm/rolling.sh PARTITION FOLDER [OPTIONS OF bwsurvey run]
+# Run that job in another partition, or use cron: the node that it runs on is not idle.
 
 BWSURVEY=${BWSURVEY:-bwsurvey}
 DUE_AFTER_MINUTES=${DUE_AFTER_MINUTES:-1440}
