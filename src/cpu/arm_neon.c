@@ -11,6 +11,7 @@
 
 #define VECTOR_BYTES 32
 #define STEP_VECTORS 2
+#define ROUND_VECTORS 8
 #define READ_ROUND_VECTORS 16
 /* Neoverse cores stop reading lines that are overwritten whole; a prefetch would read them still.
  */

@@ -22,8 +22,9 @@
 #define INLINE static inline __attribute__((always_inline)) TARGET
 
 #define VECTOR_BYTES svcntb()
-#define STEP_VECTORS 4             /* a whole line on A64FX, which has 256 bytes in one */
-#define READ_ROUND_VECTORS 8       /* as far as a load's own offset reaches */
+#define STEP_VECTORS 4  /* a whole line on A64FX, which has 256 bytes in one */
+#define ROUND_VECTORS 8 /* as far as a load's own offset reaches */
+#define READ_ROUND_VECTORS 8
 #define PREFETCH_DESTINATION false /* see arm_neon.c */
 
 #define ALL svptrue_b8()

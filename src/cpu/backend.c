@@ -12,8 +12,9 @@
 #include "probe/binding.h"
 #include "probe/expected.h"
 
-/* A load waits for an earlier store whose address agrees in the low 12 bits, so the buffers start
- * at different places within that, with the destination behind its sources. */
+/* A load waits for an earlier store whose address agrees below BWS_ALIAS_BYTES. So for the far
+ * kernels, whose stores wait long, the buffers are staggered, the destination behind its sources.
+ */
 static const size_t stagger_bytes[BWS_ROLES] = {[BWS_TO] = 0, [BWS_FROM] = 1024, [BWS_ALSO] = 2048};
 #define PADDING_BYTES ((size_t)3 * BWS_ALIAS_BYTES) /* a buffer: rounding, stagger and +offset */
 
@@ -98,7 +99,7 @@ static int provide_arena(device *d, const bws_task *task, bws_outcome *outcome)
                          outcome);
 }
 
-static void lay_out(device *d, const bws_task *task, bws_kernel kernel)
+static void lay_out(device *d, const bws_task *task, bws_kernel kernel, bool far)
 {
     bws_access_kind kind = task->access.kind;
     const bool has_role[BWS_ROLES] = {bws_kind_stores(kind), bws_kind_loads(kind),
@@ -116,7 +117,7 @@ static void lay_out(device *d, const bws_task *task, bws_kernel kernel)
         for (int role = 0; role < BWS_ROLES; role++) {
             if (!has_role[role])
                 continue;
-            size_t lead = stagger_bytes[role] + task->access.offset_bytes;
+            size_t lead = (far ? stagger_bytes[role] : 0) + task->access.offset_bytes;
             slice->buffers[role] = d->arena.start + used + lead;
             used += (lead + slice->bytes + BWS_ALIAS_BYTES - 1) / BWS_ALIAS_BYTES * BWS_ALIAS_BYTES;
         }
@@ -151,7 +152,7 @@ static int prepare(void *state, const bws_task *task, bws_outcome *outcome)
     device *d = state;
     const bws_access *access = &task->access;
     bool sequential = access->pattern == BWS_PATTERN_SEQUENTIAL;
-    bool far = task->level != BWS_LEVEL_L1 && task->level != BWS_LEVEL_L2;
+    bool far = task->level == BWS_LEVEL_L2 ? access->kind == BWS_READ : task->level != BWS_LEVEL_L1;
     bws_kernel kernel = d->kernels->kernels[access->kind][access->streaming][far];
     if (!kernel)
         return bws_give_up(outcome, BWS_SKIPPED, "the %s kernels have no streaming stores",
@@ -164,7 +165,7 @@ static int prepare(void *state, const bws_task *task, bws_outcome *outcome)
     d->threads = task->threads;
     d->access_bytes = sequential ? d->kernels->vector_bytes() : BWS_WORD_BYTES;
     d->seed = bws_derive_seed(d->seed, BWS_MAX_CPUS); /* so that no task passes on another's data */
-    lay_out(d, task, kernel);
+    lay_out(d, task, kernel, far);
     describe(d, task, far, outcome);
     bws_team_run(d->team, d->threads, fill, d);
     return 0;

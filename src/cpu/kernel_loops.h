@@ -11,7 +11,8 @@
 #define REGISTERS 4 /* independent sums or values, so that no addition waits for another */
 #define STREAMS 4   /* of the far loop: hardware prefetchers track each one separately */
 #define STREAM_STAGGER (13 * STEP_BYTES) /* keeps the streams out of each other's cache sets */
-#define PREFETCH_BYTES (8 * STEP_BYTES)
+#define NEAR_PREFETCH_BYTES (8 * STEP_BYTES)
+#define FAR_PREFETCH_BYTES (6 * STEP_BYTES)
 
 #define UNROLL _Pragma("GCC unroll 32")
 
@@ -20,44 +21,41 @@ typedef struct {
     const char *from, *also;
 } cursor;
 
-INLINE void put(bool streaming, char *to, words value)
+/* Does one vector's loads. `held` is read's running sum, or else the next value to store. */
+INLINE void fetch(bws_access_kind kind, cursor at, size_t offset, words *held)
 {
-#ifdef STREAM_STORE
-    if (streaming) {
-        STREAM_STORE(to, value);
-        return;
-    }
-#endif
-    (void)streaming;
-    store(to, value);
-}
-
-/* Moves one vector. `held` is read's running sum, or write's next value, which grows by `step`. */
-INLINE void move(bws_access_kind kind, bool streaming, cursor at, size_t offset, words *held,
-                 uint64_t step)
-{
-    words value;
     switch (kind) {
     case BWS_READ:
         *held = accumulate(*held, load(at.from + offset));
-        return;
+        break;
     case BWS_WRITE:
-        put(streaming, at.to + offset, *held);
-        *held = add_words(*held, repeated(step));
-        return;
+        break;
     case BWS_COPY:
-        value = load(at.from + offset);
+        *held = load(at.from + offset);
         break;
     case BWS_SCALE:
-        value = scale_reals(load(at.from + offset));
+        *held = scale_reals(load(at.from + offset));
         break;
     case BWS_ADD:
-        value = add_reals(load(at.from + offset), load(at.also + offset));
+        *held = add_reals(load(at.from + offset), load(at.also + offset));
         break;
     default:
-        value = add_scaled_reals(load(at.from + offset), load(at.also + offset));
+        *held = add_scaled_reals(load(at.from + offset), load(at.also + offset));
     }
-    put(streaming, at.to + offset, value);
+}
+
+/* Does its store. Write's next value belongs `vectors_on` vectors further. */
+INLINE void deliver(bws_access_kind kind, bool streaming, cursor at, size_t offset, words *held,
+                    uint64_t vectors_on)
+{
+#ifdef STREAM_STORE
+    if (streaming)
+        STREAM_STORE(at.to + offset, *held);
+#endif
+    if (!streaming && bws_kind_stores(kind))
+        store(at.to + offset, *held);
+    if (kind == BWS_WRITE)
+        *held = add_words(*held, repeated(BWS_GOLDEN * LANES * vectors_on));
 }
 
 INLINE void advance(bws_access_kind kind, cursor *at, size_t bytes)
@@ -74,6 +72,16 @@ INLINE void advance(bws_access_kind kind, cursor *at, size_t bytes)
         at->also += bytes;
         __asm__ volatile("" : "+r"(at->also) : : "memory");
     }
+}
+
+INLINE void prefetch(bws_access_kind kind, bool streaming, cursor at, size_t offset)
+{
+    if (kind != BWS_READ && bws_kind_loads(kind))
+        __builtin_prefetch(at.from + offset);
+    if (bws_kind_loads_two(kind))
+        __builtin_prefetch(at.also + offset);
+    if (PREFETCH_DESTINATION && bws_kind_stores(kind) && !streaming)
+        __builtin_prefetch(at.to + offset, 1);
 }
 
 /* SVE's vectors have no size at compile time, and so cannot be put in an array themselves. */
@@ -94,30 +102,31 @@ INLINE void near_pass(bws_access_kind kind, bool streaming, cursor at, size_t by
                       uint64_t first_word)
 {
     /* Loads are quick enough for the loop's own instructions to show. */
-    const size_t round_vectors = kind == BWS_READ ? READ_ROUND_VECTORS : 8;
+    const size_t round_vectors = kind == BWS_READ ? READ_ROUND_VECTORS : ROUND_VECTORS;
     const size_t round_bytes = round_vectors * VECTOR_BYTES;
     seed(kind, held, first_word, VECTOR_BYTES);
     for (size_t rounds = bytes / round_bytes; rounds; rounds--) {
         UNROLL
-        for (size_t i = 0; i < round_vectors; i++)
-            move(kind, streaming, at, i * VECTOR_BYTES, held[i % REGISTERS],
-                 BWS_GOLDEN * LANES * REGISTERS);
+        for (size_t group = 0; group < round_vectors; group += REGISTERS) {
+            UNROLL
+            for (size_t i = 0; i < REGISTERS; i++) {
+                size_t offset = (group + i) * VECTOR_BYTES;
+                /* Only write has load slots to spare. */
+                if (kind == BWS_WRITE && (group + i) % STEP_VECTORS == 0)
+                    prefetch(kind, streaming, at, offset + NEAR_PREFETCH_BYTES);
+                fetch(kind, at, offset, held[i]);
+            }
+            UNROLL
+            for (size_t i = 0; i < REGISTERS; i++)
+                deliver(kind, streaming, at, (group + i) * VECTOR_BYTES, held[i], REGISTERS);
+        }
         advance(kind, &at, round_bytes);
     }
     for (size_t left = bytes % round_bytes / VECTOR_BYTES; left; left--) {
-        move(kind, streaming, at, 0, held[0], BWS_GOLDEN * LANES);
+        fetch(kind, at, 0, held[0]);
+        deliver(kind, streaming, at, 0, held[0], 1);
         advance(kind, &at, VECTOR_BYTES);
     }
-}
-
-INLINE void prefetch(bws_access_kind kind, bool streaming, cursor at, size_t offset)
-{
-    if (kind != BWS_READ && bws_kind_loads(kind))
-        __builtin_prefetch(at.from + offset);
-    if (bws_kind_loads_two(kind))
-        __builtin_prefetch(at.also + offset);
-    if (PREFETCH_DESTINATION && bws_kind_stores(kind) && !streaming)
-        __builtin_prefetch(at.to + offset, 1);
 }
 
 /* Walks STREAMS parts of the buffer side by side, a step of each at a time, and then the rest. */
@@ -130,11 +139,12 @@ INLINE void far_pass(bws_access_kind kind, bool streaming, cursor at, size_t byt
     for (size_t steps = part / STEP_BYTES; steps; steps--) {
         UNROLL
         for (size_t stream = 0; stream < STREAMS; stream++) {
-            prefetch(kind, streaming, at, stream * part + PREFETCH_BYTES);
+            prefetch(kind, streaming, at, stream * part + FAR_PREFETCH_BYTES);
             UNROLL
-            for (size_t i = 0; i < STEP_VECTORS; i++)
-                move(kind, streaming, at, stream * part + i * VECTOR_BYTES, held[stream],
-                     BWS_GOLDEN * LANES);
+            for (size_t i = 0; i < STEP_VECTORS; i++) {
+                fetch(kind, at, stream * part + i * VECTOR_BYTES, held[stream]);
+                deliver(kind, streaming, at, stream * part + i * VECTOR_BYTES, held[stream], 1);
+            }
         }
         advance(kind, &at, STEP_BYTES);
     }

@@ -6,7 +6,7 @@
 #include "core/error.h"
 
 /* Raise it with any change that can move a figure: baselines are not compared across it. */
-#define BWS_CPU_KERNEL_REVISION 1
+#define BWS_CPU_KERNEL_REVISION 2
 #define BWS_ACCESS_KINDS 6
 #define BWS_KERNEL_UNIT_BYTES 64
 /* Addresses that agree below this share cache sets and can hold each other up, whatever the page
@@ -36,7 +36,7 @@ typedef struct {
     bool (*is_supported)(void);
     unsigned (*vector_bytes)(void);
     /* [kind][streaming][far]; NULL where the set has no streaming stores. A near kernel is one
-     * tight loop. A far one, for L3 and memory, keeps more cache misses in flight. */
+     * tight loop. A far one keeps more cache misses in flight. */
     bws_kernel kernels[BWS_ACCESS_KINDS][2][2];
 } bws_kernel_set;
 

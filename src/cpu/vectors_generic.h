@@ -6,6 +6,7 @@
 #define INLINE static inline __attribute__((always_inline)) TARGET
 
 #define STEP_VECTORS (64 / VECTOR_BYTES) /* what the far loop moves of a stream at once: a line */
+#define ROUND_VECTORS 16                 /* what the near loop moves between two branches */
 #define READ_ROUND_VECTORS 32
 #define PREFETCH_DESTINATION true
 
