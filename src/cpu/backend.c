@@ -12,11 +12,13 @@
 #include "probe/binding.h"
 #include "probe/expected.h"
 
-/* A load waits for an earlier store whose address agrees below BWS_ALIAS_BYTES. So for the far
- * kernels, whose stores wait long, the buffers are staggered, the destination behind its sources.
- */
+/* A load waits for an earlier store whose address agrees in the low 12 bits. The far kernels'
+ * stores wait long, so their buffers are staggered, with the destination behind its sources. */
 static const size_t stagger_bytes[BWS_ROLES] = {[BWS_TO] = 0, [BWS_FROM] = 1024, [BWS_ALSO] = 2048};
-#define PADDING_BYTES ((size_t)3 * BWS_ALIAS_BYTES) /* a buffer: rounding, stagger and +offset */
+/* Prefetches run past the end of a thread's slice, and would take the next one's lines from it. */
+#define GAP_BYTES BWS_ALIAS_BYTES
+/* For each thread: the gap, and each buffer's rounding, stagger and +offset. */
+#define PADDING_BYTES (GAP_BYTES + (size_t)BWS_ROLES * 3 * BWS_ALIAS_BYTES)
 
 enum { REFERENCES, MISSES, COUNTERS };
 
@@ -87,7 +89,7 @@ static int provide_arena(device *d, const bws_task *task, bws_outcome *outcome)
 {
     bool remote = task->access.memory == BWS_AT_NUMA;
     int domain = remote ? (int)task->access.memory_index : d->target->numa_index;
-    size_t padding = PADDING_BYTES * BWS_ROLES * (size_t)d->target->cpu_count;
+    size_t padding = PADDING_BYTES * (size_t)d->target->cpu_count;
     if (d->arena.start && d->arena_domain == domain &&
         d->arena.bytes >= (size_t)task->working_set_bytes + padding)
         return 0;
@@ -121,6 +123,7 @@ static void lay_out(device *d, const bws_task *task, bws_kernel kernel, bool far
             slice->buffers[role] = d->arena.start + used + lead;
             used += (lead + slice->bytes + BWS_ALIAS_BYTES - 1) / BWS_ALIAS_BYTES * BWS_ALIAS_BYTES;
         }
+        used += GAP_BYTES;
     }
     d->used_bytes = used;
 }

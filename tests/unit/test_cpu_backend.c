@@ -58,6 +58,13 @@ TEST(slices_are_whole_lines)
     }
 }
 
+TEST(slices_that_fill_their_pages_are_still_kept_apart)
+{
+    bws_outcome outcome;
+    assert_int_equal(measure("write", THREADS * 16384, 64, &outcome), THREADS * 16384);
+    assert_int_equal(outcome.metrics.peak_memory_bytes, THREADS * (16384 + 4096));
+}
+
 TEST(streaming_stores_must_start_on_a_line)
 {
     bws_outcome outcome;
@@ -84,6 +91,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(slices_are_whole_lines),
+        cmocka_unit_test(slices_that_fill_their_pages_are_still_kept_apart),
         cmocka_unit_test(streaming_stores_must_start_on_a_line),
         cmocka_unit_test(the_best_kernels_are_used_and_named),
     };
