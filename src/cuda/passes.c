@@ -1,6 +1,9 @@
 /* From an access to the kernel or the copies that make its passes. */
 #include "core/units.h"
 #include "cuda/device.h"
+#include "plan/gpu_rules.h"
+
+_Static_assert(BWS_CUDA_WIDE_BYTES == BWS_GPU_WIDEST_BYTES, "the plan must know the widest access");
 
 /* The most in one launch or copy: long enough to hide the gap to the next, and short enough for a
  * sick GPU to finish between two heartbeats. */
@@ -12,30 +15,6 @@
 #define CHASE_PASS_HOPS UINT64_C(1024)
 #define READ_TILES_PER_BLOCK 4 /* to share out the cost of reporting the sum */
 #define PASS_SEPARATION 4      /* a pass is this many times what is under way at once */
-
-static unsigned lowest_bit(uint64_t bits)
-{
-    return (unsigned)(bits & -bits);
-}
-
-static const char *why_not(const bws_access *access, unsigned unit)
-{
-    bool sequential = access->pattern == BWS_PATTERN_SEQUENTIAL;
-    bool has_doubles = bws_access_kind_buffers(access->kind) > 1 && access->kind != BWS_COPY;
-    if (access->memory == BWS_AT_NUMA)
-        return "a GPU reaches its nearest NUMA domain only, as +memory=host";
-    if (access->has_l2_window && access->memory != BWS_AT_LOCAL)
-        return "an L2 window covers the GPU's own memory only";
-    if (unit < BWS_WORD_BYTES && (!sequential || has_doubles))
-        return "a GPU cannot load a misaligned word, so +offset must be a multiple of 8 here";
-    if ((access->streaming || access->sync) && unit != BWS_CUDA_WIDE_BYTES)
-        return "+streaming and +sync need sequential accesses that are aligned to 16 bytes";
-    if (access->streaming && access->sync)
-        return "a staged pass has no streaming stores";
-    if (access->kind == BWS_READ && access->sync >= BWS_SYNC_STORAGE)
-        return "this scope orders stores, and read has none";
-    return NULL;
-}
 
 static const void *kernel_for(const bws_access *access, unsigned unit)
 {
@@ -114,10 +93,8 @@ static void describe(const bws_cuda_device *d, bws_outcome *outcome)
 int bws_cuda_choose(bws_cuda_device *d, bws_outcome *outcome)
 {
     const bws_access *access = &d->task.access;
-    unsigned widest =
-        access->pattern == BWS_PATTERN_SEQUENTIAL ? BWS_CUDA_WIDE_BYTES : BWS_WORD_BYTES;
-    unsigned unit = lowest_bit(widest | access->offset_bytes);
-    const char *reason = why_not(access, unit);
+    unsigned unit = bws_gpu_unit_bytes(access);
+    const char *reason = bws_gpu_refusal(access);
     if (reason)
         return bws_give_up(outcome, BWS_SKIPPED, "%s", reason);
     lay_out_pass(d, unit);

@@ -67,14 +67,6 @@ bws_plan *bws_plan_create(const bws_topology *topology, int ranks, const bws_req
                           bws_error *err);
 void bws_plan_destroy(bws_plan *plan);
 
-/* Plain reads and writes over a GPU's link go by the copy engine, as applications' do, and so pass
- * its L2 by at any size. */
-static inline bool bws_is_gpu_transfer(const bws_access *access)
-{
-    return access->memory != BWS_AT_LOCAL && bws_access_kind_buffers(access->kind) == 1 &&
-           access->pattern == BWS_PATTERN_SEQUENTIAL && !access->streaming && !access->sync;
-}
-
 /* NULL where the device has nothing in that slot. */
 const bws_task *bws_plan_task(const bws_planned_device *device, bws_slot slot);
 

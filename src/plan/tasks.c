@@ -4,6 +4,7 @@
 
 #include "core/units.h"
 #include "plan/caches.h"
+#include "plan/gpu_rules.h"
 #include "plan/steps.h"
 
 #define SMALLEST_DEFAULT_BUFFER ((int64_t)BWS_MIB)
@@ -175,6 +176,8 @@ static void size_task(const sizing *s, bws_task *task, const bws_planned_device 
     else if (bytes < least)
         SKIP(task, "a working set of %s is too small: its buffers and threads need %s",
              bws_bytes_text(bytes).text, bws_bytes_text(least).text);
+    else if (s->device->gpu && bws_gpu_refusal(access))
+        SKIP(task, "%s", bws_gpu_refusal(access));
 }
 
 /* Two size classes can come to the same working set, which the file holds once. */

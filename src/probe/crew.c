@@ -151,7 +151,7 @@ static bool is_gone(bws_crew *crew, hand *worker, int64_t looked_ns, bws_outcome
     if (worker->doing == CLOSING)
         return true;
     if (worker->socket >= 0)
-        bws_outcome_set(outcome, BWS_TIMEOUT, "the worker hung: no progress for %s",
+        bws_outcome_set(outcome, BWS_TIMEOUT, "the worker made no progress for %s",
                         bws_duration_text(patience_ns).text);
     else
         explain_end(has_ended, status, outcome);

@@ -162,3 +162,11 @@ def test_the_length_of_a_cache_line_counts(line, level, least):
     assert strided["level"] == level
     done = bws("plan", "--topology", path, "--access", "read", "--size", "700", code=2)
     assert f"need {least}" in done.stderr
+
+
+@needs_shared
+def test_what_no_gpu_can_do_is_skipped_in_the_plan():
+    machine = SHARED / "topologies/epyc-turin-2s-nps4-4gpu.xml"
+    accesses = "read+sync=storage,triad+offset=4,copy+offset=4"
+    gpu = plan(machine, "--devices", "gpu0", "--access", accesses)["devices"][0]
+    assert [probe["access"] for probe in gpu["probes"]] == ["copy+offset=4"]
