@@ -4,7 +4,7 @@ import argparse
 import re
 from dataclasses import dataclass
 
-from pairs import number_after, output_of
+from pairs import number_after, output_of, with_huge_pages
 
 FAMILIES = {"read": "load", "write": "store", "copy": "copy", "triad": "stream"}
 # Narrower vectors are sometimes the quicker from memory.
@@ -41,7 +41,7 @@ class Likwid:
         amount = f"{size}B" if size < 2**31 else f"{size // 1000}kB"
         group = f"M0:{amount}:{len(self.cpus)}:1:{self.smt}"
         count = ["-i", passes] if passes else []
-        text = output_of([self.program, "-t", kernel, *count, "-W", group])
+        text = output_of([*with_huge_pages(), self.program, "-t", kernel, *count, "-W", group])
         used = sorted({int(cpu) for cpu in re.findall(r"running on hwthread (\d+)", text)})
         if used != sorted(self.cpus):
             raise SystemExit(f"likwid-bench ran on CPUs {used}, and bwsurvey on {self.cpus}")

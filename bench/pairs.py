@@ -1,14 +1,16 @@
 """Comparing two programs on a machine whose speed drifts: alternating pairs, and their ratios."""
 
+import functools
 import math
-import os
 import re
 import statistics
 import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 LEAST_PAIRS = 9
+HUGE_PAGES_LIBRARY = Path(__file__).resolve().parents[1] / "build-test/bench/libbench-huge-pages.so"
 
 
 @dataclass(frozen=True)
@@ -95,9 +97,13 @@ def compare(
     return result
 
 
-def give_peers_huge_pages() -> None:
-    """bwsurvey asks for them, so malloc (of glibc 2.35 or later) is told to ask as well."""
-    os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
+@functools.cache
+def with_huge_pages() -> list[str]:
+    """What goes before a peer's command."""
+    if HUGE_PAGES_LIBRARY.exists():
+        return ["env", f"LD_PRELOAD={HUGE_PAGES_LIBRARY}"]
+    print(f"warning: the peer may get no huge pages; scripts/test builds {HUGE_PAGES_LIBRARY}")
+    return []
 
 
 def output_of(command: Sequence[object]) -> str:

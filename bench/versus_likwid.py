@@ -6,7 +6,7 @@ import statistics
 
 import likwid
 import ours
-from pairs import Comparison, compare, give_peers_huge_pages
+from pairs import Comparison, compare
 
 ACCESSES = "read,write,copy,triad,write+streaming,copy+streaming,triad+streaming"
 TRIALS = 3
@@ -57,7 +57,6 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
-    give_peers_huge_pages()
     device = ours.planned_device(options.bwsurvey, options.access, options.size)
     peer = likwid.Likwid(options.likwid, device["cpus"], options.smt)
     lines, all_met, spreads = [], True, []

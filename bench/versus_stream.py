@@ -13,7 +13,7 @@ import statistics
 from dataclasses import dataclass, field
 
 import ours
-from pairs import Comparison, compare, give_peers_huge_pages, number_after, output_of
+from pairs import Comparison, compare, number_after, output_of, with_huge_pages
 
 ELEMENT_BYTES = 3 * 8  # a double in each of triad's arrays
 
@@ -26,7 +26,7 @@ class Peer:
     bests: list[float] = field(default_factory=list)
 
     def stream_seconds(self) -> tuple[float, float]:
-        text = output_of([self.program])
+        text = output_of([*with_huge_pages(), self.program])
         triad = re.search(r"^Triad:\s+\S+\s+(\S+)\s+(\S+)", text, re.MULTILINE)
         if not triad or "Solution Validates" not in text:
             raise SystemExit(f"no valid triad in:\n{text}")
@@ -35,7 +35,7 @@ class Peer:
 
     def babelstream_seconds(self) -> tuple[float, float]:
         flags = ["--arraysize", self.elements, "--numtimes", 11, "--csv"]
-        lines = output_of([self.program, *flags]).splitlines()
+        lines = output_of([*with_huge_pages(), self.program, *flags]).splitlines()
         for row in csv.DictReader(line for line in lines if line.count(",") > 5):
             if row["function"] == "Triad":
                 return float(row["avg_runtime"]), float(row["min_runtime"])
@@ -65,7 +65,6 @@ def parse_options() -> argparse.Namespace:
 def main() -> int:
     options = parse_options()
     device = ours.planned_device(options.bwsurvey, options.access, "default")
-    give_peers_huge_pages()
     os.environ["OMP_NUM_THREADS"] = str(len(device["cpus"]))
     os.environ["OMP_PLACES"] = ",".join(f"{{{cpu}}}" for cpu in device["cpus"])
     os.environ["OMP_PROC_BIND"] = "true"
