@@ -37,12 +37,15 @@ class Probe:
     kernel: str | None = None
     timed: list[Row] = field(default_factory=list)
 
+    @property
+    def flags(self) -> list[object]:
+        forced = ["--kernel", self.kernel] if self.kernel else []
+        return [*DEVICE, "--access", self.access, "--size", self.working_set_bytes, *forced]
+
     def measure(self) -> Row:
-        flags = [*DEVICE, "--access", self.access, "--size", self.working_set_bytes]
-        flags += ["--kernel", self.kernel] if self.kernel else []
         with tempfile.TemporaryDirectory() as folder:
             survey = Path(folder) / "survey.h5"
-            output_of([self.program, "run", *flags, "-o", survey])
+            output_of([self.program, "run", *self.flags, "-o", survey])
             row = rows_of(self.program, survey)[0]
         if row["status"] != "ok":
             raise SystemExit(f"{self.access} is {row['status']}: {row['reason']}")

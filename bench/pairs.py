@@ -13,6 +13,11 @@ LEAST_PAIRS = 9
 HUGE_PAGES_LIBRARY = Path(__file__).resolve().parents[1] / "build-test/bench/libbench-huge-pages.so"
 
 
+def spread_of(figures: Sequence[float]) -> float:
+    """The standard deviation, as a share of the mean."""
+    return statistics.stdev(figures) / statistics.mean(figures) if len(figures) > 1 else math.nan
+
+
 @dataclass(frozen=True)
 class Comparison:
     pairs: list[tuple[float, float]]  # ours, theirs
@@ -31,13 +36,7 @@ class Comparison:
 
     @property
     def spread_ratio(self) -> float:
-        """Of the two sides' standard deviations, each as a share of its mean."""
-        if len(self.pairs) < 2:
-            return math.nan
-        ours, theirs = (
-            statistics.stdev(side) / statistics.mean(side) for side in (self.ours, self.theirs)
-        )
-        return ours / theirs
+        return spread_of(self.ours) / spread_of(self.theirs)
 
     @property
     def ratios(self) -> list[float]:
