@@ -114,7 +114,7 @@ def test_the_man_page_has_every_word_of_every_commands_help(prefix):
     for command in commands():
         assert " ".join(bws(command, "--help").stdout.split()[1:]) in page
     assert "2 wrong usage or unusable input 3 nothing" in page
-    assert re.search(r"partition: srun --mpi=\w+ --exclusive", page)
+    assert re.search(r"64 nodes: srun -N 64 --mpi=\w+ --exclusive", page)
 
 
 def complete(prefix, *words):
