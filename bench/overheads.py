@@ -28,25 +28,29 @@ def peak_bytes_of_family(pid: int, program: Path, peaks: dict[int, float]) -> No
 
 
 def survey_once(
-    launcher: list[str], program: Path, profile: str
-) -> tuple[float, float, list[float]]:
-    """Seconds, MiB beyond the buffers, and each measurement's skew in microseconds."""
-    peaks: dict[int, float] = {}
+    options: argparse.Namespace, peaks: dict[int, float] | None = None
+) -> tuple[float, list[ours.Row]]:
+    """Seconds and measurements. Watching the `peaks` takes a core now and then, which adds skew."""
+    program = options.bwsurvey.resolve()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "survey.h5"
-        command = [*launcher, str(program), "run", "--profile", profile, "-o", str(path)]
+        command = [*shlex.split(options.launcher), program, "run", "--profile", options.profile]
         start = time.monotonic()
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
-            while run.poll() is None:
+        with subprocess.Popen(
+            [*command, "-o", path], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as run:
+            while peaks is not None and run.poll() is None:
                 peak_bytes_of_family(run.pid, program, peaks)
                 time.sleep(0.02)
-        seconds = time.monotonic() - start
-        rows = ours.rows_of(program, path)
+        return time.monotonic() - start, ours.rows_of(program, path)
+
+
+def mib_beyond_buffers(options: argparse.Namespace) -> float:
+    peaks: dict[int, float] = {}
     buffers: dict[str, int] = {}
-    for row in rows:
+    for row in survey_once(options, peaks)[1]:
         buffers[row["device"]] = max(buffers.get(row["device"], 0), row["peak_memory_bytes"] or 0)
-    skews = [row["start_skew_ns"] / 1e3 for row in rows if row["start_skew_ns"] is not None]
-    return seconds, (sum(peaks.values()) - sum(buffers.values())) / MIB, skews
+    return (sum(peaks.values()) - sum(buffers.values())) / MIB
 
 
 def main() -> None:
@@ -56,12 +60,12 @@ def main() -> None:
     parser.add_argument("--launcher", default="", help="such as 'mpirun -np 1'")
     parser.add_argument("--runs", type=int, default=9)
     options = parser.parse_args()
-    launcher, program = shlex.split(options.launcher), options.bwsurvey.resolve()
-    runs = [survey_once(launcher, program, options.profile) for _ in range(options.runs)]
+    runs = [survey_once(options) for _ in range(options.runs)]
     seconds = [run[0] for run in runs]
-    skews = sorted(skew for run in runs for skew in run[2])
+    rows = [row for run in runs for row in run[1]]
+    skews = sorted(row["start_skew_ns"] / 1e3 for row in rows if row["start_skew_ns"] is not None)
     print(f"wall time: median {statistics.median(seconds):.1f} s, longest {max(seconds):.1f} s")
-    print(f"memory beyond the buffers, over all processes: {max(run[1] for run in runs):.0f} MiB")
+    print(f"memory beyond the buffers, over all processes: {mib_beyond_buffers(options):.0f} MiB")
     print(
         f"start skew over {len(skews)} slots: median {statistics.median(skews):.1f} us,"
         f" 99th percentile {skews[math.ceil(0.99 * len(skews)) - 1]:.1f} us,"
