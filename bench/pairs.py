@@ -1,5 +1,6 @@
 """Comparing two programs on a machine whose speed drifts: alternating pairs, and their ratios."""
 
+import argparse
 import functools
 import math
 import re
@@ -16,6 +17,15 @@ HUGE_PAGES_LIBRARY = Path(__file__).resolve().parents[1] / "build-test/bench/lib
 def spread_of(figures: Sequence[float]) -> float:
     """The standard deviation, as a share of the mean."""
     return statistics.stdev(figures) / statistics.mean(figures) if len(figures) > 1 else math.nan
+
+
+def median_interval(figures: Sequence[float]) -> tuple[float, float]:
+    """At least 95% sure to hold the median, whatever the distribution (sign test)."""
+    ordered, count = sorted(figures), len(figures)
+    dropped = 0
+    while sum(math.comb(count, k) for k in range(dropped + 2)) / 2**count <= 0.025:
+        dropped += 1
+    return ordered[dropped], ordered[-1 - dropped]
 
 
 @dataclass(frozen=True)
@@ -48,12 +58,7 @@ class Comparison:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """At least 95% sure to hold the median ratio, whatever the distribution (sign test)."""
-        count = len(self.pairs)
-        dropped = 0
-        while sum(math.comb(count, k) for k in range(dropped + 2)) / 2**count <= 0.025:
-            dropped += 1
-        return self.ratios[dropped], self.ratios[-1 - dropped]
+        return median_interval(self.ratios)
 
     def can_tell(self, goal: float) -> bool:
         low, high = self.interval
@@ -68,6 +73,11 @@ class Comparison:
     def __str__(self) -> str:
         low, high = self.interval
         return f"{self.median:.3f} (95%: {low:.3f} to {high:.3f}; {len(self.pairs)} pairs)"
+
+
+def add_pair_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--least-pairs", type=int, default=15)
+    parser.add_argument("--most-pairs", type=int, default=41, help="where the least cannot tell")
 
 
 def compare(

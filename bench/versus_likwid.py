@@ -6,7 +6,7 @@ import statistics
 
 import likwid
 import ours
-from pairs import Comparison, compare
+from pairs import Comparison, add_pair_options, compare, median_interval
 
 ACCESSES = "read,write,copy,triad,write+streaming,copy+streaming,triad+streaming"
 TRIALS = 3
@@ -50,8 +50,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--kernel", help="force this instruction set on both sides")
     parser.add_argument("--memory-goal", type=float, default=1.05)
     parser.add_argument("--cache-goal", type=float, default=1.0)
-    parser.add_argument("--least-pairs", type=int, default=15)
-    parser.add_argument("--most-pairs", type=int, default=41, help="where the least cannot tell")
+    add_pair_options(parser)
     return parser.parse_args()
 
 
@@ -74,7 +73,7 @@ def main() -> int:
             f" {means.outcome(goal):12}as reported {reported.median:.3f}, spread {spreads[-1]:.2f}"
         )
     print("", *lines, sep="\n")
-    low, high = Comparison.of(spreads, [1.0] * len(spreads)).interval
+    low, high = median_interval(spreads)
     print(f"median spread ratio: {statistics.median(spreads):.2f} (95%: {low:.2f} to {high:.2f})")
     return 0 if all_met else 1
 

@@ -13,7 +13,7 @@ import statistics
 from dataclasses import dataclass, field
 
 import ours
-from pairs import Comparison, compare, number_after, output_of, with_huge_pages
+from pairs import Comparison, add_pair_options, compare, number_after, output_of, with_huge_pages
 
 ELEMENT_BYTES = 3 * 8  # a double in each of triad's arrays
 
@@ -57,8 +57,7 @@ def parse_options() -> argparse.Namespace:
     peer.add_argument("--babelstream", help="the peer's binary")
     parser.add_argument("--access", choices=["triad", "triad+streaming"], default="triad")
     parser.add_argument("--goal", type=float, default=1.05)
-    parser.add_argument("--least-pairs", type=int, default=15)
-    parser.add_argument("--most-pairs", type=int, default=41, help="where the least cannot tell")
+    add_pair_options(parser)
     return parser.parse_args()
 
 
