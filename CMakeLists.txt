@@ -41,7 +41,7 @@ configure_file(cmake/build_config.h.in generated/build_config.h)
 
 # One library a folder of src/. Each links only what its job may use.
 function(bws_folder name)
-  file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.c)
   list(FILTER sources EXCLUDE REGEX "/(main|reader_loader|reader_module)\\.c$")
   if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     list(FILTER sources EXCLUDE REGEX "/x86_[^/]*$")

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "cli/saving.h"
-#include "judge/incidents.h"
+#include "judge/explain/incidents.h"
 #include "soak/soaked_fleet.h"
 #include "util/clock.h"
 #include "util/units.h"

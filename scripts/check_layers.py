@@ -47,18 +47,19 @@ def reachable(folder: str) -> set[str]:
 
 def problems(source: Path) -> Iterator[str]:
     modules: dict[str, set[str]] = {}
-    for path in sorted(source.glob("*/*")):
+    for path in sorted(source.glob("*/**/*")):
         if path.suffix not in (".c", ".h", ".cu", ".cuh"):
             continue
-        folder, name, text = path.parent.name, path.relative_to(source), path.read_text()
+        name, text = path.relative_to(source), path.read_text()
+        folder = name.parts[0]
         if folder not in USES:
             yield f"{name}: the folder {folder} has no place in USES"
             continue
         for owner, pattern in CONFINED.items():
             if folder != owner and (found := re.search(pattern, text)):
                 yield f"{name}: only {owner} may use {found[0]}"
-        module = f"{folder}/{path.stem}"
-        for used, stem in re.findall(r'^#include "(\w+)/(\w+)\.\w+"', text, re.MULTILINE):
+        module = str(name.with_suffix(""))
+        for used, stem in re.findall(r'^#include "(\w+)/([\w/]+)\.\w+"', text, re.MULTILINE):
             if used != "bwsurvey" and used not in reachable(folder):
                 yield f"{name}: {folder} may not include from {used}"
             modules.setdefault(module, set()).update({f"{used}/{stem}"} - {module})

@@ -1,6 +1,6 @@
 /* What a reader of a rule's result should know, though it changes nothing. */
 #include "accept/steps.h"
-#include "judge/load.h"
+#include "judge/observe/load.h"
 #include "model/query.h"
 #include "util/units.h"
 

@@ -1,7 +1,7 @@
 #include "bwsurvey/judge.h"
 
 #include "api/reserved.h"
-#include "judge/pick.h"
+#include "judge/act/pick.h"
 #include "util/c_locale.h"
 #include "util/guard.h"
 

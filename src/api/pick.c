@@ -1,4 +1,4 @@
-#include "judge/pick.h"
+#include "judge/act/pick.h"
 
 #include "api/reserved.h"
 #include "util/guard.h"

@@ -4,8 +4,8 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/survey_io.h"
-#include "report/accept_report.h"
-#include "report/accept_rule.h"
+#include "report/accept/report.h"
+#include "report/accept/rule.h"
 #include "util/files.h"
 #include "util/units.h"
 

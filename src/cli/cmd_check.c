@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/judging.h"
 #include "cli/messages.h"
-#include "report/verdict_report.h"
+#include "report/check/formats.h"
 #include "util/files.h"
 #include "util/units.h"
 

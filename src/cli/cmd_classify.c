@@ -8,7 +8,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/survey_io.h"
-#include "report/views.h"
+#include "report/show/views.h"
 
 #define FORMATS "text, json"
 

@@ -6,7 +6,7 @@
 #include "cli/messages.h"
 #include "cli/saving.h"
 #include "cli/survey_io.h"
-#include "judge/policy.h"
+#include "judge/host_baseline.h"
 #include "store/journal.h"
 #include "store/merge.h"
 #include "util/files.h"

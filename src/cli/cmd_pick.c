@@ -5,7 +5,7 @@
 #include "cli/judging.h"
 #include "cli/messages.h"
 #include "cli/survey_io.h"
-#include "report/verdict_report.h"
+#include "report/check/formats.h"
 #include "util/hostlist.h"
 #include "util/units.h"
 

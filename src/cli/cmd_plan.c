@@ -2,7 +2,7 @@
 #include "cli/run_options.h"
 #include "cluster/view.h"
 #include "plan/slots.h"
-#include "report/views.h"
+#include "report/show/views.h"
 #include "util/units.h"
 
 static int report(const bws_plan *plan, bws_format_id format)

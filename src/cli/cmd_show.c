@@ -2,7 +2,7 @@
 #include "cli/judging.h"
 #include "cli/messages.h"
 #include "cli/survey_io.h"
-#include "report/views.h"
+#include "report/show/views.h"
 
 #define FORMATS "text, json"
 

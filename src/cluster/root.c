@@ -5,7 +5,7 @@
 #include "cluster/root_network.h"
 #include "cluster/root_soak.h"
 #include "cluster/root_state.h"
-#include "judge/policy.h"
+#include "judge/act/retest.h"
 #include "model/wire.h"
 #include "plan/soak.h"
 #include "util/signals.h"

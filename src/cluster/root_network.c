@@ -1,7 +1,7 @@
 #include "cluster/root_network.h"
 
 #include "cluster/network.h"
-#include "judge/network_advice.h"
+#include "judge/explain/network_advice.h"
 #include "util/signals.h"
 
 #define BUDGET_NS (13 * BWS_SECOND) /* for all but the closing rounds */

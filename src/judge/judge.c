@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-#include "judge/evidence.h"
-#include "judge/evidence_notes.h"
+#include "judge/compare/exact.h"
+#include "judge/explain/evidence_notes.h"
+#include "judge/explain/network.h"
 #include "judge/internal.h"
-#include "judge/network_causes.h"
-#include "judge/soak.h"
+#include "judge/observe/soak.h"
 #include "util/hostlist.h"
 #include "util/units.h"
 

@@ -2,7 +2,7 @@
  * judge of its own. */
 #include <string.h>
 
-#include "judge/incidents.h"
+#include "judge/explain/incidents.h"
 #include "judge/internal.h"
 #include "judge/judge.h"
 

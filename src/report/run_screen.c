@@ -1,8 +1,8 @@
 #include "report/run_screen.h"
 
-#include "report/accept_report.h"
-#include "report/summary.h"
-#include "report/verdict_report.h"
+#include "report/accept/report.h"
+#include "report/check/formats.h"
+#include "report/show/summary.h"
 
 #define SUMMARY_ROWS 28 /* the standard profile on CPUs and GPUs */
 #define SCREEN_LINES 40

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "judge/incidents.h"
+#include "judge/explain/incidents.h"
 #include "plan/soak.h"
 #include "soaked_fleet.h"
 #include "unit/testing.h"

@@ -1,6 +1,6 @@
 /* Our own chunk encoder, read back through HDF5's filters, which check both checksums. */
 #include "probe/data.h"
-#include "store/h5_writer.h"
+#include "store/hdf5/writer.h"
 #include "testing.h"
 
 typedef enum { ZEROS, ONES, COUNTING, NOISE, RUNS, PERIODS, PATCHES, SHAPES } shape;

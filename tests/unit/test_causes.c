@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "fleet.h"
-#include "judge/causes.h"
+#include "judge/explain/causes.h"
 
 static int compare_texts(const void *a, const void *b)
 {

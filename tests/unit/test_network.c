@@ -1,7 +1,7 @@
 /* Who is blamed, on fabrics whose faults are known. */
 #include "fabric.h"
-#include "judge/incidents.h"
-#include "judge/network_advice.h"
+#include "judge/explain/incidents.h"
+#include "judge/explain/network_advice.h"
 
 static fabric tree_of(int hosts, int hosts_a_leaf, double oversubscription, uint64_t seed)
 {

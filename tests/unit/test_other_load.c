@@ -1,7 +1,7 @@
 /* When other work makes a host busy, and how busy hosts are ranked. */
 #include "fleet.h"
 
-#include "judge/pick.h"
+#include "judge/act/pick.h"
 
 /* One domain of each host's package, which has four domains of `cores` each. */
 static bws_survey *loaded_fleet(size_t hosts, int cores, double load, double first_hosts_load)

@@ -1,6 +1,7 @@
 /* Each rule of docs/verdicts.md on bandwidth, with the smallest fleet that shows it. */
 #include "fleet.h"
-#include "judge/policy.h"
+#include "judge/act/action.h"
+#include "judge/act/retest.h"
 
 TEST(slow_is_below_the_median_by_more_than_the_tolerance)
 {

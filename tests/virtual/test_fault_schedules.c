@@ -4,7 +4,7 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "judge/policy.h"
+#include "judge/act/action.h"
 #include "probe/data.h"
 #include "store/journal.h"
 #include "store/merge.h"

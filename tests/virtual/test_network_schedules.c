@@ -2,7 +2,7 @@
  * test_network_schedules HOSTS */
 #include <stdio.h>
 
-#include "judge/policy.h"
+#include "judge/act/action.h"
 #include "unit/testing.h"
 #include "virtual/cluster.h"
 

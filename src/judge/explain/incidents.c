@@ -1,0 +1,328 @@
+#include "judge/explain/incidents.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "judge/internal.h"
+#include "judge/judge.h"
+#include "util/hostlist.h"
+
+#define MIN_HOSTS 3 /* two alike can be chance */
+/* Losses are the same while each is within the gap of the next, and all are within the span. */
+#define MAX_LOSS_GAP 0.025
+#define MAX_LOSS_SPAN 0.15
+/* A rack does not heat evenly, so some of its hosts may stay within the tolerance. */
+#define MAX_HOSTS_BETWEEN_FADES 3
+
+typedef struct {
+    const bws_judged_host *host;
+    const bws_finding *finding; /* its worst */
+    double even_loss;           /* the mean loss, where every device of the kind has it; else NaN */
+    bws_device_kind kind;
+    size_t devices;
+    const char *key; /* what the present pass sorts by, pooled */
+    bool is_taken;
+} affected;
+
+typedef struct {
+    const bws_judgement *judgement;
+    BWS_LIST(affected) left;
+    bws_incidents found;
+} grouping;
+
+static double share_reached(const bws_judged_host *host)
+{
+    const bws_finding *worst = host->findings.at;
+    double share = worst->bandwidth_bytes_per_s / worst->expected_bytes_per_s;
+    return isnan(share) ? INFINITY : share;
+}
+
+int bws_compare_badness(const bws_judged_host *x, const bws_judged_host *y)
+{
+    int order = BWS_COMPARE(x->verdict, y->verdict);
+    order = order ? order : BWS_COMPARE(share_reached(x), share_reached(y));
+    return order ? order : BWS_COMPARE(x, y);
+}
+
+/* The mean loss of a device's deciding figures that are of the same sort as `like`. */
+static double loss_of_device(const bws_judgement *judgement, const bws_figure *like,
+                             const bws_device *device)
+{
+    double sum = 0, count = 0;
+    BWS_EACH (figure, like->host->figures)
+        if (figure->device == device && figure->decides && figure->is_link == like->is_link) {
+            sum += 1 - figure->bytes_per_s / bws_compare(judgement, figure).expected_bytes_per_s;
+            count++;
+        }
+    return count ? sum / count : NAN;
+}
+
+static affected describe(const bws_judgement *judgement, const bws_judged_host *host)
+{
+    affected each = {host, host->findings.at, NAN};
+    const bws_figure *worst = NULL;
+    BWS_EACH (figure, host->figures)
+        if (host->verdict == BWS_VERDICT_SLOW && figure->decides &&
+            !strcmp(figure->row->device, each.finding->device) &&
+            !strcmp(figure->row->access, each.finding->access))
+            worst = figure;
+    if (!worst)
+        return each;
+    each.kind = worst->device->kind;
+    double sum = 0, least = INFINITY, greatest = 0;
+    BWS_EACH (device, host->devices) {
+        double loss = device->kind == each.kind ? loss_of_device(judgement, worst, device) : NAN;
+        if (isnan(loss))
+            continue;
+        each.devices++;
+        sum += loss;
+        least = fmin(least, loss);
+        greatest = fmax(greatest, loss);
+    }
+    if (greatest > 0 && least >= greatest / 2)
+        each.even_loss = sum / (double)each.devices;
+    return each;
+}
+
+static int compare_places(const void *a, const void *b)
+{
+    return BWS_COMPARE(*(const bws_judged_host *const *)a, *(const bws_judged_host *const *)b);
+}
+
+static bool has_faded(const bws_judged_host *host)
+{
+    return !strcmp(host->findings.at->cause, "fades") &&
+           !isnan(host->findings.at->bandwidth_bytes_per_s);
+}
+
+/* Whether they follow each other among the hosts, with names that differ only in their digits. */
+static bool are_neighbours(const bws_judged_host *x, const bws_judged_host *y)
+{
+    size_t stem = strcspn(x->row->name, "0123456789");
+    return y > x && y - x <= 1 + (has_faded(x) && has_faded(y) ? MAX_HOSTS_BETWEEN_FADES : 0) &&
+           x->row->name[stem] && !strncmp(x->row->name, y->row->name, stem) &&
+           stem == strcspn(y->row->name, "0123456789");
+}
+
+static void add_even_loss(bws_buffer *detail, const affected *first, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += first[i].kind == first->kind ? first[i].even_loss : NAN;
+    if (isnan(sum) || (count == 1 && first->devices == 1))
+        return;
+    bws_buffer_printf(detail, "every %s is about %.0f%% slow; ", bws_device_kinds[first->kind].noun,
+                      100 * sum / (double)count);
+}
+
+/* `shared` says what the hosts have in common, or is NULL. */
+static void add_incident(grouping *g, affected *first, size_t count, const char *shared)
+{
+    bws_incident incident = {.verdict = first->host->verdict, .worst = first->host};
+    for (affected *each = first; each < first + count; each++) {
+        each->is_taken = true;
+        BWS_PUSH(incident.hosts, each->host);
+        if (bws_compare_badness(each->host, incident.worst) < 0)
+            incident.worst = each->host;
+    }
+    bws_sort(incident.hosts.at, count, sizeof *incident.hosts.at, compare_places);
+    bool is_range = count > 1;
+    for (size_t i = 1; i < count; i++)
+        is_range &= are_neighbours(incident.hosts.at[i - 1], incident.hosts.at[i]);
+
+    bws_buffer detail = {0};
+    if (shared || is_range)
+        bws_buffer_printf(&detail, "%s; ", shared ? shared : "they are neighbours");
+    add_even_loss(&detail, first, count);
+    if (count > 1)
+        bws_buffer_printf(&detail, "such as %s: ", incident.worst->row->name);
+    bws_buffer_printf(&detail, "%s", bws_finding_detail(incident.worst->findings.at).text);
+    incident.cause = incident.worst->findings.at->cause;
+    incident.detail = bws_buffer_take(&detail);
+    BWS_PUSH(g->found, incident);
+}
+
+static void drop_taken(grouping *g)
+{
+    size_t kept = 0;
+    BWS_EACH (each, g->left)
+        if (!each->is_taken)
+            g->left.at[kept++] = *each;
+    g->left.count = kept;
+}
+
+/* Makes an incident of each run of hosts in which `joins` holds from the first to the next, and
+ * that `take` accepts. */
+static void group_runs(grouping *g, int (*compare)(const void *, const void *),
+                       bool (*joins)(const affected *first, const affected *next),
+                       void (*take)(grouping *g, affected *first, size_t count,
+                                    const void *context),
+                       const void *context)
+{
+    bws_sort(g->left.at, g->left.count, sizeof(affected), compare);
+    for (size_t first = 0, end; first < g->left.count; first = end) {
+        for (end = first + 1; end < g->left.count && joins(&g->left.at[first], &g->left.at[end]);)
+            end++;
+        take(g, &g->left.at[first], end - first, context);
+    }
+    drop_taken(g);
+}
+
+static int compare_causes(const affected *x, const affected *y)
+{
+    int order = BWS_COMPARE(x->host->verdict, y->host->verdict);
+    order = order ? order : strcmp(x->finding->cause, y->finding->cause);
+    return order ? order : BWS_COMPARE(bws_name_id(x->key), bws_name_id(y->key));
+}
+
+static int by_cause_and_key(const void *a, const void *b)
+{
+    int order = compare_causes(a, b);
+    return order ? order : BWS_COMPARE(((const affected *)a)->host, ((const affected *)b)->host);
+}
+
+static bool has_same_cause_and_key(const affected *first, const affected *next)
+{
+    return compare_causes(first, next) == 0;
+}
+
+/* A fact of the inventory that hosts can share. */
+typedef struct {
+    size_t offset; /* of its text in a bws_host */
+    const char *words;
+    size_t *hosts_with, *sound_hosts_with; /* by the id of a value */
+} shared_fact;
+
+static const char *value_of(const shared_fact *fact, const bws_judged_host *host)
+{
+    return *(const char *const *)((const char *)host->row + fact->offset);
+}
+
+/* It tells something only if most hosts that have it are affected, and a sound host has another. */
+static void take_if_telling(grouping *g, affected *first, size_t count, const void *context)
+{
+    const shared_fact *fact = context;
+    uint32_t id = bws_name_id(first->key);
+    char shared[200];
+    if (*first->key && count > 1 && 2 * count > fact->hosts_with[id] &&
+        fact->sound_hosts_with[id] < g->judgement->counts[BWS_VERDICT_OK])
+        add_incident(g, first, count, BWS_FORMAT(shared, "%s %.80s", fact->words, first->key));
+}
+
+static void group_by_fact(grouping *g, shared_fact fact)
+{
+    size_t names = bws_names_count(g->judgement->survey->names);
+    fact.hosts_with = bws_alloc(2 * names, sizeof(size_t));
+    fact.sound_hosts_with = fact.hosts_with + names;
+    BWS_EACH (host, g->judgement->hosts) {
+        fact.hosts_with[bws_name_id(value_of(&fact, host))]++;
+        fact.sound_hosts_with[bws_name_id(value_of(&fact, host))] +=
+            host->verdict == BWS_VERDICT_OK;
+    }
+    BWS_EACH (each, g->left)
+        each->key = value_of(&fact, each->host);
+    group_runs(g, by_cause_and_key, has_same_cause_and_key, take_if_telling, &fact);
+    free(fact.hosts_with);
+}
+
+static int by_even_loss(const void *a, const void *b)
+{
+    const affected *x = a, *y = b;
+    int order = BWS_COMPARE(isnan(x->even_loss), isnan(y->even_loss));
+    order = order ? order : BWS_COMPARE(x->kind, y->kind);
+    order = order ? order : BWS_COMPARE(x->even_loss, y->even_loss);
+    return order ? order : BWS_COMPARE(x->host, y->host);
+}
+
+static bool has_same_loss(const affected *first, const affected *next)
+{
+    return next->kind == first->kind && next->even_loss - next[-1].even_loss <= MAX_LOSS_GAP &&
+           next->even_loss - first->even_loss <= MAX_LOSS_SPAN;
+}
+
+static bool is_next_in_range(const affected *first, const affected *next)
+{
+    return has_same_cause_and_key(first, next) && are_neighbours(next[-1].host, next->host);
+}
+
+static void take_if_many(grouping *g, affected *first, size_t count, const void *context)
+{
+    (void)context;
+    /* Two that fade side by side may share a power supply or a fan. */
+    bool is_faded_pair = count == 2 && first[1].host == first->host + 1 && has_faded(first->host) &&
+                         has_faded(first[1].host);
+    if (count >= MIN_HOSTS || is_faded_pair)
+        add_incident(g, first, count, NULL);
+}
+
+/* Hosts that never came have nothing to tell apart. */
+static bool is_absent_too(const affected *first, const affected *next)
+{
+    return bws_is_absent(first->host) && bws_is_absent(next->host);
+}
+
+static void take_always(grouping *g, affected *first, size_t count, const void *context)
+{
+    (void)context;
+    add_incident(g, first, count, NULL);
+}
+
+static void take_switch(grouping *g, affected *first, size_t count, const void *context)
+{
+    (void)context;
+    add_incident(g, first, count, "their own links show no fault");
+}
+
+bool bws_is_in_incident(const bws_judged_host *host)
+{
+    return host->verdict < BWS_VERDICT_UNJUDGED ||
+           (host->slow_switch && host->findings.at->why == host->slow_switch);
+}
+
+static int compare_incidents(const void *a, const void *b)
+{
+    return bws_compare_badness(((const bws_incident *)a)->worst, ((const bws_incident *)b)->worst);
+}
+
+bws_incidents bws_find_incidents(const bws_judgement *judgement)
+{
+    grouping g = {judgement};
+    BWS_EACH (host, judgement->hosts)
+        if (host->verdict == BWS_VERDICT_UNJUDGED && bws_is_in_incident(host))
+            BWS_PUSH(g.left, (affected){host, host->findings.at, NAN, .key = host->slow_switch});
+    group_runs(&g, by_cause_and_key, has_same_cause_and_key, take_switch, NULL);
+    BWS_EACH (host, judgement->hosts)
+        if (host->verdict < BWS_VERDICT_UNJUDGED)
+            BWS_PUSH(g.left, describe(judgement, host));
+    group_by_fact(&g, (shared_fact){offsetof(bws_host, bios_version), "they have the BIOS"});
+    group_by_fact(&g, (shared_fact){offsetof(bws_host, microcode), "they have the microcode"});
+    group_by_fact(&g, (shared_fact){offsetof(bws_host, leaf_switch), "they are on the switch"});
+    BWS_EACH (each, g.left)
+        each->key = judgement->survey->no_text;
+    group_runs(&g, by_even_loss, has_same_loss, take_if_many, NULL);
+    group_runs(&g, by_cause_and_key, is_absent_too, take_if_many, NULL);
+    group_runs(&g, by_cause_and_key, is_next_in_range, take_if_many, NULL);
+    group_runs(&g, by_cause_and_key, is_absent_too, take_always, NULL);
+    free(g.left.at);
+    bws_sort(g.found.at, g.found.count, sizeof(bws_incident), compare_incidents);
+    return g.found;
+}
+
+void bws_incidents_free(bws_incidents *incidents)
+{
+    BWS_EACH (incident, *incidents) {
+        free(incident->detail);
+        free(incident->hosts.at);
+    }
+    free(incidents->at);
+}
+
+char *bws_incident_hostlist(const bws_incident *incident)
+{
+    const char **names = bws_alloc(incident->hosts.count, sizeof *names);
+    for (size_t i = 0; i < incident->hosts.count; i++)
+        names[i] = incident->hosts.at[i]->row->name;
+    char *list = bws_hostlist_fold(names, incident->hosts.count);
+    free(names);
+    return list;
+}

@@ -1,0 +1,99 @@
+#include "judge/explain/network.h"
+
+static int compare_with_row(const void *row, const void *host)
+{
+    return BWS_COMPARE((const bws_host *)row, ((const bws_judged_host *)host)->row);
+}
+
+static bool sends(const bws_survey *survey, const bws_figure *figure)
+{
+    return bws_access_of(survey, figure->row)->kind == BWS_WRITE;
+}
+
+/* Whether the other end has shown, with somebody, that it can do what is expected of this one. */
+static bool is_sound_partner(const bws_judgement *judgement, const bws_figure *own,
+                             const bws_pair *pair)
+{
+    const bws_host *row = bws_survey_find_host(judgement->survey, pair->peer_host, pair->run);
+    const bws_judged_host *partner = row ? bsearch(row, judgement->hosts.at, judgement->hosts.count,
+                                                   sizeof *partner, compare_with_row)
+                                         : NULL;
+    if (!partner)
+        return false;
+    bws_comparison with = bws_compare(judgement, own);
+    BWS_EACH (figure, partner->figures)
+        if (figure->row->device == pair->peer_device &&
+            sends(judgement->survey, figure) != sends(judgement->survey, own))
+            return !bws_falls_short(figure->bytes_per_s, &with);
+    return false;
+}
+
+static bool was_measured(const bws_survey *survey, const bws_figure *figure, const bws_pair *pair)
+{
+    if (sends(survey, figure))
+        return pair->status == BWS_OK;
+    bws_pair key = {.host = pair->peer_host,
+                    .device = pair->peer_device,
+                    .run = pair->run,
+                    .round = pair->round};
+    const bws_pair *back = bsearch(&key, survey->pairs.at, survey->pairs.count, sizeof key,
+                                   bws_tables[BWS_PAIRS].compare);
+    return back && back->status == BWS_OK;
+}
+
+typedef struct {
+    int all, sound, sound_nearby; /* rounds, by their partner */
+    const char *partner;          /* any one */
+} meetings;
+
+static meetings meetings_of(const bws_judgement *judgement, const bws_figure *figure)
+{
+    const bws_survey *survey = judgement->survey;
+    bws_row_range rows = bws_rows_of_host(survey, BWS_PAIRS, figure->host->row);
+    meetings found = {0};
+    for (size_t i = rows.first; i < rows.end; i++) {
+        const bws_pair *pair = &survey->pairs.at[i];
+        if (pair->device != figure->row->device)
+            continue;
+        bool is_sound =
+            was_measured(survey, figure, pair) && is_sound_partner(judgement, figure, pair);
+        found.all++;
+        found.sound += is_sound;
+        found.sound_nearby += is_sound && pair->switches <= 1;
+        found.partner = pair->peer_host;
+    }
+    return found;
+}
+
+/* An imported figure comes with no pairs, and is taken for the device's own. */
+static bool proves_own_fault(meetings met)
+{
+    return !met.all || (met.sound >= 2 && met.sound_nearby);
+}
+
+const char *bws_is_under_slow_switch(bws_subject *at)
+{
+    return at->host->slow_switch;
+}
+
+const char *bws_has_slow_network_link(bws_subject *at)
+{
+    meetings met = meetings_of(at->judgement, at->figure);
+    return BECAUSE_IF(proves_own_fault(met), at, "likely its network link, cable or adapter%s",
+                      !met.all ? ""
+                      : sends(at->judgement->survey, at->figure)
+                          ? ", since it sends slowly to hosts that are sound"
+                          : ", since it receives slowly from hosts that are sound");
+}
+
+const char *bws_lacks_sound_partner(bws_subject *at)
+{
+    meetings met = meetings_of(at->judgement, at->figure);
+    if (met.sound >= 2)
+        return bws_because(at, "it met no sound host on its own switch, so either its link or "
+                               "that switch is slow");
+    return bws_because(at,
+                       "its pairs are slow, such as the one with %.80s, but too few were with a "
+                       "sound host to tell which end is at fault",
+                       met.partner);
+}

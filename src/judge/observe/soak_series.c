@@ -1,0 +1,133 @@
+#include "judge/observe/soak_series.h"
+
+#include <math.h>
+
+#include "util/stats.h"
+
+#define MIN_WINDOW 3 /* intervals */
+#define START_NS 15e9
+#define START_SHARE 0.2
+#define END_SHARE 0.1
+#define END_INTERVALS 5 /* where the series has three times as many */
+/* A dip begins below the first share of the series' level, and ends above the second. */
+#define DIP_BEGINS 0.8
+#define DIP_ENDS 0.9
+
+static double time_of(bws_soak_series series, size_t index)
+{
+    return (double)series.at[index].start_ns - (double)series.at->start_ns;
+}
+
+static double rate_of(const bws_soak_row *row, bool excuse_pauses)
+{
+    bool was_paused = excuse_pauses && row->paused_share > 0 && row->paused_share < 1;
+    return row->bandwidth_bytes_per_s / (was_paused ? 1 - row->paused_share : 1);
+}
+
+bws_soak_series bws_soak_series_of(const bws_soak_row *rows, size_t count)
+{
+    size_t good = 0;
+    while (good < count && rows[good].duration_ns > 0 && rows[good].bandwidth_bytes_per_s > 0 &&
+           isfinite(rows[good].bandwidth_bytes_per_s))
+        good++;
+    return (bws_soak_series){rows, good};
+}
+
+double bws_soak_span_ns(bws_soak_series series)
+{
+    size_t last = series.count - 1;
+    return series.count ? time_of(series, last) + (double)series.at[last].duration_ns : 0;
+}
+
+bws_soak_series bws_soak_until(bws_soak_series series, double span_ns)
+{
+    while (series.count > 1 &&
+           time_of(series, series.count - 1) + (double)series.at[series.count - 1].duration_ns / 2 >
+               span_ns)
+        series.count--;
+    return series;
+}
+
+bws_soak_series bws_soak_start(bws_soak_series series)
+{
+    double until_ns = fmin(START_NS, START_SHARE * bws_soak_span_ns(series));
+    size_t count = BWS_MIN(MIN_WINDOW, series.count);
+    while (count < series.count && time_of(series, count) < until_ns)
+        count++;
+    return (bws_soak_series){series.at, count};
+}
+
+bws_soak_series bws_soak_end(bws_soak_series series)
+{
+    double from_ns = (1 - END_SHARE) * bws_soak_span_ns(series);
+    size_t count = BWS_MIN(series.count >= (size_t)3 * END_INTERVALS ? END_INTERVALS : MIN_WINDOW,
+                           series.count);
+    while (count < series.count && time_of(series, series.count - count - 1) >= from_ns)
+        count++;
+    return (bws_soak_series){series.at + series.count - count, count};
+}
+
+double bws_soak_level(bws_soak_series series, bool excuse_pauses)
+{
+    double *rates = bws_alloc(series.count, sizeof *rates), sum = 0;
+    for (size_t i = 0; i < series.count; i++)
+        rates[i] = rate_of(&series.at[i], excuse_pauses);
+    bws_sort_reals(rates, series.count);
+    size_t trimmed = (series.count + 1) / 4;
+    for (size_t i = trimmed; i + trimmed < series.count; i++)
+        sum += rates[i];
+    free(rates);
+    return sum / (double)(series.count - 2 * trimmed);
+}
+
+static double median_at(bws_soak_series series, size_t offset)
+{
+    bws_reals known = {0};
+    BWS_EACH (row, series) {
+        double value = *(const double *)((const char *)&row->sensors + offset);
+        if (isfinite(value))
+            BWS_PUSH(known, value);
+    }
+    double median = bws_median(known.at, known.count);
+    free(known.at);
+    return median;
+}
+
+bws_sensor_values bws_soak_sensors(bws_soak_series series)
+{
+    return (bws_sensor_values){median_at(series, offsetof(bws_sensor_values, clock_hz)),
+                               median_at(series, offsetof(bws_sensor_values, temperature_celsius)),
+                               median_at(series, offsetof(bws_sensor_values, power_watts))};
+}
+
+/* A worker counts the stalls that are too short for an interval to show. One that sets in slowly it
+ * takes for the device's new pace, and those show as dips. */
+bws_stalls bws_soak_stalls(bws_soak_series series)
+{
+    double level = bws_soak_level(series, false), counted = 0, dips = 0, first_ns = NAN;
+    bool is_in_dip = false;
+    for (size_t i = 0; i < series.count; i++) {
+        bool is_low = rate_of(&series.at[i], true) < (is_in_dip ? DIP_ENDS : DIP_BEGINS) * level;
+        dips += is_low && !is_in_dip;
+        is_in_dip = is_low;
+        counted += BWS_MAX(series.at[i].stalls, 0);
+        if (isnan(first_ns) && counted + dips > 0)
+            first_ns = time_of(series, i);
+    }
+    return (bws_stalls){fmax(counted, dips), first_ns};
+}
+
+double bws_soak_onset_ns(bws_soak_series series, double bytes_per_s)
+{
+    size_t onset = 0;
+    for (size_t i = 0, lead = 0; i + 1 < series.count; i++) {
+        /* `lead` is by how many the low ones since the onset outnumber the others. */
+        if (rate_of(&series.at[i], true) < bytes_per_s)
+            lead++;
+        else if (lead > 1)
+            lead--;
+        else
+            lead = 0, onset = i + 1;
+    }
+    return time_of(series, onset);
+}

@@ -1,0 +1,103 @@
+#include "judge/explain/incidents.h"
+#include "report/check/formats.h"
+
+static void put_finding(bws_json *json, const bws_finding *finding)
+{
+    bws_json_open(json, NULL, '{');
+    bws_json_text(json, "verdict", bws_verdict_names[finding->verdict]);
+    bws_json_text(json, "device", finding->device);
+    bws_json_text(json, "access", finding->access);
+    bws_json_count(json, "working_set_bytes", finding->working_set_bytes);
+    bws_json_real(json, "bandwidth_bytes_per_s", finding->bandwidth_bytes_per_s);
+    bws_json_real(json, "expected_bytes_per_s", finding->expected_bytes_per_s);
+    bws_json_text(json, "cause", finding->cause);
+    bws_json_text(json, "detail", bws_finding_detail(finding).text);
+    bws_json_close(json, '}');
+}
+
+void bws_json_verdict(bws_json *json, const bws_judged_host *host)
+{
+    bws_json_text(json, "host", host->row->name);
+    bws_json_text(json, "verdict", bws_verdict_names[host->verdict]);
+    bws_json_real(json, "detectable_loss", host->detectable_loss);
+    bws_json_text(json, "note", bws_host_note(host).text);
+    bws_json_open(json, "findings", '[');
+    BWS_EACH (finding, host->findings)
+        put_finding(json, finding);
+    bws_json_close(json, ']');
+}
+
+static void put_group(bws_json *json, const bws_judgement *judgement, const bws_cohort *cohort,
+                      const bws_group *group)
+{
+    bws_json_open(json, NULL, '{');
+    bws_json_real(json, "median_bytes_per_s", group->median_bytes_per_s);
+    bws_json_count(json, "devices", (int64_t)group->devices);
+    bws_host_names names = bws_hosts_of_group(judgement, cohort, group);
+    bws_json_texts(json, "hosts", names.at, names.count);
+    free(names.at);
+    bws_json_close(json, '}');
+}
+
+static void put_cohort(bws_json *json, const bws_judgement *judgement, const bws_cohort *cohort)
+{
+    const bws_peer_key *key = &cohort->key;
+    bws_phrase size;
+    bws_json_open(json, NULL, '{');
+    bws_json_text(json, "model", key->like.model);
+    bws_json_text(json, "access", key->access);
+    bws_json_text(json, "size_class", bws_cohort_size(key, &size));
+    bws_json_count(json, "hosts", (int64_t)cohort->all.hosts);
+    bws_json_count(json, "devices", (int64_t)cohort->all.devices);
+    bws_json_real(json, "median_bytes_per_s", cohort->all.median_bytes_per_s);
+    bws_json_real(json, "noise", cohort->noise);
+    bws_json_real(json, "detectable_loss", cohort->detectable_loss);
+    bws_json_bool(json, "decides", cohort->decides);
+    bws_json_text(json, "memory_kind", key->like.memory_kind);
+    bws_json_count(json, "domains_per_package", key->like.domains_per_package);
+    bws_json_count(json, "threads", key->threads);
+    bws_json_text(json, "device", key->device);
+    bws_json_text(json, "kernel_id", key->kernel_id);
+    bws_json_text(json, "group", key->group);
+    bws_json_count(json, "host_memory_bytes", key->host_memory_bytes ? key->host_memory_bytes : -1);
+    bws_json_open(json, "groups", '[');
+    for (size_t i = 0; cohort->groups.count > 1 && i < cohort->groups.count; i++)
+        put_group(json, judgement, cohort, &cohort->groups.at[i]);
+    bws_json_close(json, ']');
+    bws_json_close(json, '}');
+}
+
+static void put_incidents(bws_json *json, const bws_judgement *judgement)
+{
+    bws_incidents incidents = bws_find_incidents(judgement);
+    bws_json_open(json, "incidents", '[');
+    BWS_EACH (incident, incidents) {
+        bws_json_open(json, NULL, '{');
+        bws_json_open(json, "hosts", '[');
+        BWS_EACH (host, incident->hosts)
+            bws_json_text(json, NULL, (*host)->row->name);
+        bws_json_close(json, ']');
+        bws_json_text(json, "verdict", bws_verdict_names[incident->verdict]);
+        bws_json_text(json, "cause", incident->cause);
+        bws_json_text(json, "detail", incident->detail);
+        bws_json_close(json, '}');
+    }
+    bws_json_close(json, ']');
+    bws_incidents_free(&incidents);
+}
+
+void bws_json_judgement(bws_json *json, const bws_judgement *judgement)
+{
+    put_incidents(json, judgement);
+    bws_json_open(json, "hosts", '[');
+    BWS_EACH (host, judgement->hosts) {
+        bws_json_open(json, NULL, '{');
+        bws_json_verdict(json, host);
+        bws_json_close(json, '}');
+    }
+    bws_json_close(json, ']');
+    bws_json_open(json, "cohorts", '[');
+    BWS_EACH (cohort, judgement->cohorts)
+        put_cohort(json, judgement, *cohort);
+    bws_json_close(json, ']');
+}

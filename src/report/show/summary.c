@@ -1,0 +1,281 @@
+#include "report/show/summary.h"
+
+#include <math.h>
+
+#include "report/grid.h"
+#include "util/key_index.h"
+#include "util/stats.h"
+#include "util/units.h"
+
+typedef struct {
+    bws_device_class like;
+    const char *access, *size_class;
+    int64_t working_set_bytes; /* -1 unless the size class is unknown */
+} probe_key;
+
+/* The current rows of one probe on like devices. */
+typedef struct {
+    probe_key key;
+    BWS_LIST(uint32_t) rows;
+    bws_reals rates; /* as `rows` */
+    int64_t first_bytes;
+    bool sizes_differ;
+} probe_rows;
+
+typedef BWS_LIST(probe_rows) probe_list;
+
+static int compare_probes(const void *a, const void *b)
+{
+    const probe_key *x = &((const probe_rows *)a)->key, *y = &((const probe_rows *)b)->key;
+    int order = bws_compare_device_classes(&x->like, &y->like);
+    order = order ? order : BWS_COMPARE(bws_name_id(x->access), bws_name_id(y->access));
+    order = order ? order : BWS_COMPARE(bws_name_id(x->size_class), bws_name_id(y->size_class));
+    return order ? order : BWS_COMPARE(x->working_set_bytes, y->working_set_bytes);
+}
+
+static int compare_summaries(const void *a, const void *b)
+{
+    const bws_probe_summary *x = a, *y = b;
+    int order = bws_compare_device_classes(&x->like, &y->like);
+    order = order ? order : BWS_COMPARE(x->lowest->slot, y->lowest->slot);
+    return order ? order : BWS_COMPARE(x->place, y->place);
+}
+
+static probe_list collect_probes(const bws_survey *survey)
+{
+    probe_list probes = {0};
+    bws_key_index keys = {sizeof(probe_key)};
+    size_t next = 0;
+    BWS_EACH (device, survey->devices)
+        for (size_t end = bws_survey_device_end(survey, device, next); next < end; next++) {
+            const bws_measurement *row = &survey->measurements.at[next];
+            if (!bws_is_current(survey, row))
+                continue;
+            probe_key key = {bws_device_class_of(device, row), row->access, row->size_class,
+                             *row->size_class ? -1 : row->working_set_bytes};
+            size_t number = bws_key_number(&keys, &key);
+            if (number >= probes.count)
+                BWS_PUSH(probes, (probe_rows){key, .first_bytes = row->working_set_bytes});
+            probe_rows *probe = &probes.at[number];
+            BWS_PUSH(probe->rows, (uint32_t)next);
+            BWS_PUSH(probe->rates, row->bandwidth_bytes_per_s);
+            probe->sizes_differ |= row->working_set_bytes != probe->first_bytes;
+        }
+    bws_key_index_free(&keys);
+    bws_sort(probes.at, probes.count, sizeof *probes.at, compare_probes);
+    return probes;
+}
+
+/* The row whose rate is at `place` among the sorted ones. Equals go in the order of their rows. */
+static const bws_measurement *row_at(const bws_survey *survey, const probe_rows *probe,
+                                     const double *sorted, size_t place)
+{
+    size_t found = 0;
+    for (size_t left = place;; found++)
+        if (probe->rates.at[found] == sorted[place] && (!left || sorted[--left] != sorted[place]))
+            return &survey->measurements.at[probe->rows.at[found]];
+}
+
+static bws_probe_summary summarise_probe(const bws_survey *survey, const probe_rows *probe)
+{
+    size_t count = probe->rates.count;
+    double *sorted = bws_duplicate(probe->rates.at, count * sizeof *sorted);
+    bws_sort_reals(sorted, count);
+    const bws_measurement *lowest = row_at(survey, probe, sorted, 0),
+                          *below = row_at(survey, probe, sorted, (count - 1) / 2),
+                          *above = row_at(survey, probe, sorted, count / 2);
+    bws_probe_summary summary = {.like = probe->key.like,
+                                 .access = bws_access_of(survey, lowest),
+                                 .lowest = lowest,
+                                 .devices = count,
+                                 .sizes_differ = probe->sizes_differ,
+                                 .median_bytes_per_s = bws_sorted_median(sorted, count),
+                                 .median_latency_ns = (bws_metrics_of(survey, below).latency_ns +
+                                                       bws_metrics_of(survey, above).latency_ns) /
+                                                      2,
+                                 .highest_bytes_per_s = sorted[count - 1]};
+    free(sorted);
+    return summary;
+}
+
+bws_summary bws_summarise(const bws_survey *survey)
+{
+    probe_list probes = collect_probes(survey);
+    bws_summary summary = {0};
+    BWS_EACH (probe, probes) {
+        BWS_PUSH(summary, summarise_probe(survey, probe));
+        summary.at[summary.count - 1].place = summary.count;
+        free(probe->rows.at);
+        free(probe->rates.at);
+    }
+    bws_sort(summary.at, summary.count, sizeof(bws_probe_summary), compare_summaries);
+    free(probes.at);
+    return summary;
+}
+
+static size_t count_hosts(const bws_survey *survey)
+{
+    size_t hosts = 0;
+    BWS_EACH (host, survey->hosts)
+        hosts += bws_is_latest_run(survey, host->name, host->run);
+    return hosts;
+}
+
+void bws_print_headline(FILE *out, const bws_survey *survey)
+{
+    size_t hosts = count_hosts(survey), domains = 0, gpus = 0, skipped_gpus = 0;
+    BWS_EACH (device, survey->devices) {
+        if (!bws_is_latest_run(survey, device->host, device->run) ||
+            device->status == BWS_DEVICE_EXCLUDED)
+            continue;
+        domains += device->kind == BWS_KIND_NUMA && device->status != BWS_DEVICE_SKIPPED;
+        gpus += device->kind == BWS_KIND_GPU;
+        skipped_gpus += device->kind == BWS_KIND_GPU && device->status == BWS_DEVICE_SKIPPED;
+    }
+    bws_reals skews = {0};
+    BWS_EACH (row, survey->measurements)
+        if (row->start_skew_ns >= 0)
+            BWS_PUSH(skews, (double)row->start_skew_ns);
+    fprintf(out, "%zu host%s, %zu NUMA domain%s, %zu GPU%s", hosts, bws_plural(hosts), domains,
+            bws_plural(domains), gpus, bws_plural(gpus));
+    if (skipped_gpus)
+        fprintf(out, " (%zu not measured)", skipped_gpus);
+    if (skews.count)
+        fprintf(out, "; median start skew %s",
+                bws_duration_text((int64_t)bws_median_in_place(skews.at, skews.count)).text);
+    fputs(bws_survey_is_complete(survey) ? "\n" : "; INCOMPLETE\n", out);
+    free(skews.at);
+}
+
+static void add_probe_row(bws_grid *grid, const bws_probe_summary *probe, bool has_range)
+{
+    const bws_measurement *lowest = probe->lowest;
+    if (probe->like.kind == BWS_KIND_NUMA)
+        bws_grid_text(grid, lowest->access);
+    else
+        bws_grid_add(grid, "%s %s", bws_device_kinds[probe->like.kind].name, lowest->access);
+    bws_grid_text(grid, probe->sizes_differ ? lowest->size_class
+                                            : bws_bytes_text(lowest->working_set_bytes).text);
+    bws_grid_text(grid, bws_level_names[lowest->level]);
+    bws_grid_text(grid, bws_gbps_text(lowest->bandwidth_bytes_per_s).text);
+    if (has_range) {
+        bws_grid_text(grid, bws_gbps_text(probe->median_bytes_per_s).text);
+        bws_grid_text(grid, bws_gbps_text(probe->highest_bytes_per_s).text);
+    }
+    bws_grid_add(grid, "%.40s %s", lowest->host, lowest->device);
+    if (isnan(probe->median_latency_ns))
+        bws_grid_text(grid, "");
+    else
+        bws_grid_add(grid, "median %.1f ns", probe->median_latency_ns);
+}
+
+static void print_class(FILE *out, const bws_device_class *like)
+{
+    fprintf(out, "%s", *like->model ? bws_printable(like->model).text : "Unknown model");
+    if (*like->memory_kind && !bws_is_gpu_memory(like->memory_kind))
+        fprintf(out, ", %s", bws_printable(like->memory_kind).text);
+    if (like->domains_per_package > 1)
+        fprintf(out, ", %d domains a package", like->domains_per_package);
+    fputs(":\n", out);
+}
+
+static void print_table(FILE *out, const bws_probe_summary *probes, size_t count)
+{
+    bool has_range = false;
+    for (size_t i = 0; i < count; i++)
+        has_range |= probes[i].devices > 1;
+    bws_grid grid =
+        bws_grid_with(has_range ? "access|>size|level|>lowest|>median|>highest|lowest on|"
+                                : "access|>size|level|>bandwidth|on|");
+    for (size_t i = 0; i < count; i++)
+        add_probe_row(&grid, &probes[i], has_range);
+    bws_grid_print(out, &grid);
+}
+
+static size_t end_of_class(const bws_summary *summary, size_t first)
+{
+    size_t end = first + 1;
+    while (end < summary->count &&
+           !bws_compare_device_classes(&summary->at[first].like, &summary->at[end].like))
+        end++;
+    return end;
+}
+
+int bws_print_summary(FILE *out, const bws_summary *summary, size_t max_rows)
+{
+    enum { HEADING_LINES = 2, MIN_ROWS = 3 };
+    size_t classes = 0, shown = 0, lines = 0;
+    for (size_t first = 0; first < summary->count; first = end_of_class(summary, first))
+        classes++;
+    bool has_link = false;
+    /* Each class gets an equal share of the rows that are left. Its first probes are the memory's.
+     */
+    for (size_t first = 0, left = classes; left && lines < max_rows; left--) {
+        size_t end = end_of_class(summary, first), share = (max_rows - lines) / left;
+        size_t rows = BWS_MIN(end - first, BWS_MAX(share, MIN_ROWS + HEADING_LINES) -
+                                               (classes > 1) * HEADING_LINES);
+        if (classes > 1)
+            print_class(out, &summary->at[first].like);
+        print_table(out, &summary->at[first], rows);
+        for (size_t i = first; i < first + rows; i++)
+            has_link |= summary->at[i].like.kind != BWS_KIND_NUMA &&
+                        summary->at[i].access->memory != BWS_AT_LOCAL;
+        shown += rows;
+        lines += rows + 1 + (classes > 1);
+        first = end;
+    }
+    if (shown < summary->count)
+        fprintf(out, "... and %zu more probes, which 'bwsurvey show' lists\n",
+                summary->count - shown);
+    if (shown)
+        fprintf(out, "GB/s (10^9 bytes). Copy counts both the bytes read and those written%s.\n",
+                has_link ? "; a link, each byte once" : "");
+    return (int)lines + (shown < summary->count) + (shown > 0);
+}
+
+int bws_print_gaps(FILE *out, const bws_survey *survey)
+{
+    int lines = 0;
+    const bws_measurement *examples[BWS_TIMEOUT + 1] = {0};
+    size_t counts[BWS_TIMEOUT + 1] = {0};
+    BWS_EACH (row, survey->measurements)
+        if (row->status != BWS_OK && bws_is_latest_run(survey, row->host, row->run) &&
+            counts[row->status]++ == 0)
+            examples[row->status] = row;
+    for (int status = BWS_CORRUPT; status <= BWS_TIMEOUT; status++) {
+        const bws_measurement *example = examples[status];
+        if (example)
+            lines += bws_print_folded(
+                out, 2, "%s: %zu measurement%s, such as %s on %s %s: %s", bws_status_names[status],
+                counts[status], bws_plural(counts[status]), example->access, example->host,
+                example->device, *example->reason ? example->reason : "no reason is recorded");
+    }
+    return lines;
+}
+
+void bws_json_summary(bws_json *json, const bws_survey *survey)
+{
+    bws_json_bool(json, "complete", bws_survey_is_complete(survey));
+    bws_json_count(json, "host_count", (int64_t)count_hosts(survey));
+    bws_json_open(json, "probes", '[');
+    bws_summary summary = bws_summarise(survey);
+    BWS_EACH (probe, summary) {
+        bws_json_open(json, NULL, '{');
+        bws_json_text(json, "kind", bws_device_kinds[probe->like.kind].name);
+        bws_json_text(json, "model", probe->like.model);
+        bws_json_text(json, "memory_kind", probe->like.memory_kind);
+        bws_json_text(json, "access", probe->lowest->access);
+        bws_json_text(json, "size_class", probe->lowest->size_class);
+        bws_json_count(json, "working_set_bytes",
+                       probe->sizes_differ ? -1 : probe->lowest->working_set_bytes);
+        bws_json_count(json, "devices", (int64_t)probe->devices);
+        bws_json_real(json, "lowest_bytes_per_s", probe->lowest->bandwidth_bytes_per_s);
+        bws_json_real(json, "median_bytes_per_s", probe->median_bytes_per_s);
+        bws_json_real(json, "highest_bytes_per_s", probe->highest_bytes_per_s);
+        bws_json_text(json, "lowest_host", probe->lowest->host);
+        bws_json_text(json, "lowest_device", probe->lowest->device);
+        bws_json_close(json, '}');
+    }
+    free(summary.at);
+    bws_json_close(json, ']');
+}

@@ -1,0 +1,239 @@
+/* A survey from its file. The dense arrays are derived, so only the tables are read. */
+#include "store/hdf5/decode.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "model/blocks.h"
+#include "store/hdf5/paths.h"
+
+#define MAX_ROWS 100000000
+
+/* Rows that are filled together, column by column: few enough to stay in the cache. */
+#define TILE_ROWS 128
+
+typedef union {
+    int64_t counts[BWS_BLOCK_ROWS];
+    double reals[BWS_BLOCK_ROWS];
+    const char *texts[BWS_BLOCK_ROWS];
+} cell_block;
+
+typedef struct {
+    bws_h5_column stored;
+    BWS_LIST(const char *) names; /* where text is stored as an index */
+    cell_block *cells;            /* NULL where the file lacks the column */
+    bool has_values;
+} column_reader;
+
+static int open_column(const bws_h5_reader *in, bws_table_id table, size_t position,
+                       column_reader *reader, bws_error *err)
+{
+    const bws_table *layout = &bws_tables[table];
+    const bws_column *column = &layout->columns[position];
+    char path[96];
+    BWS_FORMAT(path, "/%s/%s", layout->name, column->name);
+    /* A column that was added after the file was written is unknown. */
+    if (position >= layout->required_count && !bws_h5_exists(in, path))
+        return 0;
+    if (bws_h5_open_column(in, path, &reader->stored, err))
+        return -1;
+    /* The writer leaves out the chunks of a column in which nothing is known. */
+    reader->has_values = bws_column_has_text(column) || H5Dget_storage_size(reader->stored.dataset);
+    reader->cells = bws_alloc(1, sizeof *reader->cells);
+    bws_phrase names_path = bws_h5_names_path(table, column);
+    if (!*names_path.text)
+        return 0;
+    bws_h5_column names;
+    int rc = bws_h5_open_column(in, names_path.text, &names, err);
+    if (!rc) {
+        reader->names.count = names.rows;
+        rc = bws_h5_read_texts(in, &names, 0, names.rows, BWS_RESERVE(reader->names, names.rows),
+                               err);
+    }
+    bws_h5_close_column(&names);
+    return rc;
+}
+
+static int fetch_texts(const bws_h5_reader *in, const column_reader *reader, size_t start,
+                       size_t count, bws_error *err)
+{
+    cell_block *block = reader->cells;
+    if (!reader->names.at)
+        return bws_h5_read_texts(in, &reader->stored, start, count, block->texts, err);
+    if (bws_h5_read_counts(&reader->stored, start, count, block->counts, err))
+        return -1;
+    for (size_t i = 0; i < count; i++) {
+        if ((uint64_t)block->counts[i] >= reader->names.count)
+            return bws_fail(err, "%s has the index %" PRId64 ", which names nothing",
+                            reader->stored.path, block->counts[i]);
+        block->texts[i] = reader->names.at[block->counts[i]];
+    }
+    return 0;
+}
+
+static int read_cells(const bws_h5_reader *in, const column_reader *reader,
+                      const bws_column *column, size_t start, size_t count, bws_error *err)
+{
+    cell_block *block = reader->cells;
+    if (column->type == BWS_COLUMN_REAL)
+        return bws_h5_read_reals(&reader->stored, start, count, block->reals, err);
+    if (column->type == BWS_COLUMN_COUNT)
+        return bws_h5_read_counts(&reader->stored, start, count, block->counts, err);
+    if (fetch_texts(in, reader, start, count, err))
+        return -1;
+    const char *last = NULL;
+    for (size_t i = 0; column->choices && i < count; i++) {
+        const char *text = block->texts[i];
+        block->counts[i] = text == last
+                               ? block->counts[i - 1]
+                               : bws_find_name(text, column->choices, column->choice_count);
+        last = text;
+    }
+    return 0;
+}
+
+/* `rows` begins with that of the cell `first`. Returns the first cell that the column cannot hold,
+ * or else `end`. */
+static size_t store_cells(const cell_block *block, const bws_column *column, size_t first,
+                          size_t end, char *rows, size_t row_bytes)
+{
+    for (size_t i = first; i < end; i++, rows += row_bytes)
+        if (column->type == BWS_COLUMN_TEXT)
+            bws_cell_set_text(rows, column, block->texts[i]);
+        else if (column->type == BWS_COLUMN_REAL)
+            bws_cell_set_real(rows, column, block->reals[i]);
+        else if (bws_cell_set_count(rows, column, block->counts[i]))
+            return i;
+    return end;
+}
+
+typedef struct {
+    bws_any_row room[TILE_ROWS]; /* in which a table's rows lie with no gaps */
+    int64_t last_owner;
+    bws_sample last;
+} row_tile;
+
+static int add_sample(bws_survey *survey, row_tile *tile, const bws_sample_row *found, size_t index,
+                      bws_error *err)
+{
+    int64_t owner = found->measurement;
+    bws_sample sample = found->sample;
+    if ((uint64_t)owner >= survey->measurements.count || sample.duration_ns <= 0 ||
+        sample.bytes <= 0)
+        return bws_fail(err, "row %zu of /samples has no measurement, no duration or no bytes",
+                        index);
+    bws_measurement *row = &survey->measurements.at[owner];
+    if ((row->stored_samples && owner != tile->last_owner) ||
+        (int64_t)row->stored_samples >= row->samples)
+        return bws_fail(
+            err, "the samples of measurement %" PRId64 " are scattered, or more than it counts",
+            owner);
+    tile->last_owner = owner;
+    bws_pack_sample(&survey->packed_samples, row, &tile->last, sample);
+    return 0;
+}
+
+static int add_tile(bws_survey *survey, bws_table_id table, row_tile *tile, size_t start,
+                    size_t count, bws_error *err)
+{
+    const bws_table *layout = &bws_tables[table];
+    const char *row = (const char *)tile->room;
+    if (table != BWS_SAMPLES && count > 1 &&
+        memcmp(row, row + layout->row_bytes, layout->row_bytes) == 0)
+        return bws_fail(err, "the %s table holds a row twice", layout->name);
+    for (size_t i = 0; i < count; i++, row += layout->row_bytes)
+        if (table != BWS_SAMPLES)
+            bws_survey_add_pooled(survey, table, row);
+        else if (add_sample(survey, tile, (const bws_sample_row *)row, start + i, err))
+            return -1;
+    return 0;
+}
+
+static int read_block(const bws_h5_reader *in, bws_survey *survey, bws_table_id table,
+                      const column_reader *readers, size_t start, row_tile *tile, bws_error *err)
+{
+    const bws_table *layout = &bws_tables[table];
+    size_t count = BWS_MIN(BWS_BLOCK_ROWS, readers[0].stored.rows - start);
+    for (size_t c = 0; c < layout->column_count; c++)
+        /* A column with no values has its first block read all the same, to check it. */
+        if (readers[c].cells && (readers[c].has_values || !start) &&
+            read_cells(in, &readers[c], &layout->columns[c], start, count, err))
+            return -1;
+    char *rows = (char *)tile->room;
+    bws_survey_blank_row(survey, table, rows);
+    for (size_t i = 1; i < BWS_MIN(TILE_ROWS, count); i++)
+        memcpy(rows + i * layout->row_bytes, rows, layout->row_bytes);
+    for (size_t first = 0, end; first < count; first = end) {
+        end = BWS_MIN(first + TILE_ROWS, count);
+        for (size_t c = 0; c < layout->column_count; c++) {
+            size_t bad = readers[c].cells && readers[c].has_values
+                             ? store_cells(readers[c].cells, &layout->columns[c], first, end, rows,
+                                           layout->row_bytes)
+                             : end;
+            if (bad < end)
+                return bws_fail(err, "%s has an impossible value in row %zu",
+                                readers[c].stored.path, start + bad);
+        }
+        if (add_tile(survey, table, tile, start + first, end - first, err))
+            return -1;
+    }
+    return 0;
+}
+
+static int read_table(const bws_h5_reader *in, bws_survey *survey, bws_table_id table,
+                      bws_read_depth depth, row_tile *tile, bws_error *err)
+{
+    const bws_table *layout = &bws_tables[table];
+    char path[96];
+    if ((layout->flags & BWS_TABLE_FOR_PLOTS && !(depth & BWS_WITH_PLOT_TABLES)) ||
+        (!(layout->flags & BWS_TABLE_REQUIRED) &&
+         !bws_h5_exists(in, BWS_FORMAT(path, "/%s", layout->name))))
+        return 0;
+    size_t columns = layout->column_count;
+    column_reader *readers = bws_alloc(columns, sizeof *readers);
+    const bws_h5_column *first = &readers[0].stored;
+    int rc = 0;
+    for (size_t c = 0; !rc && c < columns; c++) {
+        const bws_h5_column *stored = &readers[c].stored;
+        rc = open_column(in, table, c, &readers[c], err);
+        if (!rc && stored->dataset && stored->rows != first->rows)
+            rc = bws_fail(err, "%s has %zu rows, but %s has %zu", stored->path, stored->rows,
+                          first->path, first->rows);
+    }
+    if (!rc && table != BWS_SAMPLES && first->rows > MAX_ROWS)
+        rc = bws_fail(err, "/%s has more than %d rows", layout->name, MAX_ROWS);
+    /* Memory is taken a block at a time, as the rows turn out to be real. */
+    size_t rows = table != BWS_SAMPLES || depth & BWS_WITH_SAMPLES ? first->rows : 0;
+    for (size_t start = 0; !rc && start < rows; start += BWS_BLOCK_ROWS)
+        rc = read_block(in, survey, table, readers, start, tile, err);
+    for (size_t c = 0; c < columns; c++) {
+        bws_h5_close_column(&readers[c].stored);
+        free(readers[c].names.at);
+        free(readers[c].cells);
+    }
+    free(readers);
+    return rc;
+}
+
+int bws_h5_decode(const bws_h5_reader *in, bws_survey *survey, bws_read_depth depth, bws_error *err)
+{
+    int64_t version = bws_h5_root_count(in, "format_version");
+    if (version < 1)
+        return bws_fail_as(err, BWS_ERROR_NOT_A_SURVEY,
+                           "it is an HDF5 file, but not a survey: it has no format_version");
+    if (version > BWS_FORMAT_VERSION)
+        return bws_fail_as(err, BWS_ERROR_NEWER_FORMAT,
+                           "it has the newer format version %" PRId64
+                           ", and this bwsurvey reads up to %d",
+                           version, BWS_FORMAT_VERSION);
+    row_tile *tile = bws_alloc(1, sizeof *tile);
+    int rc = 0;
+    for (bws_table_id table = 0; !rc && table < BWS_FILE_TABLES; table++)
+        rc = read_table(in, survey, table, depth, tile, err);
+    free(tile);
+    if (rc || bws_survey_validate(survey, err))
+        return -1;
+    if (bws_h5_root_count(in, "complete") == 0 && bws_survey_is_complete(survey))
+        survey->runs.at[survey->runs.count - 1].complete = 0;
+    return 0;
+}
