@@ -73,7 +73,6 @@ static void take_report(bws_root *root, bws_host_record *host, const bws_message
             host->problem = bws_intern(root->survey->names, err.text);
             host->sends_bad_rows = true;
         }
-        bws_survey_spill(root->survey);
         break;
     case BWS_PAIR_RESULT:
         bws_root_take_pair_result(root, message);

@@ -6,7 +6,6 @@
 #include "judge/internal.h"
 #include "judge/judge.h"
 #include "util/key_index.h"
-#include "util/parallel.h"
 #include "util/stats.h"
 
 typedef struct {
@@ -113,11 +112,8 @@ static void set_apart_by_name(cohort_index *index, cohort_builder *from)
     free(names.at);
 }
 
-static void describe_cohort(void *context, size_t thread, size_t index)
+static void describe_cohort(const bws_judgement *judgement, cohort_builder *each)
 {
-    (void)thread;
-    const bws_judgement *judgement = context;
-    cohort_builder *each = (cohort_builder *)judgement->cohorts.at[index];
     bws_cohort *cohort = &each->cohort;
     bws_figure_list counted = {0};
     bws_reals other_rates = {0};
@@ -170,9 +166,8 @@ void bws_form_cohorts(bws_judgement *judgement)
         }
     }
     judgement->cohorts.count = kept;
-    bws_run_parallel(&(bws_parallel){
-        judgement, kept, bws_parallel_threads(judgement->figures.count), describe_cohort});
     BWS_EACH (cohort, judgement->cohorts) {
+        describe_cohort(judgement, (cohort_builder *)*cohort);
         bws_figure_list *figures = &((cohort_builder *)*cohort)->figures;
         bws_list_hosts_of_groups(*cohort, figures, judgement->words);
         free(figures->at);
