@@ -14,7 +14,9 @@ static bool is_suspect(const bws_judgement *judgement, const bws_figure *figure)
      * cohort look noisy or split, and retests take them out. */
     double noise = fmin(cohort.noise, judgement->sigmas * bws_group_of(figure)->held_to->spread);
     cohort.max_loss = fmax(judgement->tolerance, cohort.noise >= BWS_TOO_NOISY ? 0 : noise);
-    return bws_falls_short(figure->bytes_per_s, &cohort) || bws_faster_group(figure);
+    bws_comparison past = bws_compare_with_baseline(judgement, figure);
+    return bws_falls_short(figure->bytes_per_s, &cohort) || bws_faster_group(figure) ||
+           bws_falls_short(figure->bytes_per_s, &past);
 }
 
 static int compare_slots(const void *a, const void *b)
