@@ -31,8 +31,7 @@ int bws_save_survey(bws_survey *survey, const char *path, bool replace)
 }
 
 typedef struct {
-    bws_buffer image; /* only its count, where it is in the scratch file */
-    int scratch_file; /* or -1 */
+    bws_buffer image;
     char path[PATH_MAX];
     bool replace, is_rescue;
     int stalls; /* calls that still use the image */
@@ -41,10 +40,7 @@ typedef struct {
 static int write_image(void *argument, bws_error *err)
 {
     writing *file = argument;
-    size_t bytes = file->image.count;
-    if (file->image.at
-            ? bws_write_file(file->path, file->image.at, bytes, file->replace, err)
-            : bws_copy_to_file(file->path, file->scratch_file, bytes, file->replace, err))
+    if (bws_write_file(file->path, file->image.at, file->image.count, file->replace, err))
         return -1;
     char full[PATH_MAX];
     if (file->is_rescue && realpath(file->path, full))
@@ -91,10 +87,7 @@ bws_rescue bws_save_or_rescue(bws_survey *survey, bws_samples_after after, char 
     BWS_FORMAT(file.path, "%s", path);
     bws_rescue outcome = BWS_SAVED;
     bws_record_run_rules(survey);
-    file.scratch_file =
-        survey->metrics.spilled_bytes ? bws_survey_encode_on_disk(survey, &file.image.count) : -1;
-    bool encoded =
-        file.scratch_file >= 0 || bws_survey_encode(survey, after, &file.image, &err) == 0;
+    bool encoded = bws_survey_encode(survey, after, &file.image, &err) == 0;
     if (!encoded || write_within(&file, timeout_ns / 2, &err)) {
         outcome = encoded && rescue(&file, timeout_ns / 2) ? BWS_SAVED_ELSEWHERE : BWS_PRINTED;
         bws_format(path, size, "%s", file.path);
@@ -110,7 +103,5 @@ bws_rescue bws_save_or_rescue(bws_survey *survey, bws_samples_after after, char 
         bws_print_csv(stdout, survey, BWS_MEASUREMENTS);
     if (!file.stalls)
         free(file.image.at);
-    if (!file.stalls && file.scratch_file >= 0)
-        close(file.scratch_file);
     return outcome;
 }
