@@ -1,5 +1,6 @@
 /* Base units and no timestamps, which the textfile collector refuses. What is unknown is left out.
  */
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -10,13 +11,25 @@
 
 typedef struct {
     bws_buffer *text;
-    const char *name;
-} gauge;
+    const bws_survey *survey;
+    bws_buffer *labels; /* such as ,rack="r1"; the fleet's first, and then each run's */
+    const char *gauge;
+} metrics;
 
-static gauge begin_gauge(bws_buffer *text, const char *name, const char *help)
+typedef struct {
+    const char *name, *value;
+    bool varies;
+} label_key;
+
+/* Ours, and those that Prometheus gives a meaning. */
+static const char *const taken_names[] = {"host",  "device",     "access", "verdict",
+                                          "cause", "first_host", "job",    "instance",
+                                          "le",    "quantile"};
+
+static void begin_gauge(metrics *to, const char *name, const char *help)
 {
-    bws_buffer_printf(text, "# HELP %s %s\n# TYPE %s gauge\n", name, help, name);
-    return (gauge){text, name};
+    bws_buffer_printf(to->text, "# HELP %s %s\n# TYPE %s gauge\n", name, help, name);
+    to->gauge = name;
 }
 
 static void add_escaped(bws_buffer *text, const char *value)
@@ -32,21 +45,85 @@ static void add_escaped(bws_buffer *text, const char *value)
     }
 }
 
-/* `labels` holds names and values in turn, and ends with NULL. */
-static void add_sample(gauge to, double value, const char *const *labels)
+static void add_label(bws_buffer *text, const char *before, const char *name, const char *value)
+{
+    bws_buffer_printf(text, "%s%s=\"", before, name);
+    add_escaped(text, value);
+    bws_buffer_add(text, "\"", 1);
+}
+
+/* A valid name that is not yet in `taken`. One bad or repeated name would cost the whole file. */
+static const char *label_name(bws_names *taken, const char *key)
+{
+    bws_buffer name = {0};
+    bws_buffer_printf(&name, "%s%s", isalpha((unsigned char)*key) ? "" : "label_", key);
+    BWS_EACH (letter, name)
+        if (!isalnum((unsigned char)*letter))
+            *letter = '_';
+    size_t count = bws_names_count(taken);
+    const char *chosen = bws_intern(taken, name.at);
+    while (bws_names_count(taken) == count) {
+        name.count = 0;
+        bws_buffer_printf(&name, "label_%s", chosen);
+        chosen = bws_intern(taken, name.at);
+    }
+    free(name.at);
+    return chosen;
+}
+
+/* From 1, or 0 where the survey has no such run. */
+static size_t place_of_run(const bws_survey *survey, int32_t run)
+{
+    const bws_run *row = bws_survey_find_run(survey, run);
+    return row ? (size_t)(row - survey->runs.at) + 1 : 0;
+}
+
+/* The fleet gets the labels that have only one value among its hosts' latest runs. */
+static bws_buffer *format_labels(const bws_judgement *judgement)
+{
+    const bws_survey *survey = judgement->survey;
+    bws_buffer *texts = bws_alloc(survey->runs.count + 1, sizeof *texts);
+    bool *is_latest = bws_alloc(survey->runs.count + 1, sizeof *is_latest);
+    BWS_EACH (host, judgement->hosts)
+        is_latest[place_of_run(survey, host->row->run)] = true;
+    bws_names *taken = bws_names_create();
+    for (size_t i = 0; i < BWS_COUNT(taken_names); i++)
+        bws_intern(taken, taken_names[i]);
+    label_key *keys = bws_alloc(bws_names_count(survey->names), sizeof *keys);
+    BWS_EACH (label, survey->labels) {
+        size_t place = place_of_run(survey, label->run);
+        label_key *key = &keys[bws_name_id(label->key)];
+        key->name = key->name ? key->name : label_name(taken, label->key);
+        if (place)
+            add_label(&texts[place], ",", key->name, label->value);
+        if (is_latest[place]) {
+            key->varies |= key->value && key->value != label->value;
+            key->value = label->value;
+        }
+    }
+    for (size_t id = 0; id < bws_names_count(survey->names); id++)
+        if (keys[id].value && !keys[id].varies)
+            add_label(&texts[0], ",", keys[id].name, keys[id].value);
+    free(keys);
+    bws_names_destroy(taken);
+    free(is_latest);
+    return texts;
+}
+
+/* `run` is 0 for a series of the fleet. `labels` holds names and values in turn, up to NULL. */
+static void add_sample(const metrics *to, int32_t run, double value, const char *const *labels)
 {
     if (!isfinite(value))
         return;
-    bws_buffer_printf(to.text, "%s", to.name);
-    for (size_t i = 0; labels[i]; i += 2) {
-        bws_buffer_printf(to.text, "%s%s=\"", i ? "\"," : "{", labels[i]);
-        add_escaped(to.text, labels[i + 1]);
-    }
+    bws_buffer_printf(to->text, "%s", to->gauge);
+    for (size_t i = 0; labels[i]; i += 2)
+        add_label(to->text, i ? "," : "{", labels[i], labels[i + 1]);
+    const char *more = to->labels[place_of_run(to->survey, run)].at;
     char number[32];
-    bws_buffer_printf(to.text, "\"} %s\n", bws_real_text(value, number));
+    bws_buffer_printf(to->text, "%s} %s\n", more ? more : "", bws_real_text(value, number));
 }
 
-#define SAMPLE(to, value, ...) add_sample(to, value, (const char *[]){__VA_ARGS__, NULL})
+#define SAMPLE(to, run, value, ...) add_sample(to, run, value, (const char *[]){__VA_ARGS__, NULL})
 
 static double start_seconds(const bws_survey *survey, const bws_judged_host *host)
 {
@@ -56,67 +133,77 @@ static double start_seconds(const bws_survey *survey, const bws_judged_host *hos
                : NAN;
 }
 
-static void add_hosts(bws_buffer *text, const bws_judgement *judgement)
+static void add_hosts(metrics *to, const bws_judgement *judgement)
 {
-    gauge to = begin_gauge(text, "bwsurvey_hosts", "Hosts with each verdict.");
+    begin_gauge(to, "bwsurvey_hosts", "Hosts with each verdict.");
     for (bws_verdict_kind verdict = 0; verdict <= BWS_VERDICT_OK; verdict++)
-        SAMPLE(to, (double)judgement->counts[verdict], "verdict", bws_verdict_names[verdict]);
-    to = begin_gauge(text, "bwsurvey_host_verdict", "1, with the host's verdict and likely cause.");
+        SAMPLE(to, 0, (double)judgement->counts[verdict], "verdict", bws_verdict_names[verdict]);
+    begin_gauge(to, "bwsurvey_host_verdict", "1, with the host's verdict and likely cause.");
     BWS_EACH (host, judgement->hosts)
-        SAMPLE(to, 1, "host", host->row->name, "verdict", bws_verdict_names[host->verdict], "cause",
+        SAMPLE(to, host->row->run, 1, "host", host->row->name, "verdict",
+               bws_verdict_names[host->verdict], "cause",
                host->findings.count ? host->findings.at->cause : "");
-    to = begin_gauge(text, "bwsurvey_detectable_loss_ratio",
-                     "The smallest loss that would have been seen.");
+    begin_gauge(to, "bwsurvey_detectable_loss_ratio",
+                "The smallest loss that would have been seen.");
     BWS_EACH (host, judgement->hosts)
-        SAMPLE(to, host->detectable_loss, "host", host->row->name);
-    to = begin_gauge(text, "bwsurvey_measured_timestamp_seconds",
-                     "When the host's latest survey started.");
+        SAMPLE(to, host->row->run, host->detectable_loss, "host", host->row->name);
+    begin_gauge(to, "bwsurvey_measured_timestamp_seconds",
+                "When the host's latest survey started.");
     BWS_EACH (host, judgement->hosts)
-        SAMPLE(to, start_seconds(judgement->survey, host), "host", host->row->name);
+        SAMPLE(to, host->row->run, start_seconds(judgement->survey, host), "host", host->row->name);
 }
 
 /* An incident goes by its first host, which keeps its series while it grows or shrinks a little. */
-static void add_incidents(bws_buffer *text, const bws_judgement *judgement)
+static void add_incidents(metrics *to, const bws_judgement *judgement)
 {
     bws_incidents incidents = bws_find_incidents(judgement);
-    double counts[BWS_VERDICT_UNJUDGED] = {0};
+    double counts[BWS_VERDICT_OK] = {0};
     BWS_EACH (incident, incidents)
         counts[incident->verdict]++;
-    gauge to = begin_gauge(text, "bwsurvey_incidents", "Incidents with each verdict.");
-    for (bws_verdict_kind verdict = 0; verdict < BWS_VERDICT_UNJUDGED; verdict++)
-        SAMPLE(to, counts[verdict], "verdict", bws_verdict_names[verdict]);
-    to = begin_gauge(text, "bwsurvey_incident_hosts",
-                     "The hosts of each incident that has several.");
+    begin_gauge(to, "bwsurvey_incidents", "Incidents with each verdict.");
+    for (bws_verdict_kind verdict = 0; verdict < BWS_VERDICT_OK; verdict++)
+        SAMPLE(to, 0, counts[verdict], "verdict", bws_verdict_names[verdict]);
+    begin_gauge(to, "bwsurvey_incident_hosts", "The hosts of each incident that has several.");
     BWS_EACH (incident, incidents)
         if (incident->hosts.count > 1)
-            SAMPLE(to, (double)incident->hosts.count, "first_host",
+            SAMPLE(to, 0, (double)incident->hosts.count, "first_host",
                    incident->hosts.at[0]->row->name, "verdict",
                    bws_verdict_names[incident->verdict], "cause", incident->cause);
     bws_incidents_free(&incidents);
 }
 
-void bws_add_prometheus(bws_buffer *text, const bws_judgement *judgement)
+static void add_bandwidths(metrics *to, const bws_judgement *judgement)
 {
-    add_incidents(text, judgement);
-    add_hosts(text, judgement);
-    gauge to = begin_gauge(text, "bwsurvey_bandwidth_bytes_per_second",
-                           "The median attempt of each probe that decides.");
+    begin_gauge(to, "bwsurvey_bandwidth_bytes_per_second",
+                "The median attempt of each probe that decides.");
     BWS_EACH (figure, judgement->figures)
         if (figure->decides)
-            SAMPLE(to, figure->bytes_per_s, "host", figure->row->host, "device",
+            SAMPLE(to, figure->row->run, figure->bytes_per_s, "host", figure->row->host, "device",
                    figure->row->device, "access", figure->row->access);
     BWS_EACH (soak, judgement->soaks)
         if (bws_soak_is_judged(soak))
-            SAMPLE(to, soak->end_bytes_per_s, "host", soak->host->row->name, "device",
-                   soak->device->name, "access", BWS_SOAK_ACCESS);
-    to = begin_gauge(text, "bwsurvey_expected_bytes_per_second",
-                     "Its cohort's median, or else its baseline.");
+            SAMPLE(to, soak->host->row->run, soak->end_bytes_per_s, "host", soak->host->row->name,
+                   "device", soak->device->name, "access", BWS_SOAK_ACCESS);
+    begin_gauge(to, "bwsurvey_expected_bytes_per_second",
+                "Its cohort's median, or else its baseline.");
     BWS_EACH (figure, judgement->figures)
         if (figure->decides)
-            SAMPLE(to, bws_expected_bytes_per_s(judgement, figure), "host", figure->row->host,
-                   "device", figure->row->device, "access", figure->row->access);
+            SAMPLE(to, figure->row->run, bws_expected_bytes_per_s(judgement, figure), "host",
+                   figure->row->host, "device", figure->row->device, "access", figure->row->access);
     BWS_EACH (soak, judgement->soaks)
         if (bws_soak_is_judged(soak))
-            SAMPLE(to, soak->peers.end_bytes_per_s, "host", soak->host->row->name, "device",
-                   soak->device->name, "access", BWS_SOAK_ACCESS);
+            SAMPLE(to, soak->host->row->run, soak->peers.end_bytes_per_s, "host",
+                   soak->host->row->name, "device", soak->device->name, "access", BWS_SOAK_ACCESS);
+}
+
+void bws_add_prometheus(bws_buffer *text, const bws_judgement *judgement)
+{
+    const bws_survey *survey = judgement->survey;
+    metrics to = {text, survey, format_labels(judgement)};
+    add_incidents(&to, judgement);
+    add_hosts(&to, judgement);
+    add_bandwidths(&to, judgement);
+    for (size_t i = 0; i <= survey->runs.count; i++)
+        free(to.labels[i].at);
+    free(to.labels);
 }
