@@ -15,7 +15,10 @@ from pictured_fleet import faulty_fleet, make_fleet
 
 import bwsurvey
 from bwsurvey import plots
+from bwsurvey.compare.command import main as compare_command
+from bwsurvey.history.command import main as history_command
 from bwsurvey.plots import host_map
+from bwsurvey.report.command import main as report_command
 
 pytestmark = pytest.mark.plain_build
 
@@ -225,3 +228,23 @@ def test_what_is_no_survey_is_refused_by_name(real_survey):
     }.items():
         with pytest.raises(bwsurvey.InputError, match=f"{name}.*{cause}"):
             bwsurvey.open(name).table("measurements")
+
+
+@pytest.mark.parametrize("path", ["hosts/run", "measurements/access", "names/kernel_id"])
+def test_every_command_refuses_rows_that_the_file_cannot_hold(path, capsys):
+    """Reading them would take a terabyte."""
+    with h5py.File(import_rows([row("cn1", 100)], "s.h5"), "r+") as file:
+        kind, names = file[path].dtype, file[path].attrs.get("names")
+        del file[path]
+        file.create_dataset(path, (10**12,), kind, chunks=(4096,))
+        file[path].attrs.update({"names": names} if names else {})
+    bws("check", "s.h5", code=2)
+    for command, count in ((report_command, 1), (history_command, 1), (compare_command, 2)):
+        assert command(["s.h5"] * count) == 2
+        assert "claims 1,000,000,000,000 rows, more than" in capsys.readouterr().err
+
+
+def test_want_of_memory_is_one_line(monkeypatch, capsys):
+    monkeypatch.setattr(bwsurvey.Survey, "table", lambda *_: np.empty(2**60, np.int8))
+    assert history_command([import_rows([row("cn1", 100)], "s.h5")]) == 3
+    assert capsys.readouterr().err == "bwsurvey-history: there is not enough memory for s.h5\n"

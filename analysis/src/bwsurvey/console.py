@@ -17,6 +17,7 @@ BAR_WIDTH = 30
 
 def run(program: str, inputs: Sequence[Path], output: Path | None, job: Callable[[], str]) -> int:
     """Prints what `job` returns, or else why it failed. Returns the exit code."""
+    names = words.some([str(path) for path in inputs], 5)
     try:
         text = job()
         sys.stdout.write(text)
@@ -24,10 +25,12 @@ def run(program: str, inputs: Sequence[Path], output: Path | None, job: Callable
         return 0
     except (InputError, NotMeasuredError) as error:
         code, message = EXIT_USAGE, str(error)
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except MemoryError:
+        code, message = EXIT_NOT_WRITTEN, f"there is not enough memory for {names}"
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         # Columns that each read well can still contradict each other.
         code = EXIT_USAGE
-        message = f"cannot make sense of {words.some([str(path) for path in inputs], 5)} "
+        message = f"cannot make sense of {names} "
         message += f"({error!r}); 'bwsurvey show' tells whether a file is damaged"
     except BrokenPipeError:
         # As under `| head`. Python would complain when it flushes at exit.

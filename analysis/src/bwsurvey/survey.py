@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 AXES = ("host", "device", "access", "working_set")
 UNKNOWN_COUNT = -1
-MAX_ROWS = 2**31
+MAX_ROWS, MAX_ROWS_PER_BYTE = 100_000_000, 8  # the limits of docs/file-format.md
 Rows = slice | NDArray[np.int64]
 ALL_ROWS = slice(None)
 # The text columns that this package relies on and that the file stores as indexes.
@@ -51,14 +51,26 @@ def _plain(value: Any) -> Any:
     return value
 
 
+def _values(dataset: h5py.Dataset) -> Any:
+    """A list, whose length is checked before any memory is taken for it."""
+    if dataset.ndim != 1:
+        raise ValueError("it is not a list")
+    per_byte = MAX_ROWS_PER_BYTE if dataset.dtype.kind in "iuf" else 1
+    if len(dataset) > per_byte * dataset.file.id.get_filesize():
+        raise ValueError(f"it claims {len(dataset):,} rows, more than a file of this size holds")
+    if len(dataset) > MAX_ROWS and dataset.parent.name != "/samples":
+        raise ValueError(f"it has more than {MAX_ROWS:,} rows")
+    return dataset[:]
+
+
 def _texts(dataset: h5py.Dataset) -> Any:
     """Each distinct text is decoded once, and then shared."""
-    codes, distinct = pd.factorize(dataset[:])
+    codes, distinct = pd.factorize(_values(dataset))
     return np.array([text.decode(errors="replace") for text in distinct], object)[codes]
 
 
 def _names_for_indexes(dataset: h5py.Dataset, rows: Rows) -> "pd.Categorical[str]":
-    names, indexes = _texts(dataset.file[_plain(dataset.attrs["names"])]), dataset[:][rows]
+    names, indexes = _texts(dataset.file[_plain(dataset.attrs["names"])]), _values(dataset)[rows]
     if len(indexes) and not 0 <= indexes.min() <= indexes.max() < len(names):
         raise ValueError("it has an index that names nothing")
     names[names == ""] = None
@@ -67,8 +79,6 @@ def _names_for_indexes(dataset: h5py.Dataset, rows: Rows) -> "pd.Categorical[str
 
 
 def _column(dataset: h5py.Dataset, rows: Rows) -> Any:
-    if dataset.ndim != 1 or len(dataset) > MAX_ROWS:
-        raise ValueError("it is not a column")
     if "names" in dataset.attrs:
         return _names_for_indexes(dataset, rows)
     if h5py.check_string_dtype(dataset.dtype):
@@ -77,7 +87,7 @@ def _column(dataset: h5py.Dataset, rows: Rows) -> Any:
         return texts
     if dataset.name in INDEXED:
         raise ValueError("it has no 'names' attribute to say what its indexes stand for")
-    values = dataset[:][rows]
+    values = _values(dataset)[rows]
     if values.dtype.kind == "i":
         return pd.arrays.IntegerArray(values.astype(np.int64), values == UNKNOWN_COUNT)
     return values
@@ -180,8 +190,10 @@ class Survey:
 
         with self._reading(f"/{name}"):
             scales = {axis: self._file[axis] for axis in axes}
-            coords = {k: v[:] if k == "working_set" else _texts(v) for k, v in scales.items()}
+            coords = {k: _values(v) if k == "working_set" else _texts(v) for k, v in scales.items()}
             dataset = self._file[name]
+            if dataset.shape != tuple(map(len, coords.values())):
+                raise ValueError("its shape is not that of its scales")
             attrs = {key: _plain(dataset.attrs[key]) for key in ("units", "description")}
             return xr.DataArray(dataset[...], coords, axes, name, attrs)
 
