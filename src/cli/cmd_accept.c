@@ -5,7 +5,6 @@
 #include "cli/messages.h"
 #include "cli/survey_io.h"
 #include "report/accept/report.h"
-#include "report/accept/rule.h"
 #include "util/files.h"
 #include "util/units.h"
 

@@ -297,12 +297,22 @@ def test_a_repair_that_proves_nothing_is_refused():
         assert message in refusal(path, *options.split())
 
 
-def test_the_page_takes_a_result_of_the_first_release_and_refuses_a_torn_one():
-    rule = {"name": "r", "passed": False, "failed_hosts": ["cn7"]}
-    path = Path("result.json")
-    path.write_text(json.dumps({"passed": False, "rules": [rule]}))
-    assert "1 failing host: cn7" in acceptance.section(path, [])
-    for torn in ({"rules": [rule | {"failures": [{"figure": "1"}]}]}, {"repairs": [{}]}):
-        path.write_text(json.dumps({"passed": False, "rules": [], **torn}))
-        with pytest.raises(InputError, match="is not what"):
-            acceptance.section(path, [])
+def test_the_page_says_what_the_result_says_and_refuses_a_torn_one():
+    fleet(cn1=(100, 100), cn2=(100, 50))
+    rules(NODE_TRIAD)
+    whole, path = result(), Path("result.json")
+    rule = whole["rules"][0]
+    assert rule["text"] == {"figure": "150 GB/s", "limit": "189 GB/s", "margin": "-20.6%"}
+    reworded = whole | {"text": whole["text"] | {"headline": "No <good>"}}
+    path.write_text(json.dumps(reworded))
+    with Survey("survey.h5") as first:
+        assert "No &lt;good&gt;." in acceptance.section(path, [first])
+        for torn in (
+            {"rules": [rule | {"failures": [{"host": "cn2", "text": "1"}]}]},
+            {"rules": [rule | {"name": 1}]},
+            {"repairs": [{}]},
+            {"text": None},
+        ):
+            path.write_text(json.dumps(whole | torn))
+            with pytest.raises(InputError, match=r"is not what .* run that again"):
+                acceptance.section(path, [first])

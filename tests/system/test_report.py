@@ -140,7 +140,7 @@ def test_the_acceptance_table_prints_on_its_own_page(page):
     assert find(page, "#accepted").text == "FAILED: 1 of 2 rules is not met."
     cells = all_texts(page, "#acceptance td")
     assert cells[0].startswith(SCRIPT) and "median of " in cells[0]
-    assert (cells[1], cells[3], cells[9]) == ("FAIL", "65 GB/s", "2,000 GB/s")
+    assert (cells[1], cells[3], cells[9]) == ("FAIL", "65 GB/s", "2 TB/s")
     assert cells[2].endswith("on cn17 numa2") and "cn17" in cells[5]
     page.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
     breaks = find(page, "#acceptance").value_of_css_property("break-before")

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "report/accept/report.h"
+#include "report/accept/wording.h"
 #include "util/csv.h"
 #include "util/units.h"
 

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "report/accept/report.h"
-#include "report/accept/rule.h"
+#include "report/accept/wording.h"
 #include "report/table.h"
 
 static const char *json_unit(const bws_rule_result *result)
@@ -15,7 +15,16 @@ static const char *json_unit(const bws_rule_result *result)
                                                              : "bytes/s";
 }
 
-static void json_failure(bws_json *json, const bws_rule_failure *failure)
+static void json_margin_text(bws_json *json, bws_margin_text said)
+{
+    bws_json_open(json, "text", '{');
+    bws_json_text(json, "figure", said.figure.text);
+    bws_json_text(json, "limit", said.limit.text);
+    bws_json_text(json, "margin", said.margin.text);
+    bws_json_close(json, '}');
+}
+
+static void json_failure(bws_json *json, const bws_rule *rule, const bws_rule_failure *failure)
 {
     bws_json_open(json, NULL, '{');
     bws_json_text(json, "host", failure->host);
@@ -24,6 +33,7 @@ static void json_failure(bws_json *json, const bws_rule_failure *failure)
     bws_json_real(json, "limit", failure->bound);
     bws_json_real(json, "margin", failure->margin);
     bws_json_text(json, "reason", failure->reason);
+    json_margin_text(json, bws_failure_margin_text(rule, failure));
     bws_json_close(json, '}');
 }
 
@@ -50,8 +60,29 @@ static void json_rule(bws_json *json, const bws_rule_result *result)
     bws_json_texts(json, "remarks", (const char *const *)result->remarks.at, result->remarks.count);
     bws_json_open(json, "failures", '[');
     BWS_EACH (failure, result->failures)
-        json_failure(json, failure);
+        json_failure(json, result->rule, failure);
     bws_json_close(json, ']');
+    bws_json_text(json, "subject", bws_subject_text(result->rule).text);
+    json_margin_text(json, bws_rule_margin_text(result));
+    bws_json_close(json, '}');
+}
+
+static void json_result_text(bws_json *json, const bws_acceptance *result, const char *headline,
+                             const char *repairs)
+{
+    bws_json_open(json, "text", '{');
+    bws_json_text(json, "headline", headline);
+    bws_json_text(json, "repairs", repairs);
+    bws_json_open(json, "flaws", '{');
+    for (int kind = 0; kind < BWS_FLAWS; kind++)
+        if (result->flaws[kind].is_present)
+            bws_json_text(json, bws_flaw_texts[kind].name, bws_flaw_texts[kind].meaning);
+    bws_json_close(json, '}');
+    bws_json_open(json, "run_rules", '{');
+    for (int i = 0; result->has_run_rules && i < BWS_RUN_RULES; i++)
+        bws_json_text(json, result->run_rules[i].name, result->run_rules[i].meaning);
+    bws_json_close(json, '}');
+    bws_json_text(json, "unchecked", result->has_run_rules ? "" : BWS_RUN_RULES_UNCHECKED);
     bws_json_close(json, '}');
 }
 
@@ -90,6 +121,9 @@ static void json_replacement(bws_json *json, const bws_replacement *host)
         bws_json_text(json, "device", change->device);
         bws_json_real(json, "before", change->before);
         bws_json_real(json, "after", change->after);
+        char *text = bws_change_text(change);
+        bws_json_text(json, "text", text);
+        free(text);
         bws_json_close(json, '}');
     }
     bws_json_close(json, ']');
@@ -99,6 +133,7 @@ static void json_replacement(bws_json *json, const bws_replacement *host)
 static void json_repair(bws_json *json, const bws_accept_report *report, size_t index)
 {
     const bws_reported_repair *each = &report->repairs.at[index];
+    const bws_acceptance *before = bws_result_after(report, index);
     bws_json_open(json, NULL, '{');
     bws_json_text(json, "survey", each->file.path);
     bws_json_text(json, "survey_sha256", each->file.digest.text);
@@ -107,7 +142,8 @@ static void json_repair(bws_json *json, const bws_accept_report *report, size_t 
         json_replacement(json, host);
     bws_json_close(json, ']');
     bws_json_open(json, "before", '{');
-    json_result(json, bws_result_after(report, index));
+    json_result(json, before);
+    json_result_text(json, before, bws_before_repair_text(before, index).text, "");
     bws_json_close(json, '}');
     bws_json_close(json, '}');
 }
@@ -118,6 +154,8 @@ void bws_json_accept_report(FILE *out, const bws_accept_report *report)
     bws_json json = {.out = out};
     bws_json_open(&json, NULL, '{');
     json_result(&json, result);
+    json_result_text(&json, result, bws_headline_text(result).text,
+                     bws_after_repairs_text(report->repairs.count).text);
     bws_json_open(&json, "repairs", '[');
     for (size_t i = 0; i < report->repairs.count; i++)
         json_repair(&json, report, i);

@@ -30,16 +30,13 @@ static inline const bws_acceptance *bws_result_after(const bws_accept_report *re
     return repairs ? &report->repairs.at[repairs - 1].repair.result : &report->first;
 }
 
-typedef struct {
-    const char *name, *meaning;
-} bws_flaw_text;
-
-extern const bws_flaw_text bws_flaw_texts[BWS_FLAWS];
-
 void bws_print_accept_report(FILE *out, const bws_accept_report *report);
 void bws_json_accept_report(FILE *out, const bws_accept_report *report);
 /* A row for each thing that fails now, so none for a pass. */
 void bws_csv_accept_report(FILE *out, const bws_accept_report *report);
+
+/* A line for each, as it was understood. */
+void bws_print_rules(FILE *out, const bws_rules *rules);
 
 /* Whether each of STREAM's run rules held, in `run` or in all for 0. Prints nothing, and returns
  * false, without a run of the acceptance profile. */

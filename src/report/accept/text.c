@@ -1,17 +1,88 @@
+/* An acceptance as text. */
 #include "report/accept/report.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-#include "report/accept/rule.h"
+#include "report/accept/wording.h"
 #include "report/grid.h"
 #include "util/build_info.h"
 #include "util/hostlist.h"
 #include "util/units.h"
 
-const bws_flaw_text bws_flaw_texts[] = {
-    {"incomplete", "the survey is incomplete"},
-    {"missing", "a host or a device did not answer, crashed or hung"},
-    {"corrupt", "data read back wrong"}};
+#define INDENT "      "
+
+static void print_failing_hosts(FILE *out, const bws_accept_hosts *hosts)
+{
+    if (!hosts->count)
+        return;
+    char *list = bws_hostlist_fold(hosts->at, hosts->count);
+    fprintf(out, INDENT "%zu failing host%s: ", hosts->count, bws_plural(hosts->count));
+    bws_print_escaped(out, list);
+    fputc('\n', out);
+    free(list);
+}
+
+void bws_print_rules(FILE *out, const bws_rules *rules)
+{
+    BWS_EACH (rule, *rules)
+        fprintf(out, "%s: %s, %s\n", bws_printable(rule->name).text, bws_subject_text(rule).text,
+                bws_limits_text(rule).text);
+}
+
+static void print_failures(FILE *out, const bws_rule_result *result)
+{
+    if (!result->failed_hosts.count)
+        return;
+    bws_grid grid = {0};
+    bws_grid_heading(&grid, &INDENT[2]); /* the grid adds two spaces */
+    static const char *const headings[] = {"host", ">figure", ">limit", ">margin", ""};
+    for (size_t i = 0; i < BWS_COUNT(headings); i++)
+        bws_grid_heading(&grid, headings[i]);
+    BWS_EACH (failure, result->failures) {
+        bws_margin_text said = bws_failure_margin_text(result->rule, failure);
+        bws_grid_text(&grid, "");
+        bws_grid_add(&grid, "%s%s%s", failure->host, *failure->device ? " " : "", failure->device);
+        bws_grid_text(&grid, said.figure.text);
+        bws_grid_text(&grid, said.limit.text);
+        bws_grid_text(&grid, said.margin.text);
+        bws_grid_text(&grid, failure->reason);
+    }
+    bws_grid_print(out, &grid);
+}
+
+static void print_figure(FILE *out, const bws_rule_result *result)
+{
+    bws_margin_text said = bws_rule_margin_text(result);
+    fprintf(out, INDENT "figure %s", said.figure.text);
+    if (*result->host)
+        fprintf(out, " on %s%s%s", bws_printable(result->host).text, *result->device ? " " : "",
+                bws_printable(result->device).text);
+    if (*said.margin.text)
+        fprintf(out, ", margin %s", said.margin.text);
+    fprintf(out, "\n" INDENT "from %zu device%s on %zu host%s", result->devices,
+            bws_plural(result->devices), result->hosts, bws_plural(result->hosts));
+    if (result->devices && *result->rule->access) {
+        fprintf(out, ", working set %" PRId64, result->min_working_set_bytes);
+        if (result->max_working_set_bytes > result->min_working_set_bytes)
+            fprintf(out, " to %" PRId64, result->max_working_set_bytes);
+        fprintf(out, " bytes (%s)", bws_bytes_text(result->max_working_set_bytes).text);
+    }
+    fputc('\n', out);
+}
+
+static void print_rule_result(FILE *out, const bws_rule_result *result)
+{
+    fprintf(out, "%s  %s\n" INDENT "%s, %s\n", result->passed ? "pass" : "FAIL",
+            bws_printable(result->rule->name).text, bws_subject_text(result->rule).text,
+            bws_limits_text(result->rule).text);
+    if (result->limit)
+        print_figure(out, result);
+    BWS_EACH (remark, result->remarks)
+        bws_print_folded(out, (int)strlen(INDENT), INDENT "%s", *remark);
+    print_failing_hosts(out, &result->failed_hosts);
+    print_failures(out, result);
+}
 
 static void print_field(FILE *out, const char *name, const char *text)
 {
@@ -76,34 +147,16 @@ static void print_provenance(FILE *out, const bws_accept_report *report)
     print_digest(out, &report->rules);
 }
 
-static void print_headline(FILE *out, const bws_acceptance *result)
-{
-    size_t failed = 0, rules = result->rules.count;
-    const char *other_cause = "the survey broke one of STREAM's run rules";
-    BWS_EACH (rule, result->rules)
-        failed += !rule->passed;
-    for (int kind = 0; kind < BWS_FLAWS; kind++)
-        if (result->flaws[kind].is_present)
-            other_cause = bws_flaw_texts[kind].meaning;
-    if (result->passed)
-        fputs("PASSED: every rule is met\n", out);
-    else if (failed)
-        fprintf(out, "FAILED: %zu of %zu rule%s %s not met\n", failed, rules, bws_plural(rules),
-                failed == 1 ? "is" : "are");
-    else
-        fprintf(out, "FAILED: every rule is met, but %s\n", other_cause);
-}
-
 static void print_result(FILE *out, const bws_acceptance *result, bool only_failures)
 {
     for (int kind = 0; kind < BWS_FLAWS; kind++)
         if (result->flaws[kind].is_present) {
             fprintf(out, "FAIL  %s\n", bws_flaw_texts[kind].meaning);
-            bws_print_failing_hosts(out, &result->flaws[kind].hosts);
+            print_failing_hosts(out, &result->flaws[kind].hosts);
         }
     BWS_EACH (rule, result->rules)
         if (!only_failures || !rule->passed)
-            bws_print_rule_result(out, rule);
+            print_rule_result(out, rule);
 }
 
 static void add_replacement(bws_grid *grid, const bws_replacement *host,
@@ -114,13 +167,9 @@ static void add_replacement(bws_grid *grid, const bws_replacement *host,
     bws_grid_text(grid, bws_same_host(host->host, host->replaces) ? "" : host->replaces);
     bws_grid_text(grid, before);
     bws_grid_text(grid, host->fails_now ? "FAIL" : "pass");
-    if (!change) {
-        bws_grid_text(grid, "");
-        return;
-    }
-    bws_grid_add(grid, "%s%s%s: from %s to %s", change->rule->name, *change->device ? ", " : "",
-                 change->device, bws_own_figure_text(change->rule, change->before).text,
-                 bws_own_figure_text(change->rule, change->after).text);
+    char *text = change ? bws_change_text(change) : NULL;
+    bws_grid_text(grid, text ? text : "");
+    free(text);
 }
 
 static void print_repair(FILE *out, const bws_accept_report *report, size_t index)
@@ -138,23 +187,21 @@ static void print_repair(FILE *out, const bws_accept_report *report, size_t inde
             add_replacement(&grid, host, NULL);
     }
     bws_grid_print(out, &grid);
-    fprintf(out, "\nThe %s was ", index ? "result before this repair" : "first result");
-    print_headline(out, bws_result_after(report, index));
+    fprintf(out, "\n%s\n", bws_before_repair_text(bws_result_after(report, index), index).text);
     print_result(out, bws_result_after(report, index), true);
 }
 
 void bws_print_accept_report(FILE *out, const bws_accept_report *report)
 {
     const bws_acceptance *result = bws_result_after(report, report->repairs.count);
-    print_headline(out, result);
+    fprintf(out, "%s\n", bws_headline_text(result).text);
     if (report->repairs.count)
-        fprintf(out, "This is after %zu repair%s. The first result is further down.\n",
-                report->repairs.count, bws_plural(report->repairs.count));
+        fprintf(out, "%s\n", bws_after_repairs_text(report->repairs.count).text);
     fputc('\n', out);
     print_result(out, result, false);
     fputc('\n', out);
     if (!bws_print_run_rules(out, result->survey, result->run))
-        fputs("STREAM's run rules were not checked: that takes 'run --profile acceptance'.\n", out);
+        fputs(BWS_RUN_RULES_UNCHECKED "\n", out);
     for (size_t i = 0; i < report->repairs.count; i++)
         print_repair(out, report, i);
     print_provenance(out, report);
