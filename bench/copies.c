@@ -36,9 +36,8 @@ static double noise(void)
 }
 
 /* Devices differ by 2%, and the samples of one by 1%. */
-static void add_noise(bws_whole_measurement *whole, bws_sample first, bws_sample *samples)
+static void add_noise(bws_measurement *row, bws_sample first, bws_sample *samples)
 {
-    bws_measurement *row = &whole->row;
     int64_t bytes = BWS_MAX(5000000000 / row->working_set_bytes, 1) * row->working_set_bytes;
     int64_t start_ns = first.start_ns + (int64_t)(1e6 * noise()), total_ns = 0;
     double rate = row->bandwidth_bytes_per_s * (0.99 + 0.02 * noise());
@@ -49,17 +48,17 @@ static void add_noise(bws_whole_measurement *whole, bws_sample first, bws_sample
         total_ns += samples[i].duration_ns;
     }
     row->stored_samples = row->samples = SAMPLES;
-    whole->metrics.efficiency *= rate / row->bandwidth_bytes_per_s;
+    row->efficiency *= rate / row->bandwidth_bytes_per_s;
     row->bandwidth_bytes_per_s = rate;
-    whole->metrics.best_bytes_per_s = rate * (1 + 0.005 * noise());
-    whole->metrics.worst_bytes_per_s = rate * (1 - 0.005 * noise());
+    row->best_bytes_per_s = rate * (1 + 0.005 * noise());
+    row->worst_bytes_per_s = rate * (1 - 0.005 * noise());
     row->start_skew_ns = (int64_t)(5e3 * noise());
-    whole->metrics.bytes = SAMPLES * bytes;
-    whole->metrics.duration_ns = (double)total_ns;
-    whole->metrics.access_count = SAMPLES * bytes / 64;
-    whole->metrics.cache_hit_rate = noise();
-    whole->metrics.cache_misses = (int64_t)(1e8 * noise());
-    whole->metrics.peak_memory_bytes = row->working_set_bytes;
+    row->bytes = SAMPLES * bytes;
+    row->duration_ns = (double)total_ns;
+    row->access_count = SAMPLES * bytes / 64;
+    row->cache_hit_rate = noise();
+    row->cache_misses = (int64_t)(1e8 * noise());
+    row->peak_memory_bytes = row->working_set_bytes;
     row->evidence.huge_page_share = 1;
     row->evidence.other_load_cores = noise() / 50;
 }
@@ -76,9 +75,9 @@ static void draw_results(const bws_message *original, bws_buffer *into, size_t c
             for (size_t i = 0; table != BWS_MEASUREMENTS && i < rows->tables[table].count; i++)
                 bws_wire_put_row(draw, table, bws_survey_row(rows, table, i), NULL);
         BWS_EACH (exact, rows->measurements) {
-            bws_whole_measurement row = {*exact, bws_metrics_of(rows, exact)};
+            bws_measurement row = *exact;
             bws_sample samples[SAMPLES];
-            bws_sample_walk walk = bws_walk_samples(&rows->packed_samples, exact, NULL);
+            bws_sample_walk walk = bws_walk_samples(&rows->packed_samples, exact);
             if (bws_next_sample(&walk))
                 add_noise(&row, walk.sample, samples);
             bws_wire_put_row(draw, BWS_MEASUREMENTS, &row, samples);

@@ -90,12 +90,12 @@ static void put_slot(fleet *f, const char *host, int slot, bws_buffer *rows)
         outcome.evidence.huge_page_share = 1;
         outcome.evidence.other_load_cores = noise(f) / 50;
         bws_measurement_text text;
-        bws_whole_measurement whole =
+        bws_measurement row =
             bws_measurement_of(&f->topology, device, task, &outcome, samples, &text);
-        whole.row.host = host;
-        whole.row.attempt = 1;
-        whole.row.slot = slot;
-        bws_wire_put_row(rows, BWS_MEASUREMENTS, &whole, samples);
+        row.host = host;
+        row.attempt = 1;
+        row.slot = slot;
+        bws_wire_put_row(rows, BWS_MEASUREMENTS, &row, samples);
     }
 }
 

@@ -60,16 +60,16 @@ static void add_device(bws_survey *survey, const char *host, const char *name, c
     device.run = 1;
     device.kind = BWS_KIND_NUMA;
     bws_survey_add_pooled(survey, BWS_DEVICES, &device);
-    bws_whole_measurement whole;
-    bws_survey_blank_row(survey, BWS_MEASUREMENTS, &whole);
-    whole.row.host = host;
-    whole.row.device = device.name;
-    whole.row.run = whole.row.attempt = 1;
-    whole.row.working_set_bytes = BWS_GIB;
+    bws_measurement row;
+    bws_survey_blank_row(survey, BWS_MEASUREMENTS, &row);
+    row.host = host;
+    row.device = device.name;
+    row.run = row.attempt = 1;
+    row.working_set_bytes = BWS_GIB;
     for (size_t i = 0; i < BWS_COUNT(accesses); i++) {
-        whole.row.access = bws_intern(survey->names, accesses[i]);
-        whole.row.bandwidth_bytes_per_s = rates[i];
-        bws_survey_add_pooled(survey, BWS_MEASUREMENTS, &whole);
+        row.access = bws_intern(survey->names, accesses[i]);
+        row.bandwidth_bytes_per_s = rates[i];
+        bws_survey_add_pooled(survey, BWS_MEASUREMENTS, &row);
     }
 }
 

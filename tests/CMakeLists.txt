@@ -15,11 +15,6 @@ foreach(source ${unit_tests})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-# HDF5 never frees a file that it could not close, which this test brings about.
-file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/hdf5.supp "leak:libhdf5\n")
-set_tests_properties(
-  test_spool PROPERTIES ENVIRONMENT LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_BINARY_DIR}/hdf5.supp)
-
 target_compile_definitions(test_causes PRIVATE BWS_DOCS="${PROJECT_SOURCE_DIR}/docs")
 
 target_compile_definitions(test_api PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")

@@ -25,12 +25,11 @@ static void count_members(bws_trial *t)
 static double peak_of(const bws_survey *survey, const bws_term *term)
 {
     const bws_measurement *row = term->row;
-    bws_row_metrics metrics = bws_metrics_of(survey, row);
-    if (metrics.peak_bytes_per_s > 0)
-        return metrics.peak_bytes_per_s;
+    if (row->peak_bytes_per_s > 0)
+        return row->peak_bytes_per_s;
     if (term->device->peak_bytes_per_s > 0 && bws_access_of(survey, row)->memory == BWS_AT_LOCAL)
         return term->device->peak_bytes_per_s;
-    return metrics.efficiency > 0 ? row->bandwidth_bytes_per_s / metrics.efficiency : NAN;
+    return row->efficiency > 0 ? row->bandwidth_bytes_per_s / row->efficiency : NAN;
 }
 
 static int sum_terms(bws_trial *t, const bws_term *terms, size_t count, bws_rule_figure *sum,

@@ -117,7 +117,7 @@ static double extreme_of_sum(const bws_survey *survey, const bws_term *terms, si
 static long double mean_rate(const bws_survey *survey, const bws_measurement *row)
 {
     long double total = 0;
-    for (bws_sample_walk walk = bws_walk_samples(&survey->packed_samples, row, NULL);
+    for (bws_sample_walk walk = bws_walk_samples(&survey->packed_samples, row);
          bws_next_sample(&walk);)
         total += bws_sample_rate(&walk.sample);
     return total / row->stored_samples;
@@ -128,8 +128,7 @@ int bws_sum_statistic(const bws_survey *survey, bws_statistic statistic, const b
 {
     bool is_best = statistic == BWS_STATISTIC_BEST, is_mean = statistic == BWS_STATISTIC_MEAN;
     bool is_extreme = is_best || statistic == BWS_STATISTIC_WORST;
-    bws_row_metrics first = bws_metrics_of(survey, terms->row);
-    *bytes_per_s = is_best ? first.best_bytes_per_s : first.worst_bytes_per_s;
+    *bytes_per_s = is_best ? terms->row->best_bytes_per_s : terms->row->worst_bytes_per_s;
     if (is_extreme && count == 1 && !isnan(*bytes_per_s))
         return 0;
     long double total = 0;

@@ -50,9 +50,8 @@ static bws_phrase find_obstacle(bws_trial *t, const bws_device *device, const bw
     } else if (t->rule->min_samples && row->samples < t->rule->min_samples) {
         BWS_FORMAT(why.text, "%" PRId32 " samples, not %" PRId32, row->samples,
                    t->rule->min_samples);
-    } else if (bws_metrics_of(t->survey, row).duration_ns < (double)t->rule->min_soak_ns) {
-        BWS_FORMAT(why.text, "it soaked for %.0f s, not %.0f s",
-                   floor(bws_metrics_of(t->survey, row).duration_ns / 1e9),
+    } else if (row->duration_ns < (double)t->rule->min_soak_ns) {
+        BWS_FORMAT(why.text, "it soaked for %.0f s, not %.0f s", floor(row->duration_ns / 1e9),
                    ceil((double)t->rule->min_soak_ns / 1e9));
     }
     return why;
@@ -65,13 +64,12 @@ static int add_device(bws_trial *t, const bws_device *device, const bws_measurem
     if (row && row->status == BWS_OK && t->rule->min_samples && row->samples < 0)
         return bws_fail(err, "the survey does not say how many samples %s %s had", row->host,
                         row->device);
-    if (row && row->status == BWS_OK && t->rule->min_soak_ns &&
-        !(bws_metrics_of(t->survey, row).duration_ns >= 0))
+    if (row && row->status == BWS_OK && t->rule->min_soak_ns && !(row->duration_ns >= 0))
         return bws_fail(err, "the survey does not say how long %s %s soaked", row->host,
                         row->device);
     bws_phrase why = find_obstacle(t, device, row);
     if (row && !*why.text) {
-        BWS_PUSH(t->terms, (bws_term){device, row, bws_metrics_of(t->survey, row).wave});
+        BWS_PUSH(t->terms, (bws_term){device, row, row->wave});
     } else if (device->status == BWS_DEVICE_EXCLUDED) {
         t->excluded_devices++;
     } else if (bws_is_unsupported_gpu(device)) {

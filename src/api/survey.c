@@ -73,7 +73,7 @@ static const bws_sample_row *seek_sample(const bws_survey *survey, size_t index,
     for (; index >= at->before + owner->stored_samples; owner++, at->row.measurement++)
         at->before += owner->stored_samples;
     if (!at->walk.left)
-        at->walk = bws_walk_samples(&survey->packed_samples, owner, NULL);
+        at->walk = bws_walk_samples(&survey->packed_samples, owner);
     while (at->before + owner->stored_samples - at->walk.left <= index)
         bws_next_sample(&at->walk);
     at->row.sample = at->walk.sample;
@@ -98,11 +98,9 @@ static int copy_cells(const bws_survey *survey, const char *table, const char *n
     if (first > rows || count > rows - first)
         return bws_fail_as(err, BWS_ERROR_NOT_FOUND, "/%s has only %zu rows", table, rows);
     sample_cursor cursor = {0};
-    bws_any_row room;
     for (size_t i = 0; i < count; i++) {
-        const void *row = id == BWS_SAMPLES
-                              ? seek_sample(survey, first + i, &cursor)
-                              : bws_survey_whole_row(survey, (bws_table_id)id, first + i, &room);
+        const void *row = id == BWS_SAMPLES ? seek_sample(survey, first + i, &cursor)
+                                            : bws_survey_row(survey, (bws_table_id)id, first + i);
         if (type == BWS_VALUE_COUNT)
             ((int64_t *)values)[i] = bws_cell_count(row, column);
         else if (type == BWS_VALUE_REAL)

@@ -186,23 +186,22 @@ static void put_row(const bws_leader *leader, const bws_led_device *device, cons
     bws_sample *samples = device->result ? (bws_sample *)(device->result + 1) : NULL;
 
     bws_measurement_text text;
-    bws_whole_measurement whole =
+    bws_measurement row =
         bws_measurement_of(leader->topology, device->plan, task, outcome, samples, &text);
-    bws_measurement *row = &whole.row;
-    row->host = leader->session->host.text;
-    row->attempt = stage->attempt;
-    row->slot = stage->number;
+    row.host = leader->session->host.text;
+    row.attempt = stage->attempt;
+    row.slot = stage->number;
     if (stage->kind == BWS_SOAK_STAGE) /* all ran together, so they may be summed */
-        whole.metrics.wave = 0;
+        row.wave = 0;
     if (!was_agreed)
-        row->start_skew_ns = -1;
+        row.start_skew_ns = -1;
     if (device->result && device->plan->kind == BWS_KIND_NUMA) {
-        row->evidence.other_load_cores = other_load_cores(leader, device);
-        put_threads(leader, device, task, row, rows);
+        row.evidence.other_load_cores = other_load_cores(leader, device);
+        put_threads(leader, device, task, &row, rows);
     }
-    for (uint32_t i = 0; samples && i < row->stored_samples; i++)
+    for (uint32_t i = 0; samples && i < row.stored_samples; i++)
         samples[i].start_ns += leader->clock.offset_ns - leader->origin_ns;
-    bws_wire_put_row(rows, BWS_MEASUREMENTS, &whole, samples);
+    bws_wire_put_row(rows, BWS_MEASUREMENTS, &row, samples);
 }
 
 void bws_leader_run_stage(bws_leader *leader, const bws_stage *stage, int32_t stage_index,

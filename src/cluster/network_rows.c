@@ -78,16 +78,16 @@ static outcome outcome_of(const bws_network *network, const bws_net_host *host, 
     return found;
 }
 
-static void set_figures(bws_whole_measurement *whole, const bws_transfer *best)
+static void set_figures(bws_measurement *row, const bws_transfer *best)
 {
-    whole->row.bandwidth_bytes_per_s = best->bytes_per_s;
-    whole->metrics.best_bytes_per_s = best->best_bytes_per_s;
-    whole->metrics.worst_bytes_per_s = best->worst_bytes_per_s;
-    whole->row.samples = best->samples;
-    whole->metrics.bytes = best->bytes;
-    whole->metrics.duration_ns = (double)best->duration_ns;
-    whole->metrics.latency_ns = best->latency_ns;
-    whole->metrics.pattern = BWS_PATTERN_SEQUENTIAL;
+    row->bandwidth_bytes_per_s = best->bytes_per_s;
+    row->best_bytes_per_s = best->best_bytes_per_s;
+    row->worst_bytes_per_s = best->worst_bytes_per_s;
+    row->samples = best->samples;
+    row->bytes = best->bytes;
+    row->duration_ns = (double)best->duration_ns;
+    row->latency_ns = best->latency_ns;
+    row->pattern = BWS_PATTERN_SEQUENTIAL;
 }
 
 static void add_device(const bws_network *network, const bws_net_host *host, size_t index,
@@ -106,25 +106,24 @@ static void add_device(const bws_network *network, const bws_net_host *host, siz
 
     outcome found = outcome_of(network, host, index);
     for (int direction = 0; direction < BWS_DIRECTIONS; direction++) {
-        bws_whole_measurement whole = bws_blank_measurement();
-        bws_measurement *row = &whole.row;
-        row->host = host->name;
-        row->device = each->name;
-        row->access = accesses[direction];
-        row->model = host->model;
-        row->kernel_id = BWS_NETWORK_KERNEL;
-        row->working_set_bytes = BWS_MESSAGES_IN_FLIGHT * BWS_MESSAGE_BYTES;
-        row->level = BWS_LEVEL_LINK;
-        row->threads = (int32_t)host->devices.count;
-        row->run = row->attempt = 1;
-        row->status = found.status != BWS_OK ? found.status : each->best[direction].status;
-        row->blameless = found.blameless;
-        row->reason = row->status != BWS_SKIPPED ? found.reason
-                      : stop_reason              ? stop_reason
-                                                 : "no rank on another host answered it";
-        if (row->status == BWS_OK)
-            set_figures(&whole, &each->best[direction]);
-        bws_survey_add(network->survey, BWS_MEASUREMENTS, &whole);
+        bws_measurement row = bws_blank_measurement();
+        row.host = host->name;
+        row.device = each->name;
+        row.access = accesses[direction];
+        row.model = host->model;
+        row.kernel_id = BWS_NETWORK_KERNEL;
+        row.working_set_bytes = BWS_MESSAGES_IN_FLIGHT * BWS_MESSAGE_BYTES;
+        row.level = BWS_LEVEL_LINK;
+        row.threads = (int32_t)host->devices.count;
+        row.run = row.attempt = 1;
+        row.status = found.status != BWS_OK ? found.status : each->best[direction].status;
+        row.blameless = found.blameless;
+        row.reason = row.status != BWS_SKIPPED ? found.reason
+                     : stop_reason             ? stop_reason
+                                               : "no rank on another host answered it";
+        if (row.status == BWS_OK)
+            set_figures(&row, &each->best[direction]);
+        bws_survey_add(network->survey, BWS_MEASUREMENTS, &row);
     }
 }
 

@@ -117,9 +117,8 @@ static const char *device_name(reader *in, const char *text)
     return bws_intern(in->names, bws_kind_of_device(lower.text) ? lower.text : text);
 }
 
-static int read_cell(reader *in, size_t index, bws_whole_measurement *whole, bws_error *err)
+static int read_cell(reader *in, size_t index, bws_measurement *row, bws_error *err)
 {
-    bws_measurement *row = &whole->row;
     const bws_column *column = &bws_tables[BWS_MEASUREMENTS].columns[index];
     const char *cell = bws_csv_cell(in->csv, index);
     bws_phrase word;
@@ -130,20 +129,20 @@ static int read_cell(reader *in, size_t index, bws_whole_measurement *whole, bws
             return -1;
         if (is_unknown(word.text))
             return 0;
-        return (column->type == BWS_COLUMN_COUNT ? read_count : read_real)(word.text, column, whole,
+        return (column->type == BWS_COLUMN_COUNT ? read_count : read_real)(word.text, column, row,
                                                                            err);
     }
     if (column->type == BWS_COLUMN_TEXT && index != DEVICE && index != ACCESS) {
         if (strlen(cell) > BWS_IMPORT_MAX_TEXT_BYTES)
             return bws_fail(err, "it is over %s", bws_bytes_text(BWS_IMPORT_MAX_TEXT_BYTES).text);
-        bws_cell_set_text(whole, column, bws_intern(in->names, cell));
+        bws_cell_set_text(row, column, bws_intern(in->names, cell));
         return 0;
     }
     if (bws_csv_word(in->csv, index, &word, err))
         return -1;
     if (index != DEVICE)
         return index == ACCESS ? read_access(in, word.text, row, err)
-                               : read_choice(word.text, column, whole, err);
+                               : read_choice(word.text, column, row, err);
     row->device = device_name(in, word.text);
     return *row->device ? 0 : bws_fail(err, "it is empty");
 }
@@ -201,32 +200,31 @@ static int read_facts(reader *in, bws_import *import, const bws_measurement *row
 static int read_rows(reader *in, bws_import *import, bws_error *err)
 {
     const bws_table *table = &bws_tables[BWS_MEASUREMENTS];
-    bws_whole_measurement blank;
+    bws_measurement blank;
     bws_survey_blank_row(import->survey, BWS_MEASUREMENTS, &blank);
-    blank.row.attempt = blank.row.run = 1;
+    blank.attempt = blank.run = 1;
     if (import->devices.count)
-        blank.row.device = bws_import_device(import, "", 0);
+        blank.device = bws_import_device(import, "", 0);
     size_t rows = import->survey->measurements.count;
     int more;
     while ((more = bws_csv_next(in->csv, err)) > 0) {
-        bws_whole_measurement whole = blank;
-        bws_measurement *row = &whole.row;
+        bws_measurement row = blank;
         size_t line = bws_csv_line(in->csv);
         if (bws_csv_is_commented_out(in->csv)) {
             count_line(&in->commented, line);
             continue;
         }
         for (size_t i = 0; i < table->column_count; i++)
-            if (bws_csv_has_column(in->csv, i) && read_cell(in, i, &whole, err))
+            if (bws_csv_has_column(in->csv, i) && read_cell(in, i, &row, err))
                 return bws_fail_in(err, "line %zu, %s", line, table->columns[i].name);
-        if (row->status == BWS_OK && isnan(row->bandwidth_bytes_per_s)) {
-            row->status = BWS_SKIPPED;
-            row->reason = bws_intern(in->names, "the imported row has no bandwidth");
+        if (row.status == BWS_OK && isnan(row.bandwidth_bytes_per_s)) {
+            row.status = BWS_SKIPPED;
+            row.reason = bws_intern(in->names, "the imported row has no bandwidth");
             count_line(&in->unknown, line);
         }
-        if (bws_import_row(import, &whole, line, err))
+        if (bws_import_row(import, &row, line, err))
             return bws_fail_in(err, "line %zu", line);
-        if (read_facts(in, import, row, err))
+        if (read_facts(in, import, &row, err))
             return -1;
     }
     if (!more && in->unknown.count &&

@@ -8,8 +8,7 @@
 #define BWS_IMPORT_MAX_TEXT_BYTES (4 << 20)
 
 /* Checks and appends a row whose text is pooled. */
-int bws_import_row(bws_import *import, const bws_whole_measurement *whole, size_t line,
-                   bws_error *err);
+int bws_import_row(bws_import *import, const bws_measurement *row, size_t line, bws_error *err);
 
 typedef enum {
     BWS_FACT_MEMORY,

@@ -22,14 +22,13 @@ static const char *input_of(const bws_import *import, size_t origin)
     return import->inputs.at[origin >> LINE_BITS];
 }
 
-int bws_import_row(bws_import *import, const bws_whole_measurement *whole, size_t line,
-                   bws_error *err)
+int bws_import_row(bws_import *import, const bws_measurement *row, size_t line, bws_error *err)
 {
-    if (strlen(whole->row.host) > BWS_MAX_HOST_NAME)
+    if (strlen(row->host) > BWS_MAX_HOST_NAME)
         return bws_fail(err, "the host's name is over %d bytes", BWS_MAX_HOST_NAME);
-    if (bws_measurement_validate(&whole->row, err))
+    if (bws_measurement_validate(row, err))
         return -1;
-    bws_measurement *added = bws_survey_add_pooled(import->survey, BWS_MEASUREMENTS, whole);
+    bws_measurement *added = bws_survey_add_pooled(import->survey, BWS_MEASUREMENTS, row);
     added->first_sample = (import->inputs.count - 1) << LINE_BITS | (uint32_t)line;
     return 0;
 }
@@ -148,11 +147,10 @@ static void add_hosts_and_devices(bws_survey *survey)
         }
         if (!*device->model)
             device->model = row->model;
-        bws_row_metrics metrics = bws_metrics_of(survey, row);
         if (device->wave < 0)
-            device->wave = metrics.wave;
+            device->wave = row->wave;
         if (isnan(device->peak_bytes_per_s) && row->level != BWS_LEVEL_LINK)
-            device->peak_bytes_per_s = metrics.peak_bytes_per_s;
+            device->peak_bytes_per_s = row->peak_bytes_per_s;
         if (device->kind == BWS_KIND_NUMA && !*host->cpu_model)
             host->cpu_model = row->model;
         row->first_sample = 0;

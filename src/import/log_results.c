@@ -66,9 +66,8 @@ static const char *kernel_id(bws_names *names, const bws_setup *setup)
 }
 
 /* Runs at another size, or on another device, are no repeats. */
-static int add_attempt(bws_log *log, bws_whole_measurement *whole, size_t line, bws_error *err)
+static int add_attempt(bws_log *log, bws_measurement *row, size_t line, bws_error *err)
 {
-    bws_measurement *row = &whole->row;
     char probe[96];
     if (!log->probes)
         log->probes = bws_names_create();
@@ -82,13 +81,12 @@ static int add_attempt(bws_log *log, bws_whole_measurement *whole, size_t line, 
                         "repeated runs are taken for attempts on one device, and their median is "
                         "judged; if they are not, give each host a file or a label, and name the "
                         "devices as in --device 'gpu[0-3]'");
-    return bws_import_row(log->import, whole, line, err) ? bws_fail_in(err, "line %zu", line) : 0;
+    return bws_import_row(log->import, row, line, err) ? bws_fail_in(err, "line %zu", line) : 0;
 }
 
-static int add_unfinished(bws_log *log, const bws_execution *done, bws_whole_measurement *whole,
+static int add_unfinished(bws_log *log, const bws_execution *done, bws_measurement *row,
                           bws_error *err)
 {
-    bws_measurement *row = &whole->row;
     bws_names *names = log->import->survey->names;
     row->access = bws_intern(names, "triad"); /* which both programs run unless told otherwise */
     row->samples = -1;
@@ -100,33 +98,32 @@ static int add_unfinished(bws_log *log, const bws_execution *done, bws_whole_mea
         row->blameless = (int8_t)(done->is_blameless || log->was_cancelled);
         bws_import_note(log->import, "a run that starts and has no results is recorded as failed");
     }
-    return add_attempt(log, whole, done->start_line, err);
+    return add_attempt(log, row, done->start_line, err);
 }
 
 int bws_log_add_execution(bws_log *log, const bws_setup *setup, const bws_execution *done,
                           bws_error *err)
 {
     bws_names *names = log->import->survey->names;
-    bws_whole_measurement whole;
-    bws_measurement *row = &whole.row;
-    bws_survey_blank_row(log->import->survey, BWS_MEASUREMENTS, &whole);
-    if (name_device(log, setup, done->device_number, &row->device, err))
+    bws_measurement row;
+    bws_survey_blank_row(log->import->survey, BWS_MEASUREMENTS, &row);
+    if (name_device(log, setup, done->device_number, &row.device, err))
         return -1;
-    row->host = log->host;
-    row->run = 1;
-    row->model = bws_intern(names, setup->model);
-    row->kernel_id = kernel_id(names, setup);
-    row->threads = count_or_unknown(setup->ranks > 0 ? setup->ranks * fmax(setup->threads, 1)
-                                                     : setup->threads);
+    row.host = log->host;
+    row.run = 1;
+    row.model = bws_intern(names, setup->model);
+    row.kernel_id = kernel_id(names, setup);
+    row.threads = count_or_unknown(setup->ranks > 0 ? setup->ranks * fmax(setup->threads, 1)
+                                                    : setup->threads);
     /* The first pass is dropped, and in Fortran with MPI the last one too. */
-    row->samples = count_or_unknown(setup->passes - 1 - (setup->is_fortran && setup->ranks > 0));
+    row.samples = count_or_unknown(setup->passes - 1 - (setup->is_fortran && setup->ranks > 0));
     log->max_ranks = fmax(log->max_ranks, setup->ranks);
     if (done->is_corrupt) {
-        row->status = BWS_CORRUPT;
-        row->reason = bws_intern(names, "the benchmark's own validation failed");
+        row.status = BWS_CORRUPT;
+        row.reason = bws_intern(names, "the benchmark's own validation failed");
     }
     if (!done->has_results)
-        return add_unfinished(log, done, &whole, err);
+        return add_unfinished(log, done, &row, err);
     if (setup->ranks > 1)
         bws_import_note(log->import,
                         "each figure is a sum over %.0f ranks, which is one host's only if they "
@@ -137,13 +134,12 @@ int bws_log_add_execution(bws_log *log, const bws_setup *setup, const bws_execut
     for (bws_access_kind kind = 0; kind < BWS_STREAM_KERNELS; kind++) {
         if (!done->results[kind].line)
             continue;
-        row->access = bws_intern(names, bws_access_kind_name(kind));
-        row->working_set_bytes =
+        row.access = bws_intern(names, bws_access_kind_name(kind));
+        row.working_set_bytes =
             llround(done->results[kind].array_bytes) * bws_access_kind_buffers(kind);
         if (!done->is_corrupt)
-            row->bandwidth_bytes_per_s = whole.metrics.best_bytes_per_s =
-                done->results[kind].bytes_per_s;
-        if (add_attempt(log, &whole, done->results[kind].line, err))
+            row.bandwidth_bytes_per_s = row.best_bytes_per_s = done->results[kind].bytes_per_s;
+        if (add_attempt(log, &row, done->results[kind].line, err))
             return -1;
     }
     return 0;

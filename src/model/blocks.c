@@ -7,29 +7,15 @@ bws_block *bws_block_create(const bws_survey *survey, bws_table_id table)
     bws_block *block = bws_alloc(1, sizeof *block);
     block->survey = survey;
     block->table = table;
-    if (table == BWS_MEASUREMENTS || table == BWS_SAMPLES)
+    if (table == BWS_SAMPLES)
         block->room = bws_alloc(BWS_BLOCK_ROWS, bws_tables[table].row_bytes);
     return block;
 }
 
 void bws_block_destroy(bws_block *block)
 {
-    bws_spool_cache_free(&block->cache);
     free(block->room);
     free(block);
-}
-
-static void join_metrics(bws_block *block)
-{
-    const bws_survey *survey = block->survey;
-    bws_whole_measurement *whole = block->room;
-    for (size_t i = 0; i < block->count; i++, whole++) {
-        whole->row = survey->measurements.at[block->start + i];
-        memcpy(&whole->metrics,
-               bws_spool_read(&survey->metrics, whole->row.metrics_number * sizeof whole->metrics,
-                              sizeof whole->metrics, &block->cache),
-               sizeof whole->metrics);
-    }
 }
 
 static void unpack_samples(bws_block *block)
@@ -41,7 +27,7 @@ static void unpack_samples(bws_block *block)
         const bws_measurement *owner = &survey->measurements.at[block->measurement];
         size_t wanted = block->start + block->count;
         if (block->samples_before + owner->stored_samples > wanted) {
-            bws_sample_walk walk = bws_walk_samples(&survey->packed_samples, owner, &block->cache);
+            bws_sample_walk walk = bws_walk_samples(&survey->packed_samples, owner);
             for (size_t passed = block->samples_before; passed < wanted; passed++)
                 bws_next_sample(&walk);
             block->count +=
@@ -63,9 +49,7 @@ bool bws_block_seek(bws_block *block, size_t start)
         return block->count;
     }
     block->count = BWS_MIN(BWS_BLOCK_ROWS, block->survey->tables[block->table].count - start);
-    if (block->table == BWS_MEASUREMENTS)
-        join_metrics(block);
-    else if (block->count)
+    if (block->count)
         block->rows = bws_survey_row(block->survey, block->table, start);
     return block->count;
 }

@@ -13,7 +13,6 @@ typedef struct {
     bws_table_id table;
     void *room;                         /* for the rows that a survey does not hold as they are */
     size_t measurement, samples_before; /* where the samples of the next block are sought */
-    bws_spool_cache cache;
 } bws_block;
 
 /* It is empty until it is moved on. */

@@ -37,9 +37,9 @@ void bws_row_clear(bws_table_id table, void *row)
     }
 }
 
-bws_whole_measurement bws_blank_measurement(void)
+bws_measurement bws_blank_measurement(void)
 {
-    bws_whole_measurement blank;
+    bws_measurement blank;
     bws_row_clear(BWS_MEASUREMENTS, &blank);
     return blank;
 }

@@ -26,14 +26,6 @@ static const char *const memory_type_names[] = {"", "host", "pinned-host", "devi
 #define TEXT(field, description) COLUMN(#field, field, TEXT, NULL, description, NULL, 0)
 #define CHOICE(field, names, description)                                                          \
     COLUMN(#field, field, CHOICE, NULL, description, names, BWS_COUNT(names))
-#define APART(name, field, type, ...)                                                              \
-    {                                                                                              \
-        name, BWS_COLUMN_##type, offsetof(bws_whole_measurement, metrics.field),                   \
-            sizeof(((bws_row_metrics *)0)->field), __VA_ARGS__                                     \
-    }
-#define METRIC(field, ...) APART(#field, field, __VA_ARGS__)
-#define METRIC_CHOICE(field, names, description)                                                   \
-    METRIC(field, CHOICE, NULL, description, names, BWS_COUNT(names))
 #define EVIDENCE(field, ...) NUMBER(#field, evidence.field, __VA_ARGS__)
 #define BY(field) (x->field != y->field) ? BWS_COMPARE(x->field, y->field):
 #define BY_NAME(field)                                                                             \
@@ -155,32 +147,32 @@ static const bws_column measurements_columns[] = {
     CHOICE(level, bws_level_names, "where the working set lives"),
     COUNT(threads, NULL, "CPU threads"),
     COUNT(samples, NULL, "timed samples"),
-    METRIC(bytes, COUNT, "bytes", "what the kernel asked for, over all samples"),
-    METRIC(duration_ns, REAL, "ns", "the time of all samples"),
-    METRIC(best_bytes_per_s, REAL, RATE, "the fastest sample"),
-    METRIC(worst_bytes_per_s, REAL, RATE, "the slowest sample"),
+    COUNT(bytes, "bytes", "what the kernel asked for, over all samples"),
+    REAL(duration_ns, "ns", "the time of all samples"),
+    REAL(best_bytes_per_s, RATE, "the fastest sample"),
+    REAL(worst_bytes_per_s, RATE, "the slowest sample"),
     COUNT(start_skew_ns, "ns", "how long after the agreed instant the last thread started"),
-    METRIC(latency_ns, REAL, "ns", "the time of one dependent load, in the median sample"),
-    METRIC(efficiency, REAL, NULL, "bandwidth over the peak, for memory"),
+    REAL(latency_ns, "ns", "the time of one dependent load, in the median sample"),
+    REAL(efficiency, NULL, "bandwidth over the peak, for memory"),
     TEXT(model, "the CPU or GPU model"),
     TEXT(size_class, "the size as it was asked for"),
-    METRIC(wave, COUNT, NULL, "devices of one wave run at the same time; from 0"),
+    COUNT(wave, NULL, "devices of one wave run at the same time; from 0"),
     RUN,
     TEXT(kernel_id, "the kernel and its revision"),
     TEXT(reason, "why the status is not ok"),
     COUNT(slot, NULL, "measurements of one run, slot and attempt started together"),
-    METRIC(access_count, COUNT, NULL, "loads and stores, over all samples"),
-    METRIC_CHOICE(pattern, pattern_names, "the order of the accesses"),
-    METRIC(cache_hit_rate, REAL, NULL, "the share of last-level cache references that hit"),
-    METRIC(cache_misses, COUNT, NULL, "last-level cache misses, over all samples"),
-    METRIC_CHOICE(source, memory_type_names, "the memory that data came from"),
-    METRIC_CHOICE(destination, memory_type_names, "the memory that it went to"),
-    METRIC(alignment_bytes, COUNT, "bytes", "the alignment of every access"),
-    METRIC(coalesced, COUNT, NULL, "1 where neighbouring accesses are neighbours in memory"),
-    METRIC(peak_memory_bytes, COUNT, "bytes", "the memory that the probe's buffers took"),
-    METRIC(fragmentation_events, COUNT, NULL,
-           "huge pages asked for and not granted, and allocations retried"),
-    METRIC(peak_bytes_per_s, REAL, RATE, "the peak that efficiency is measured against"),
+    COUNT(access_count, NULL, "loads and stores, over all samples"),
+    CHOICE(pattern, pattern_names, "the order of the accesses"),
+    REAL(cache_hit_rate, NULL, "the share of last-level cache references that hit"),
+    COUNT(cache_misses, NULL, "last-level cache misses, over all samples"),
+    CHOICE(source, memory_type_names, "the memory that data came from"),
+    CHOICE(destination, memory_type_names, "the memory that it went to"),
+    COUNT(alignment_bytes, "bytes", "the alignment of every access"),
+    COUNT(coalesced, NULL, "1 where neighbouring accesses are neighbours in memory"),
+    COUNT(peak_memory_bytes, "bytes", "the memory that the probe's buffers took"),
+    COUNT(fragmentation_events, NULL,
+          "huge pages asked for and not granted, and allocations retried"),
+    REAL(peak_bytes_per_s, RATE, "the peak that efficiency is measured against"),
     EVIDENCE(huge_page_share, REAL, NULL, "the share of the buffers that was on huge pages"),
     EVIDENCE(other_load_cores, REAL, NULL, "cores of the package kept busy by other work"),
     EVIDENCE(gpu_processes, COUNT, NULL, "other processes on the GPU"),
@@ -191,10 +183,11 @@ static const bws_column measurements_columns[] = {
     EVIDENCE(pcie_max_width, COUNT, NULL, "the most lanes that the link can have"),
     EVIDENCE(pcie_generation, COUNT, NULL, "the PCIe generation under load"),
     EVIDENCE(pcie_max_generation, COUNT, NULL, "the highest generation that the link can have"),
-    APART("l2_window_bytes", l2.window_bytes, COUNT, "bytes", "the L2 window that the driver took"),
-    APART("l2_hit_ratio", l2.hit_ratio, REAL, NULL, "that window's hit ratio"),
-    APART("l2_set_aside_bytes", l2.set_aside_bytes, COUNT, "bytes",
-          "the L2 that was set aside for persisting lines"),
+    NUMBER("l2_window_bytes", l2.window_bytes, COUNT, "bytes",
+           "the L2 window that the driver took"),
+    NUMBER("l2_hit_ratio", l2.hit_ratio, REAL, NULL, "that window's hit ratio"),
+    NUMBER("l2_set_aside_bytes", l2.set_aside_bytes, COUNT, "bytes",
+           "the L2 that was set aside for persisting lines"),
     BLAMELESS,
     EVIDENCE(nvlinks_active, COUNT, NULL, "the GPU's NVLinks that are up"),
     EVIDENCE(row_remap_failed, COUNT, NULL, "1 where the GPU failed to remap a memory row, else 0"),
@@ -389,14 +382,8 @@ static const bws_column samples_columns[] = {
 #undef ROW
 
 #define TABLE(id, name, row, required, flags)                                                      \
-    {#name,                                                                                        \
-     BWS_##id == BWS_MEASUREMENTS ? sizeof(bws_whole_measurement) : sizeof(bws_##row),             \
-     sizeof(bws_##row),                                                                            \
-     name##_columns,                                                                               \
-     BWS_COUNT(name##_columns),                                                                    \
-     required,                                                                                     \
-     flags,                                                                                        \
-     compare_##name},
+    {#name, sizeof(bws_##row), name##_columns, BWS_COUNT(name##_columns), required,                \
+     flags, compare_##name},
 
 const bws_table bws_tables[] = {BWS_FOR_TABLES(TABLE)
                                     TABLE(SAMPLES, samples, sample_row, 4, BWS_TABLE_REQUIRED)};

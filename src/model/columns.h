@@ -46,7 +46,6 @@ typedef enum {
 #define BWS_TABLE_ROW(id, name, row, ...) bws_##row row;
 typedef union {
     BWS_FOR_TABLES(BWS_TABLE_ROW)
-    bws_whole_measurement whole_measurement;
     bws_sample_row sample_row;
 } bws_any_row;
 
@@ -76,8 +75,7 @@ static inline bool bws_column_has_text(const bws_column *column)
 
 typedef struct {
     const char *name;
-    size_t row_bytes;  /* of a whole row, which the columns describe */
-    size_t held_bytes; /* of the part that lies in a survey's table; less only for a measurement */
+    size_t row_bytes;
     const bws_column *columns;
     size_t column_count;
     size_t required_count; /* the first columns, without which a row means nothing */
@@ -157,6 +155,6 @@ static inline void bws_cell_set_text(void *row, const bws_column *column, const 
 /* Makes every column unknown; a choice that has no unknown gets its first. */
 void bws_row_clear(bws_table_id table, void *row);
 
-bws_whole_measurement bws_blank_measurement(void);
+bws_measurement bws_blank_measurement(void);
 
 #endif

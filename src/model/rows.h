@@ -139,34 +139,6 @@ typedef struct {
     int32_t window_bytes, set_aside_bytes;
 } bws_l2_use;
 
-/* The columns of a measurement that no verdict depends on. */
-typedef struct {
-    int64_t bytes, access_count, cache_misses, peak_memory_bytes;
-    double duration_ns, cache_hit_rate, latency_ns, peak_bytes_per_s;
-    double best_bytes_per_s, worst_bytes_per_s, efficiency;
-    bws_l2_use l2;
-    int32_t fragmentation_events, alignment_bytes, coalesced, wave;
-    int8_t pattern, source, destination;
-} bws_row_metrics;
-
-static inline void bws_take_metrics(bws_row_metrics *to, const bws_metrics *from)
-{
-    to->bytes = from->bytes;
-    to->access_count = from->access_count;
-    to->cache_misses = from->cache_misses;
-    to->peak_memory_bytes = from->peak_memory_bytes;
-    to->duration_ns = from->duration_ns;
-    to->cache_hit_rate = from->cache_hit_rate;
-    to->latency_ns = from->latency_ns;
-    to->peak_bytes_per_s = from->peak_bytes_per_s;
-    to->fragmentation_events = from->fragmentation_events;
-    to->alignment_bytes = from->alignment_bytes;
-    to->coalesced = from->coalesced;
-    to->pattern = (int8_t)from->pattern;
-    to->source = (int8_t)from->source;
-    to->destination = (int8_t)from->destination;
-}
-
 typedef struct {
     int64_t start_ns, duration_ns, bytes;
 } bws_sample;
@@ -182,8 +154,6 @@ static inline double bws_sample_rate(const bws_sample *sample)
     return 1e9 * (double)sample->bytes / (double)sample->duration_ns;
 }
 
-/* A measurement as a survey holds it. There may be millions, so its metrics and samples lie apart,
- * where the root can move them out of memory. */
 typedef struct {
     /* What the judge reads of every row comes first, so that it spans few cache lines. */
     const char *host, *device, *access;
@@ -199,16 +169,14 @@ typedef struct {
     bws_evidence evidence;
     const char *reason;
     int64_t start_skew_ns;
-    int32_t samples;
-    uint32_t metrics_number; /* see bws_metrics_of */
-    size_t first_sample;     /* see samples.h */
+    size_t first_sample; /* see samples.h */
+    int64_t bytes, access_count, cache_misses, peak_memory_bytes;
+    double duration_ns, cache_hit_rate, latency_ns, peak_bytes_per_s;
+    double best_bytes_per_s, worst_bytes_per_s, efficiency;
+    bws_l2_use l2;
+    int32_t samples, fragmentation_events, alignment_bytes, coalesced, wave;
+    int8_t pattern, source, destination;
 } bws_measurement;
-
-/* With every column: as it is added to a survey, sent, and written. */
-typedef struct {
-    bws_measurement row;
-    bws_row_metrics metrics;
-} bws_whole_measurement;
 
 typedef struct {
     const char *host;

@@ -28,28 +28,26 @@ static uint64_t end_of(const bws_sample *sample)
     return (uint64_t)sample->start_ns + (uint64_t)sample->duration_ns;
 }
 
-void bws_pack_sample(bws_spool *all, bws_measurement *row, bws_sample *last, bws_sample sample)
+void bws_pack_sample(bws_packed_samples *all, bws_measurement *row, bws_sample *last,
+                     bws_sample sample)
 {
     if (!row->stored_samples++) {
-        row->first_sample = bws_spool_bytes(all);
+        row->first_sample = all->count;
         *last = (bws_sample){0};
     }
-    unsigned char *out = BWS_RESERVE(all->tail, all->tail.count + MAX_SAMPLE_BYTES);
-    out = put_difference(out + all->tail.count, sample.start_ns, end_of(last));
+    unsigned char *out = BWS_RESERVE(*all, all->count + MAX_SAMPLE_BYTES);
+    out = put_difference(out + all->count, sample.start_ns, end_of(last));
     out = put_difference(out, sample.duration_ns, (uint64_t)last->duration_ns);
     out = put_difference(out, sample.bytes, (uint64_t)last->bytes);
-    all->tail.count = (size_t)(out - all->tail.at);
+    all->count = (size_t)(out - all->at);
     *last = sample;
 }
 
-bws_sample_walk bws_walk_samples(const bws_spool *all, const bws_measurement *row,
-                                 bws_spool_cache *cache)
+bws_sample_walk bws_walk_samples(const bws_packed_samples *all, const bws_measurement *row)
 {
     if (!row->stored_samples)
         return (bws_sample_walk){0};
-    size_t most = (size_t)row->stored_samples * MAX_SAMPLE_BYTES;
-    return (bws_sample_walk){bws_spool_read(all, row->first_sample, most, cache),
-                             row->stored_samples};
+    return (bws_sample_walk){all->at + row->first_sample, row->stored_samples};
 }
 
 static inline void step(bws_sample_walk *walk)
@@ -82,14 +80,10 @@ size_t bws_next_sample_rows(bws_sample_walk *walk, int64_t measurement, bws_samp
     return count;
 }
 
-bws_sample *bws_unpack_samples(const bws_spool *all, const bws_measurement *row)
+bws_sample *bws_unpack_samples(const bws_packed_samples *all, const bws_measurement *row)
 {
     bws_sample *samples = bws_alloc(row->stored_samples, sizeof *samples), *next = samples;
-    bws_spool_cache *cache = all->spilled_bytes ? bws_alloc(1, sizeof *cache) : NULL;
-    for (bws_sample_walk walk = bws_walk_samples(all, row, cache); bws_next_sample(&walk);)
+    for (bws_sample_walk walk = bws_walk_samples(all, row); bws_next_sample(&walk);)
         *next++ = walk.sample;
-    if (cache)
-        bws_spool_cache_free(cache);
-    free(cache);
     return samples;
 }

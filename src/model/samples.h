@@ -6,11 +6,14 @@
 #include <stdbool.h>
 
 #include "model/rows.h"
-#include "util/spool.h"
+#include "util/alloc.h"
+
+typedef BWS_LIST(unsigned char) bws_packed_samples;
 
 /* Appends one to those of `row`, which must be the last that got any. `last` carries what the next
  * call for the row needs. */
-void bws_pack_sample(bws_spool *all, bws_measurement *row, bws_sample *last, bws_sample sample);
+void bws_pack_sample(bws_packed_samples *all, bws_measurement *row, bws_sample *last,
+                     bws_sample sample);
 
 /* A walk over the samples of one row, which lasts until more are packed. */
 typedef struct {
@@ -19,9 +22,7 @@ typedef struct {
     bws_sample sample;
 } bws_sample_walk;
 
-/* The walk also ends with the cache's next use. Samples that were never spilled need no cache. */
-bws_sample_walk bws_walk_samples(const bws_spool *all, const bws_measurement *row,
-                                 bws_spool_cache *cache);
+bws_sample_walk bws_walk_samples(const bws_packed_samples *all, const bws_measurement *row);
 
 /* Puts the next in `walk->sample`, or returns false. */
 bool bws_next_sample(bws_sample_walk *walk);
@@ -31,6 +32,6 @@ size_t bws_next_sample_rows(bws_sample_walk *walk, int64_t measurement, bws_samp
                             size_t room);
 
 /* The row's `stored_samples` as an array, which the caller frees. */
-bws_sample *bws_unpack_samples(const bws_spool *all, const bws_measurement *row);
+bws_sample *bws_unpack_samples(const bws_packed_samples *all, const bws_measurement *row);
 
 #endif

@@ -6,9 +6,6 @@
 
 #include "model/table_sort.h"
 
-#define FIRST_SPILL_BYTES ((size_t)32 << 20) /* so that most surveys need no scratch disk */
-#define SPILL_BYTES ((size_t)1 << 20)
-
 bws_survey *bws_survey_create(void)
 {
     bws_survey *survey = bws_alloc(1, sizeof *survey);
@@ -23,8 +20,7 @@ void bws_survey_destroy(bws_survey *survey)
         return;
     for (int table = 0; table < BWS_TABLES; table++)
         free(survey->tables[table].at);
-    bws_spool_free(&survey->metrics);
-    bws_spool_free(&survey->packed_samples);
+    free(survey->packed_samples.at);
     free(survey->attributes.at);
     free(survey->facts.at);
     free(survey->accesses.at);
@@ -34,25 +30,7 @@ void bws_survey_destroy(bws_survey *survey)
 
 void *bws_survey_row(const bws_survey *survey, bws_table_id table, size_t index)
 {
-    return survey->tables[table].at + index * bws_tables[table].held_bytes;
-}
-
-bws_row_metrics bws_metrics_of(const bws_survey *survey, const bws_measurement *row)
-{
-    bws_row_metrics metrics;
-    bws_spool_copy(&survey->metrics, row->metrics_number * sizeof metrics, sizeof metrics,
-                   &metrics);
-    return metrics;
-}
-
-const void *bws_survey_whole_row(const bws_survey *survey, bws_table_id table, size_t index,
-                                 bws_any_row *room)
-{
-    if (table != BWS_MEASUREMENTS)
-        return bws_survey_row(survey, table, index);
-    const bws_measurement *row = &survey->measurements.at[index];
-    room->whole_measurement = (bws_whole_measurement){*row, bws_metrics_of(survey, row)};
-    return room;
+    return survey->tables[table].at + index * bws_tables[table].row_bytes;
 }
 
 size_t bws_survey_row_count(const bws_survey *survey, bws_table_id table)
@@ -78,27 +56,12 @@ static void pool_text(bws_survey *survey, bws_table_id table, void *row)
             bws_cell_set_text(row, column, bws_intern(survey->names, bws_cell_text(row, column)));
 }
 
-/* Imported rows mostly have the same metrics as the row before, and share them. */
-static uint32_t add_metrics(bws_spool *all, const void *metrics)
-{
-    const size_t bytes = sizeof(bws_row_metrics), count = all->tail.count;
-    if (!count || memcmp(all->tail.at + count - bytes, metrics, bytes) != 0) {
-        memcpy(BWS_RESERVE(all->tail, count + bytes) + count, metrics, bytes);
-        all->tail.count += bytes;
-    }
-    return (uint32_t)(bws_spool_bytes(all) / bytes - 1);
-}
-
 static void *append(bws_survey *survey, bws_table_id table, const void *row)
 {
     bws_rows *rows = &survey->tables[table];
-    size_t bytes = bws_tables[table].held_bytes;
+    size_t bytes = bws_tables[table].row_bytes;
     rows->at = bws_reserve(rows->at, &rows->capacity, rows->count + 1, bytes);
-    void *added = memcpy(rows->at + rows->count++ * bytes, row, bytes);
-    if (table == BWS_MEASUREMENTS)
-        ((bws_measurement *)added)->metrics_number =
-            add_metrics(&survey->metrics, &((const bws_whole_measurement *)row)->metrics);
-    return added;
+    return memcpy(rows->at + rows->count++ * bytes, row, bytes);
 }
 
 void *bws_survey_add_pooled(bws_survey *survey, bws_table_id table, const void *row)
@@ -136,8 +99,7 @@ void bws_survey_add_samples(bws_survey *survey, bws_measurement *measurement,
 bws_measurement *bws_survey_copy_measurement(bws_survey *to, const bws_survey *from,
                                              const bws_measurement *row)
 {
-    bws_measurement *copy = bws_survey_add(
-        to, BWS_MEASUREMENTS, &(bws_whole_measurement){*row, bws_metrics_of(from, row)});
+    bws_measurement *copy = bws_survey_add(to, BWS_MEASUREMENTS, row);
     if (row->stored_samples) {
         bws_sample *samples = bws_unpack_samples(&from->packed_samples, row);
         bws_survey_add_samples(to, copy, samples, row->stored_samples);
@@ -150,16 +112,8 @@ void bws_survey_drop_samples(bws_survey *survey)
 {
     BWS_EACH (row, survey->measurements)
         row->stored_samples = 0;
-    bws_spool_free(&survey->packed_samples);
-}
-
-void bws_survey_spill(bws_survey *survey)
-{
-    if (survey->metrics.tail.count + survey->packed_samples.tail.count <
-        (survey->metrics.spilled_bytes ? SPILL_BYTES : FIRST_SPILL_BYTES))
-        return;
-    bws_spool_spill(&survey->metrics);
-    bws_spool_spill(&survey->packed_samples);
+    free(survey->packed_samples.at);
+    survey->packed_samples = (bws_packed_samples){0};
 }
 
 size_t bws_survey_first_out_of_order(const bws_survey *survey, bws_table_id table)
@@ -243,7 +197,7 @@ static void *find(const bws_survey *survey, bws_table_id table, const void *key)
 {
     bws_require_sorted(survey);
     const bws_rows *rows = &survey->tables[table];
-    return rows->count ? bsearch(key, rows->at, rows->count, bws_tables[table].held_bytes,
+    return rows->count ? bsearch(key, rows->at, rows->count, bws_tables[table].row_bytes,
                                  bws_tables[table].compare)
                        : NULL;
 }

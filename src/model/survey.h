@@ -26,8 +26,8 @@ typedef struct bws_survey {
         };
         bws_rows tables[BWS_TABLES];
     };
-    bws_spool metrics, packed_samples; /* of the measurements */
-    BWS_LIST(bws_label) attributes;    /* further ones for the file's root; `run` is unused */
+    bws_packed_samples packed_samples;
+    BWS_LIST(bws_label) attributes; /* further ones for the file's root; `run` is unused */
     /* What bws_survey_sort works out for query.h. */
     BWS_LIST(bws_name_facts) facts; /* by a pooled name's id */
     BWS_LIST(bws_access) accesses;
@@ -37,17 +37,11 @@ typedef struct bws_survey {
 bws_survey *bws_survey_create(void) __attribute__((returns_nonnull));
 void bws_survey_destroy(bws_survey *survey);
 
-/* As it is held, so a measurement lacks its metrics. */
 void *bws_survey_row(const bws_survey *survey, bws_table_id table, size_t index);
-/* With every column. It may be put together in `room`. */
-const void *bws_survey_whole_row(const bws_survey *survey, bws_table_id table, size_t index,
-                                 bws_any_row *room);
-bws_row_metrics bws_metrics_of(const bws_survey *survey, const bws_measurement *row);
-
 size_t bws_survey_row_count(const bws_survey *survey, bws_table_id table);
 
-/* Appends a copy of a whole row with its text pooled, and returns it as it is held. Row pointers
- * last until the next append. */
+/* Appends a copy of a row with its text pooled, and returns it. Row pointers last until the next
+ * append. */
 void *bws_survey_add(bws_survey *survey, bws_table_id table, const void *row);
 /* The same for a row whose text is in this survey's pool already. */
 void *bws_survey_add_pooled(bws_survey *survey, bws_table_id table, const void *row);
@@ -57,15 +51,11 @@ void bws_survey_blank_row(bws_survey *survey, bws_table_id table, void *row);
 void bws_survey_add_samples(bws_survey *survey, bws_measurement *measurement,
                             const bws_sample *samples, size_t count);
 
-/* Appends a measurement of another survey, with its metrics and samples. */
+/* Appends a measurement of another survey, with its samples. */
 bws_measurement *bws_survey_copy_measurement(bws_survey *to, const bws_survey *from,
                                              const bws_measurement *row);
 
 void bws_survey_drop_samples(bws_survey *survey);
-
-/* Moves the metrics and samples so far to a scratch disk, where there are enough and one is found.
- */
-void bws_survey_spill(bws_survey *survey);
 
 /* Puts the pool and every table in natural order: measurements by host, run, device, access,
  * working set and attempt. The look-ups below need it. */

@@ -22,7 +22,7 @@ typedef struct {
 
 static char *row_at(const sorting *job, size_t index)
 {
-    return job->rows + index * job->table->held_bytes;
+    return job->rows + index * job->table->row_bytes;
 }
 
 static int compare_numbers(const void *a, const void *b, void *context)
@@ -87,7 +87,7 @@ static chain chain_at(const sorting *job, size_t gap)
     size_t wanted = job->order[gap];
     job->order[gap] = (uint32_t)gap;
     __builtin_prefetch(&job->order[wanted]);
-    for (size_t line = 0; line < job->table->held_bytes + LINE_BYTES; line += LINE_BYTES)
+    for (size_t line = 0; line < job->table->row_bytes + LINE_BYTES; line += LINE_BYTES)
         __builtin_prefetch(row_at(job, wanted) + line);
     return (chain){gap, wanted};
 }
@@ -102,7 +102,7 @@ static size_t index_of(const size_t origins[CHAINS], size_t origin)
 
 static void move_rows(const sorting *job)
 {
-    const size_t bytes = job->table->held_bytes;
+    const size_t bytes = job->table->row_bytes;
     chain chains[CHAINS];
     bws_any_row lifted[CHAINS];
     size_t origins[CHAINS], running = 0; /* there is one lifted row for each chain */

@@ -157,8 +157,7 @@ int bws_wire_get_rows(bws_wire_reader *in, bws_survey *survey, bws_error *err)
             continue;
         for (int table = 0; table < BWS_TABLES; table++)
             survey->tables[table].count = before.tables[table].count;
-        survey->metrics.tail.count = before.metrics.tail.count;
-        survey->packed_samples.tail.count = before.packed_samples.tail.count;
+        survey->packed_samples.count = before.packed_samples.count;
         return -1;
     }
     return 0;

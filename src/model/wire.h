@@ -7,7 +7,7 @@
 
 void bws_wire_put_text(bws_buffer *out, const char *text);
 
-/* Appends one whole row; a measurement takes its `stored_samples` from `samples`. */
+/* Appends one row; a measurement takes its `stored_samples` from `samples`. */
 void bws_wire_put_row(bws_buffer *out, bws_table_id table, const void *row,
                       const bws_sample *samples);
 

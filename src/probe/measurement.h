@@ -10,9 +10,8 @@ typedef struct {
 } bws_measurement_text;
 
 /* The row points into `text` and the other arguments. Host, attempt and slot are the caller's. */
-bws_whole_measurement bws_measurement_of(const bws_topology *topology,
-                                         const bws_planned_device *device, const bws_task *task,
-                                         const bws_outcome *outcome, const bws_sample *samples,
-                                         bws_measurement_text *text);
+bws_measurement bws_measurement_of(const bws_topology *topology, const bws_planned_device *device,
+                                   const bws_task *task, const bws_outcome *outcome,
+                                   const bws_sample *samples, bws_measurement_text *text);
 
 #endif

@@ -7,10 +7,10 @@
 
 bws_outcome bws_outcome_blank(void)
 {
-    bws_whole_measurement blank = bws_blank_measurement();
+    bws_measurement blank = bws_blank_measurement();
     return (bws_outcome){.metrics = bws_metrics_from_transfer(-1, NAN),
-                         .evidence = blank.row.evidence,
-                         .l2 = blank.metrics.l2,
+                         .evidence = blank.evidence,
+                         .l2 = blank.l2,
                          .preempted_cores = NAN,
                          .bystander_cores = NAN,
                          .start_skew_ns = -1};

@@ -113,8 +113,7 @@ bws_points bws_collect_points(const bws_survey *survey, const char *only_host)
             const bws_measurement *row = &survey->measurements.at[i];
             if (bws_is_current(survey, row))
                 BWS_PUSH(all, (bws_point){device, row, bws_device_class_of(device, row), domains,
-                                          row->bandwidth_bytes_per_s,
-                                          bws_metrics_of(survey, row).latency_ns,
+                                          row->bandwidth_bytes_per_s, row->latency_ns,
                                           *bws_access_of(survey, row)});
         }
     }

@@ -225,8 +225,7 @@ bws_survey *bws_survey_subset(const bws_survey *from, const bool *is_kept, bws_e
             bws_survey_add(to, BWS_HOSTS, last_host = host);
         if (device != last_device)
             bws_survey_add(to, BWS_DEVICES, last_device = device);
-        bws_survey_add(to, BWS_MEASUREMENTS,
-                       &(bws_whole_measurement){*row, bws_metrics_of(from, row)});
+        bws_survey_add(to, BWS_MEASUREMENTS, row);
         is_host_kept[host - from->hosts.at] = true;
         is_run_kept[bws_survey_find_run(from, row->run) - from->runs.at] = true;
     }

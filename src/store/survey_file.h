@@ -16,10 +16,6 @@ typedef enum { BWS_KEEP_SAMPLES, BWS_DROP_SAMPLES } bws_samples_after;
 int bws_survey_encode(bws_survey *survey, bws_samples_after after, bws_buffer *image,
                       bws_error *err);
 
-/* The same as an open scratch file, for bws_copy_to_file, which spares the memory. Returns -1 where
- * there is no scratch disk or it is too small; the survey can then still be encoded in memory. */
-int bws_survey_encode_on_disk(bws_survey *survey, size_t *bytes);
-
 typedef enum {
     BWS_WITHOUT_SAMPLES,
     BWS_WITH_SAMPLES,

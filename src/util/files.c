@@ -187,55 +187,24 @@ static int publish(const destination *to, bool replace)
     return rename(to->temporary, to->final);
 }
 
-/* `problem` is the errno of the writing, or 0. */
-static int end_output(const char *path, bool replace, const destination *to, int fd, int problem,
-                      bws_error *err)
-{
-    if (!problem && fsync(fd))
-        problem = errno;
-    if (close(fd) && !problem)
-        problem = errno;
-    if (!problem && publish(to, replace))
-        problem = errno;
-    unlink(to->temporary);
-    if (problem)
-        return bws_fail(err, "cannot write %s: %s", path, strerror(problem));
-    int folder = open(to->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
-    return 0;
-}
-
 int bws_write_file(const char *path, const void *data, size_t bytes, bool replace, bws_error *err)
 {
     destination to;
     int fd = begin_output(path, replace, &to, err);
     if (fd < 0)
         return -1;
-    return end_output(path, replace, &to, fd, bws_write_all(fd, data, bytes) ? errno : 0, err);
-}
-
-static int copy_all(int to, int from, size_t bytes)
-{
-    char *block = bws_alloc(1, BWS_MIB);
-    int problem = 0;
-    for (size_t done = 0, step; !problem && (step = BWS_MIN(bytes - done, BWS_MIB)); done += step) {
-        errno = EIO; /* for a short read */
-        if (pread(from, block, step, (off_t)done) != (ssize_t)step ||
-            bws_write_all(to, block, step))
-            problem = errno;
-        /* Sets the disk to work already, so that the final sync has little left to wait for. */
-        sync_file_range(to, (off_t)done, (off_t)step, SYNC_FILE_RANGE_WRITE);
+    int problem = bws_write_all(fd, data, bytes) || fsync(fd) ? errno : 0;
+    if (close(fd) && !problem)
+        problem = errno;
+    if (!problem && publish(&to, replace))
+        problem = errno;
+    unlink(to.temporary);
+    if (problem)
+        return bws_fail(err, "cannot write %s: %s", path, strerror(problem));
+    int folder = open(to.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
     }
-    free(block);
-    return problem;
-}
-
-int bws_copy_to_file(const char *path, int from, size_t bytes, bool replace, bws_error *err)
-{
-    destination to;
-    int fd = begin_output(path, replace, &to, err);
-    return fd < 0 ? -1 : end_output(path, replace, &to, fd, copy_all(fd, from, bytes), err);
+    return 0;
 }

@@ -31,7 +31,5 @@ int bws_check_folder(const char *path, bws_error *err);
 /* The file appears whole and synced, or not at all. Without `replace`, never over another;
  * with it, the file keeps the mode of the one that it replaces. */
 int bws_write_file(const char *path, const void *data, size_t bytes, bool replace, bws_error *err);
-/* The same with the first bytes of an open file. */
-int bws_copy_to_file(const char *path, int from, size_t bytes, bool replace, bws_error *err);
 
 #endif

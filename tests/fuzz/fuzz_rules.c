@@ -8,10 +8,17 @@ static void add_device(bws_survey *survey, const char *host, const char *name, i
     const bws_sample samples[] = {{0, 100, 1000}, {100, 100 + wave, 3000}, {250, 100, 2000}};
     bws_survey_add(survey, BWS_DEVICES,
                    &(bws_device){host, name, 1, .memory_kind = "DDR", .memory_bytes = 1 << 30});
-    bws_whole_measurement row = {{host, name, "triad", .size_class = "60%",
-                                  .working_set_bytes = 1024, .bandwidth_bytes_per_s = 2e10,
-                                  .attempt = 1, .samples = 3, .run = 1},
-                                 {.wave = wave, .peak_bytes_per_s = 4e10}};
+    bws_measurement row = {host,
+                           name,
+                           "triad",
+                           .size_class = "60%",
+                           .working_set_bytes = 1024,
+                           .bandwidth_bytes_per_s = 2e10,
+                           .attempt = 1,
+                           .samples = 3,
+                           .run = 1,
+                           .wave = wave,
+                           .peak_bytes_per_s = 4e10};
     bws_survey_add_samples(survey, bws_survey_add(survey, BWS_MEASUREMENTS, &row), samples,
                            BWS_COUNT(samples));
 }

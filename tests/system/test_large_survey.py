@@ -1,4 +1,4 @@
-"""A survey that is large enough for the root to use several threads, and a scratch disk."""
+"""A survey whose tables and arrays span many chunks."""
 
 import h5py
 import numpy as np

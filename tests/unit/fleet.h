@@ -47,21 +47,22 @@ static inline bws_device *add_device(bws_survey *survey, const char *host, const
 static inline bws_measurement *add_row(bws_survey *survey, const char *host, const char *device,
                                        const char *access, double gb_per_s)
 {
-    bws_whole_measurement whole = bws_blank_measurement();
-    whole.row = (bws_measurement){.host = host,
-                                  .device = device,
-                                  .access = access,
-                                  .model = *device == 'g' ? "gpu" : "cpu",
-                                  .size_class = "default",
-                                  .kernel_id = "r1",
-                                  .working_set_bytes = GIB,
-                                  .bandwidth_bytes_per_s = gb_per_s * GB,
-                                  .attempt = 1,
-                                  .run = 1,
-                                  .threads = *device == 'g' ? -1 : 64,
-                                  .level = BWS_LEVEL_MEMORY,
-                                  .evidence = whole.row.evidence};
-    return bws_survey_add(survey, BWS_MEASUREMENTS, &whole);
+    bws_measurement row = bws_blank_measurement();
+    row.host = host;
+    row.device = device;
+    row.access = access;
+    row.model = *device == 'g' ? "gpu" : "cpu";
+    row.size_class = "default";
+    row.kernel_id = "r1";
+    row.working_set_bytes = GIB;
+    row.bandwidth_bytes_per_s = gb_per_s * GB;
+    row.attempt = row.run = 1;
+    row.threads = *device == 'g' ? -1 : 64;
+    row.level = BWS_LEVEL_MEMORY;
+    row.blameless = 0;
+    row.slot = row.samples = 0;
+    row.start_skew_ns = 0;
+    return bws_survey_add(survey, BWS_MEASUREMENTS, &row);
 }
 
 /* Hosts cn0, cn1, ... with one device and one copy each, so that row i of each table is cn<i>'s. */

@@ -30,15 +30,15 @@ static bws_device *add_device(bws_survey *survey, const char *name)
 static bws_measurement *add_row(bws_survey *survey, const char *device, const char *access,
                                 int64_t working_set_bytes)
 {
-    bws_whole_measurement whole = bws_blank_measurement();
-    whole.row.host = "cn1";
-    whole.row.device = device;
-    whole.row.access = access;
-    whole.row.working_set_bytes = working_set_bytes;
-    whole.row.bandwidth_bytes_per_s = 1e9;
-    whole.row.attempt = whole.row.run = 1;
-    whole.row.samples = 10;
-    return bws_survey_add(survey, BWS_MEASUREMENTS, &whole);
+    bws_measurement row = bws_blank_measurement();
+    row.host = "cn1";
+    row.device = device;
+    row.access = access;
+    row.working_set_bytes = working_set_bytes;
+    row.bandwidth_bytes_per_s = 1e9;
+    row.attempt = row.run = 1;
+    row.samples = 10;
+    return bws_survey_add(survey, BWS_MEASUREMENTS, &row);
 }
 
 typedef struct {

@@ -153,9 +153,8 @@ static bws_phrase advice_on(const char *adapter, int ports, double gb_per_s, dou
 {
     fabric f = one_switch(4);
     bws_survey *survey = survey_of(&f);
-    bws_row_metrics *metrics = (bws_row_metrics *)survey->metrics.tail.at;
     BWS_EACH (row, survey->measurements)
-        metrics[row->metrics_number].latency_ns = latency_ns;
+        row->latency_ns = latency_ns;
     char name[32];
     for (int i = 0; i < 4 * ports; i++)
         bws_survey_add(survey, BWS_ADAPTERS,

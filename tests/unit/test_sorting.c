@@ -48,11 +48,11 @@ static void add_rows(bws_survey *survey, size_t first, size_t end)
 {
     for (size_t i = first; i < end; i++) {
         char host[16], device[16];
-        bws_whole_measurement whole = bws_blank_measurement();
-        whole.row.host = BWS_FORMAT(host, "n%d", (int)(bws_derive_seed(1, i) % (i + 1) / 8));
-        whole.row.device = BWS_FORMAT(device, "numa%d", (int)(bws_derive_seed(2, i) % 12));
-        whole.row.slot = (int32_t)i;
-        bws_survey_add(survey, BWS_MEASUREMENTS, &whole);
+        bws_measurement row = bws_blank_measurement();
+        row.host = BWS_FORMAT(host, "n%d", (int)(bws_derive_seed(1, i) % (i + 1) / 8));
+        row.device = BWS_FORMAT(device, "numa%d", (int)(bws_derive_seed(2, i) % 12));
+        row.slot = (int32_t)i;
+        bws_survey_add(survey, BWS_MEASUREMENTS, &row);
     }
 }
 

@@ -30,7 +30,7 @@ static bws_thread_rows rows_of(const thread *threads, size_t count, const bws_ta
         BWS_PUSH(device.cpus, 2 * (int)i);
         timings[i] = (bws_thread_timing){each->bytes_per_ns * 1000, 1000, 250};
     }
-    *measurement = bws_blank_measurement().row;
+    *measurement = bws_blank_measurement();
     bws_thread_rows rows =
         bws_thread_rows_of(&topology, &device, task, timings, count, measurement);
     free(topology.cpus.at);

@@ -26,7 +26,7 @@ static host_use use_of(const bws_survey *survey, const bws_host *host)
             continue;
         use.ranks++;
         use.sent_bytes_per_s += row->bandwidth_bytes_per_s;
-        use.latency_ns = fmin(use.latency_ns, bws_metrics_of(survey, row).latency_ns);
+        use.latency_ns = fmin(use.latency_ns, row->latency_ns);
     }
     rows = bws_rows_of_host(survey, BWS_ADAPTERS, host);
     for (size_t i = rows.first; i < rows.end; i++) {

@@ -176,15 +176,14 @@ static void print_attempts(FILE *out, const bws_survey *survey, const bws_judged
     BWS_EACH (row, survey->measurements) {
         if (row->host != host->row->name)
             continue;
-        bws_row_metrics metrics = bws_metrics_of(survey, row);
-        char *evidence = evidence_text(row, metrics.latency_ns);
+        char *evidence = evidence_text(row, row->latency_ns);
         bws_grid_add(&grid, "%d", row->run);
         add_probe(&grid, row);
         bws_grid_add(&grid, "%d", row->attempt);
         bws_grid_text(&grid, row->status == BWS_OK ? bws_gbps_text(row->bandwidth_bytes_per_s).text
                                                    : bws_status_names[row->status]);
-        bws_grid_text(&grid, bws_gbps_text(metrics.worst_bytes_per_s).text);
-        bws_grid_text(&grid, bws_gbps_text(metrics.best_bytes_per_s).text);
+        bws_grid_text(&grid, bws_gbps_text(row->worst_bytes_per_s).text);
+        bws_grid_text(&grid, bws_gbps_text(row->best_bytes_per_s).text);
         bws_grid_text(&grid, *evidence ? evidence + strlen("; ") : "");
         free(evidence);
     }

@@ -53,8 +53,7 @@ void bws_print_host_json(FILE *out, const bws_judgement *judgement, const bws_ju
         bws_json_open(&json, bws_tables[table].name, '[');
         for (size_t i = 0; i < survey->tables[table].count; i++)
             if (is_about(survey, host, table, bws_survey_row(survey, table, i)))
-                bws_json_row(&json, table,
-                             bws_survey_whole_row(survey, table, i, &(bws_any_row){0}));
+                bws_json_row(&json, table, bws_survey_row(survey, table, i));
         bws_json_close(&json, ']');
     }
     bws_json_close(&json, '}');

@@ -90,9 +90,7 @@ static bws_probe_summary summarise_probe(const bws_survey *survey, const probe_r
                                  .devices = count,
                                  .sizes_differ = probe->sizes_differ,
                                  .median_bytes_per_s = bws_sorted_median(sorted, count),
-                                 .median_latency_ns = (bws_metrics_of(survey, below).latency_ns +
-                                                       bws_metrics_of(survey, above).latency_ns) /
-                                                      2,
+                                 .median_latency_ns = (below->latency_ns + above->latency_ns) / 2,
                                  .highest_bytes_per_s = sorted[count - 1]};
     free(sorted);
     return summary;

@@ -34,7 +34,7 @@ static int compare_classified(const void *a, const void *b)
 static void number_classes(const bws_survey *survey, int32_t *values)
 {
     classified *all = bws_alloc(survey->devices.count, sizeof *all);
-    const bws_measurement unmeasured = bws_blank_measurement().row;
+    const bws_measurement unmeasured = bws_blank_measurement();
     for (size_t i = 0, first = 0, end; i < survey->devices.count; i++, first = end) {
         const bws_device *device = &survey->devices.at[i];
         end = bws_survey_device_end(survey, device, first);

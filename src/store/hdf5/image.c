@@ -1,8 +1,4 @@
-/* Making the file in memory, or on a scratch disk. */
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
+/* Making the file in memory. */
 #include "store/hdf5/writer.h"
 #include "store/survey_file.h"
 
@@ -94,27 +90,4 @@ int bws_survey_encode(bws_survey *survey, bws_samples_after after, bws_buffer *i
     return is_whole && image->count <= image->capacity
                ? 0
                : bws_fail(err, "HDF5 could not build the file; it may be out of memory");
-}
-
-int bws_survey_encode_on_disk(bws_survey *survey, size_t *bytes)
-{
-    char path[PATH_MAX];
-    int scratch = bws_open_scratch_file(path);
-    if (scratch < 0)
-        return -1;
-    /* At exit, HDF5 1.10 crashes over a file that it could not close. */
-    H5dont_atexit();
-    bws_h5_keep_quiet();
-    hid_t file = create_file(path, H5Pcreate(H5P_FILE_ACCESS));
-    /* After HDF5's truncation, ext4 writes the file out at its next close. Now it is still empty.
-     */
-    close(open(path, O_RDONLY | O_CLOEXEC));
-    unlink(path);
-    struct stat info;
-    if (fill_and_close(file, survey, BWS_KEEP_SAMPLES) && !fstat(scratch, &info)) {
-        *bytes = (size_t)info.st_size;
-        return scratch;
-    }
-    close(scratch);
-    return -1;
 }

@@ -33,7 +33,7 @@ bws_h5_axis *bws_h5_distinct_names(const bws_survey *survey, bws_table_id id)
         }
     const char **by_id = bws_alloc(pool, sizeof *by_id);
     for (size_t i = 0; wanted.count && i < survey->tables[id].count; i++) {
-        const void *row = survey->tables[id].at + i * table->held_bytes;
+        const void *row = survey->tables[id].at + i * table->row_bytes;
         BWS_EACH (column, wanted) {
             const char *name = bws_cell_text(row, *column);
             by_id[bws_name_id(name)] = name;

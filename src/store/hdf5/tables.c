@@ -47,9 +47,8 @@ static bool is_noisy(const table_writer *table, const bws_column *column)
     if (column->type != BWS_COLUMN_REAL || table->id == BWS_SAMPLES || table->rows < ROWS)
         return column->type == BWS_COLUMN_REAL;
     bws_key_index values = {sizeof(double)};
-    bws_any_row room;
     for (size_t i = 0; i < ROWS; i++) {
-        const void *row = bws_survey_whole_row(table->survey, table->id, i, &room);
+        const void *row = bws_survey_row(table->survey, table->id, i);
         bws_key_number(&values, &(double){bws_cell_real(row, column)});
     }
     size_t distinct = values.keys.count;
