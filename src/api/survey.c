@@ -60,26 +60,6 @@ int bws_survey_rows(const bws_survey *survey, const char *table, size_t *rows, b
     return 0;
 }
 
-typedef struct {
-    bws_sample_row row;
-    size_t before; /* the samples of earlier measurements */
-    bws_sample_walk walk;
-} sample_cursor;
-
-/* `index` must rise by one from one call to the next. */
-static const bws_sample_row *seek_sample(const bws_survey *survey, size_t index, sample_cursor *at)
-{
-    const bws_measurement *owner = &survey->measurements.at[at->row.measurement];
-    for (; index >= at->before + owner->stored_samples; owner++, at->row.measurement++)
-        at->before += owner->stored_samples;
-    if (!at->walk.left)
-        at->walk = bws_walk_samples(&survey->packed_samples, owner);
-    while (at->before + owner->stored_samples - at->walk.left <= index)
-        bws_next_sample(&at->walk);
-    at->row.sample = at->walk.sample;
-    return &at->row;
-}
-
 static int copy_cells(const bws_survey *survey, const char *table, const char *name, size_t first,
                       size_t count, bws_value_type type, void *values, bws_error *err)
 {
@@ -97,10 +77,9 @@ static int copy_cells(const bws_survey *survey, const char *table, const char *n
     size_t rows = bws_survey_row_count(survey, (bws_table_id)id);
     if (first > rows || count > rows - first)
         return bws_fail_as(err, BWS_ERROR_NOT_FOUND, "/%s has only %zu rows", table, rows);
-    sample_cursor cursor = {0};
+    bws_row_walk walk = bws_walk_rows(survey, (bws_table_id)id, first);
     for (size_t i = 0; i < count; i++) {
-        const void *row = id == BWS_SAMPLES ? seek_sample(survey, first + i, &cursor)
-                                            : bws_survey_row(survey, (bws_table_id)id, first + i);
+        const void *row = bws_next_row(&walk);
         if (type == BWS_VALUE_COUNT)
             ((int64_t *)values)[i] = bws_cell_count(row, column);
         else if (type == BWS_VALUE_REAL)

@@ -6,7 +6,7 @@
 #include "probe/measurement.h"
 #include "probe/thread_rates.h"
 
-/* How long to sleep between looks at MPI. A worker of this rank wakes it at once. */
+/* How long to sleep between polls of MPI. An event from this rank's workers ends the sleep. */
 #define SAMPLING_NS (40 * BWS_MILLISECOND)
 #define WORKING_NS (4 * BWS_MILLISECOND)
 #define BARRIER_NS (500 * BWS_MICROSECOND)
@@ -73,7 +73,7 @@ static bool is_in_wave(const bws_led_device *device, const bws_stage *stage)
 
 static bool prepare(bws_leader *leader, const bws_stage *stage)
 {
-    /* An earlier wave gives its memory back first. */
+    /* Close the devices of an earlier wave first, to free their memory. */
     BWS_EACH (device, leader->devices)
         if (device->phase == BWS_IDLE && !is_in_wave(device, stage)) {
             device->phase = BWS_CLOSING;
@@ -95,11 +95,11 @@ static bool prepare(bws_leader *leader, const bws_stage *stage)
     return await_none_in(leader, BWS_PREPARING);
 }
 
-/* Gives the agreed instant by this host's clock, and whether it really was agreed. */
+/* Sets the start instant, on this host's clock. Returns false if it is not the common one. */
 static bool pass_barrier(bws_leader *leader, const bws_stage *stage, int32_t stage_index,
                          int64_t *instant_ns)
 {
-    /* Longer than the root waits, so that only a root that is gone sends a host off alone. */
+    /* Wait longer than the root does, so that a host goes on alone only if the root is gone. */
     int64_t timeout_ns =
         bws_barrier_timeout(stage, leader->deadline_ns - leader->session->clock.now_ns());
     int64_t until_ns = leader->session->clock.now_ns() + timeout_ns + timeout_ns / 2 +
@@ -207,7 +207,7 @@ static void put_row(const bws_leader *leader, const bws_led_device *device, cons
 void bws_leader_run_stage(bws_leader *leader, const bws_stage *stage, int32_t stage_index,
                           bws_buffer *rows)
 {
-    /* Here and not at the end: a stage that was cut short may deliver after it. */
+    /* Free old results at the start, since those of an interrupted stage may arrive late. */
     BWS_EACH (device, leader->devices) {
         free(device->result);
         device->result = NULL;
@@ -232,6 +232,6 @@ void bws_leader_run_stage(bws_leader *leader, const bws_stage *stage, int32_t st
         }
     }
     BWS_EACH (device, leader->devices)
-        if (device->phase == BWS_SAMPLING) /* it was cut short, and the root may work again */
+        if (device->phase == BWS_SAMPLING) /* interrupted; the root may poll again */
             device->phase = BWS_CONTENDING;
 }

@@ -1,5 +1,6 @@
-/* From pairs to devices. A device is as good as its best round, and a failure is its own only where
- * it followed it from partner to partner. */
+/* Makes each network device's rows from the results of its pairs. Its figure is that of its best
+ * round. It is blamed for a failure only if it failed with two partners that are otherwise
+ * sound. */
 #include "cluster/network.h"
 #include "util/text.h"
 

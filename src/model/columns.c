@@ -247,7 +247,7 @@ static const bws_column figures_columns[] = {
     COUNT(measurement, NULL, "the row in /measurements of a deciding probe's first good attempt"),
     COUNT(cohort, NULL, "its row in /cohorts"),
     REAL(bandwidth_bytes_per_s, RATE, "the median attempt"),
-    REAL(expected_bytes_per_s, RATE, "the median of its cohort, or of its group in a split one"),
+    REAL(expected_bytes_per_s, RATE, "the median of its cohort, or of its mode in a split one"),
     REAL(threshold_bytes_per_s, RATE, "what was expected, less the detectable loss"),
     COUNT(counts, NULL, "0 where it was left out of its cohort as busy or partly owned, else 1"),
     COUNT(slow, NULL, "1 where it was judged slow, else 0"),

@@ -50,34 +50,16 @@ bws_sample_walk bws_walk_samples(const bws_packed_samples *all, const bws_measur
     return (bws_sample_walk){all->at + row->first_sample, row->stored_samples};
 }
 
-static inline void step(bws_sample_walk *walk)
+bool bws_next_sample(bws_sample_walk *walk)
 {
+    if (!walk->left)
+        return false;
     bws_sample *sample = &walk->sample;
     sample->start_ns = get_difference(&walk->next, end_of(sample));
     sample->duration_ns = get_difference(&walk->next, (uint64_t)sample->duration_ns);
     sample->bytes = get_difference(&walk->next, (uint64_t)sample->bytes);
     walk->left--;
-}
-
-bool bws_next_sample(bws_sample_walk *walk)
-{
-    if (!walk->left)
-        return false;
-    step(walk);
     return true;
-}
-
-size_t bws_next_sample_rows(bws_sample_walk *walk, int64_t measurement, bws_sample_row *rows,
-                            size_t room)
-{
-    bws_sample_walk own = *walk; /* which stays in registers */
-    size_t count = BWS_MIN(room, own.left);
-    for (size_t i = 0; i < count; i++) {
-        step(&own);
-        rows[i] = (bws_sample_row){measurement, own.sample};
-    }
-    *walk = own;
-    return count;
 }
 
 bws_sample *bws_unpack_samples(const bws_packed_samples *all, const bws_measurement *row)

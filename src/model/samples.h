@@ -27,10 +27,6 @@ bws_sample_walk bws_walk_samples(const bws_packed_samples *all, const bws_measur
 /* Puts the next in `walk->sample`, or returns false. */
 bool bws_next_sample(bws_sample_walk *walk);
 
-/* Fills up to `room` rows with the next ones, and returns how many. */
-size_t bws_next_sample_rows(bws_sample_walk *walk, int64_t measurement, bws_sample_row *rows,
-                            size_t room);
-
 /* The row's `stored_samples` as an array, which the caller frees. */
 bws_sample *bws_unpack_samples(const bws_packed_samples *all, const bws_measurement *row);
 

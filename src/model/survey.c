@@ -4,8 +4,6 @@
 #include <assert.h>
 #include <string.h>
 
-#include "model/table_sort.h"
-
 bws_survey *bws_survey_create(void)
 {
     bws_survey *survey = bws_alloc(1, sizeof *survey);
@@ -41,6 +39,35 @@ size_t bws_survey_row_count(const bws_survey *survey, bws_table_id table)
     BWS_EACH (row, survey->measurements)
         count += row->stored_samples;
     return count;
+}
+
+bws_row_walk bws_walk_rows(const bws_survey *survey, bws_table_id table, size_t first)
+{
+    bws_row_walk walk = {survey, table, table == BWS_SAMPLES ? 0 : first};
+    if (table != BWS_SAMPLES)
+        return walk;
+    while (first && first >= survey->measurements.at[walk.next].stored_samples)
+        first -= survey->measurements.at[walk.next++].stored_samples;
+    while (first--)
+        bws_next_row(&walk);
+    return walk;
+}
+
+const void *bws_next_row(bws_row_walk *walk)
+{
+    const bws_survey *survey = walk->survey;
+    if (walk->table != BWS_SAMPLES)
+        return walk->next < survey->tables[walk->table].count
+                   ? bws_survey_row(survey, walk->table, walk->next++)
+                   : NULL;
+    while (!bws_next_sample(&walk->samples)) {
+        if (walk->next == survey->measurements.count)
+            return NULL;
+        walk->samples =
+            bws_walk_samples(&survey->packed_samples, &survey->measurements.at[walk->next++]);
+    }
+    walk->sample_row = (bws_sample_row){(int64_t)walk->next - 1, walk->samples.sample};
+    return &walk->sample_row;
 }
 
 static void require_pooled(const bws_survey *survey, const char *text)
@@ -139,53 +166,22 @@ static void index_access(bws_survey *survey, const char *label)
         *number = (uint32_t)BWS_PUSH(survey->accesses, access) + 1;
 }
 
-/* Returns whether they are in order, which spares the largest table a second walk. */
-static bool index_measurements(bws_survey *survey)
+void bws_survey_sort(bws_survey *survey)
 {
-    bool is_in_order = true;
-    BWS_EACH (row, survey->measurements) {
-        index_access(survey, row->access);
-        is_in_order = is_in_order && (row == survey->measurements.at ||
-                                      bws_tables[BWS_MEASUREMENTS].compare(row - 1, row) < 0);
-    }
-    return is_in_order;
-}
-
-/* Returns a bit for each table that was out of order. */
-static unsigned sort_tables(bws_survey *survey)
-{
-    unsigned moved = 0;
     bws_names_sort(survey->names);
     free(survey->facts.at);
     survey->facts.count = bws_names_count(survey->names);
     survey->facts.at = bws_alloc(survey->facts.count, sizeof *survey->facts.at);
     survey->accesses.count = 0;
     for (bws_table_id table = 0; table < BWS_TABLES; table++)
-        if (table == BWS_MEASUREMENTS ? !index_measurements(survey)
-                                      : bws_survey_first_out_of_order(survey, table) != 0) {
-            moved |= 1u << table;
-            bws_sort_rows(&bws_tables[table], survey->tables[table].at, survey->tables[table].count,
-                          bws_names_count(survey->names));
-        }
+        if (bws_survey_first_out_of_order(survey, table))
+            bws_stable_sort(survey->tables[table].at, survey->tables[table].count,
+                            bws_tables[table].row_bytes, bws_tables[table].compare);
+    BWS_EACH (row, survey->measurements)
+        index_access(survey, row->access);
     BWS_EACH (host, survey->hosts)
         survey->facts.at[bws_name_id(host->name)].latest_run = host->run;
     survey->sorted_rows = keyed_rows(survey);
-    return moved;
-}
-
-void bws_survey_sort(bws_survey *survey)
-{
-    sort_tables(survey);
-}
-
-bws_table_id bws_survey_sort_and_check(bws_survey *survey)
-{
-    unsigned moved = sort_tables(survey);
-    bws_table_id table = 0;
-    while (table < BWS_TABLES &&
-           !(moved >> table & 1 && bws_survey_first_out_of_order(survey, table)))
-        table++;
-    return table;
 }
 
 void bws_require_sorted(const bws_survey *survey)

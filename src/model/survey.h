@@ -40,6 +40,19 @@ void bws_survey_destroy(bws_survey *survey);
 void *bws_survey_row(const bws_survey *survey, bws_table_id table, size_t index);
 size_t bws_survey_row_count(const bws_survey *survey, bws_table_id table);
 
+/* A walk over the rows of any table. For the samples, it unpacks each row in turn. */
+typedef struct {
+    const bws_survey *survey;
+    bws_table_id table;
+    size_t next; /* the next row; for the samples, the next measurement */
+    bws_sample_walk samples;
+    bws_sample_row sample_row;
+} bws_row_walk;
+
+bws_row_walk bws_walk_rows(const bws_survey *survey, bws_table_id table, size_t first);
+/* NULL after the last. A sample's row lasts until the next call. */
+const void *bws_next_row(bws_row_walk *walk);
+
 /* Appends a copy of a row with its text pooled, and returns it. Row pointers last until the next
  * append. */
 void *bws_survey_add(bws_survey *survey, bws_table_id table, const void *row);
@@ -60,8 +73,6 @@ void bws_survey_drop_samples(bws_survey *survey);
 /* Puts the pool and every table in natural order: measurements by host, run, device, access,
  * working set and attempt. The look-ups below need it. */
 void bws_survey_sort(bws_survey *survey);
-/* The same. Returns the first table that holds a key twice, or BWS_TABLES. */
-bws_table_id bws_survey_sort_and_check(bws_survey *survey);
 /* Aborts where a run, host, device or measurement has been added since, which is a bug. */
 void bws_require_sorted(const bws_survey *survey);
 /* The first row that does not come after the one before it, or 0. */

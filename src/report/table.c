@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/blocks.h"
 #include "util/csv.h"
 #include "util/units.h"
 
@@ -27,11 +26,9 @@ void bws_json_row(bws_json *json, bws_table_id table, const void *row)
 void bws_json_table(bws_json *json, const bws_survey *survey, bws_table_id table)
 {
     bws_json_open(json, bws_tables[table].name, '[');
-    bws_block *block = bws_block_create(survey, table);
-    while (bws_block_next(block))
-        for (size_t i = 0; i < block->count; i++)
-            bws_json_row(json, table, block->rows + i * bws_tables[table].row_bytes);
-    bws_block_destroy(block);
+    bws_row_walk rows = bws_walk_rows(survey, table, 0);
+    for (const void *row; (row = bws_next_row(&rows));)
+        bws_json_row(json, table, row);
     bws_json_close(json, ']');
 }
 
@@ -55,15 +52,13 @@ void bws_print_csv(FILE *out, const bws_survey *survey, bws_table_id table)
         fprintf(out, "%s%s", column == layout->columns ? "" : ",", column->name);
     fputc('\n', out);
     bws_buffer line = {0};
-    bws_block *block = bws_block_create(survey, table);
-    while (bws_block_next(block))
-        for (size_t i = 0; i < block->count; i++, line.count = 0) {
-            BWS_EACH_COLUMN (column, layout) {
-                bws_buffer_add(&line, ",", column != layout->columns);
-                add_cell(&line, block->rows + i * layout->row_bytes, column);
-            }
-            fprintf(out, "%s\n", line.at);
+    bws_row_walk rows = bws_walk_rows(survey, table, 0);
+    for (const void *row; (row = bws_next_row(&rows)); line.count = 0) {
+        BWS_EACH_COLUMN (column, layout) {
+            bws_buffer_add(&line, ",", column != layout->columns);
+            add_cell(&line, row, column);
         }
-    bws_block_destroy(block);
+        fprintf(out, "%s\n", line.at);
+    }
     free(line.at);
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "store/host_keys.h"
-#include "store/host_spellings.h"
+#include "store/host_names.h"
 
 typedef struct {
     int64_t start_unix_ns;

@@ -66,9 +66,3 @@ void *bws_reserve(void *items, size_t *capacity, size_t needed, size_t size)
         free(items);
     return taken(bws_on_huge_pages(moved, *capacity * size));
 }
-
-void bws_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
-{
-    if (count > 1)
-        qsort(items, count, size, compare);
-}

@@ -58,7 +58,11 @@ void *bws_on_huge_pages(void *memory, size_t bytes);
 /* qsort, but an empty array may be NULL. */
 void bws_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
-/* Also drops repeats, and returns how many items are left. */
+/* Keeps equal items in their order. */
+void bws_stable_sort(void *items, size_t count, size_t size,
+                     int (*compare)(const void *, const void *));
+
+/* Sorts, drops repeats, and returns how many items are left. */
 size_t bws_sort_unique(void *items, size_t count, size_t size,
                        int (*compare)(const void *, const void *));
 

@@ -103,20 +103,10 @@ static int compare_entries(const void *a, const void *b)
 
 void bws_names_sort(bws_names *names)
 {
-    /* A survey is sorted again after a few names are added, so only those are sorted, and merged.
-     */
-    entry **all = names->entries.at;
-    size_t old = names->sorted_count, count = names->entries.count, added = count - old;
-    if (!added)
+    if (names->sorted_count == names->entries.count)
         return;
-    entry **fresh = bws_duplicate(all + old, added * sizeof(entry *));
-    bws_sort(fresh, added, sizeof(entry *), compare_entries);
-    for (size_t place = count; added;)
-        all[--place] = old && compare_entries(&all[old - 1], &fresh[added - 1]) > 0
-                           ? all[--old]
-                           : fresh[--added];
-    free(fresh);
-    names->sorted_count = count;
+    bws_sort(names->entries.at, names->entries.count, sizeof(entry *), compare_entries);
+    names->sorted_count = names->entries.count;
     for (size_t i = 0; i < names->entries.count; i++)
         names->entries.at[i]->id = (uint32_t)i;
 }

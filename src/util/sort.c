@@ -2,6 +2,40 @@
 
 #include "util/alloc.h"
 
+void bws_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, count, size, compare);
+}
+
+static int compare_pointed(const void *a, const void *b, void *context)
+{
+    int (*const *compare)(const void *, const void *) = context;
+    const char *x = *(char *const *)a, *y = *(char *const *)b;
+    int order = (*compare)(x, y);
+    return order ? order : BWS_COMPARE(x, y);
+}
+
+/* Sorts pointers to the items, and then moves each item once, along the cycles of that order. */
+void bws_stable_sort(void *items, size_t count, size_t size,
+                     int (*compare)(const void *, const void *))
+{
+    char *first = items, *held = bws_alloc(1, size), **sources = bws_alloc(count, sizeof *sources);
+    for (size_t i = 0; i < count; i++)
+        sources[i] = first + i * size;
+    qsort_r(sources, count, sizeof *sources, compare_pointed, &compare);
+    for (size_t start = 0; start < count; start++) {
+        memcpy(held, first + start * size, size);
+        for (size_t gap = start, next; sources[gap]; gap = next) {
+            next = (size_t)(sources[gap] - first) / size;
+            memcpy(first + gap * size, next == start ? held : sources[gap], size);
+            sources[gap] = NULL;
+        }
+    }
+    free(sources);
+    free(held);
+}
+
 size_t bws_sort_unique(void *items, size_t count, size_t size,
                        int (*compare)(const void *, const void *))
 {

@@ -17,7 +17,5 @@ static inline double bws_sorted_median(const double *sorted, size_t count)
 
 /* Sorts `values`. */
 double bws_median(double *values, size_t count);
-/* Needs no further memory, and leaves them in no order. None may be NaN. */
-double bws_median_in_place(double *values, size_t count);
 
 #endif

@@ -1,48 +1,9 @@
-/* The sorts and the packing that large surveys need, each against the plain way. */
-#include <math.h>
-
+/* Sorting tables, packing samples, and numbering keys. */
 #include "model/survey.h"
-#include "model/table_sort.h"
 #include "probe/data.h"
 #include "testing.h"
 #include "util/key_index.h"
-#include "util/stats.h"
 #include "util/text.h"
-
-static int compare_reals(const void *a, const void *b)
-{
-    return BWS_COMPARE(*(const double *)a, *(const double *)b);
-}
-
-static void test_reals_sort_as_qsort_does(void **state)
-{
-    (void)state;
-    static const double extremes[] = {INFINITY, -INFINITY, 0, 0x1p-1074, -0x1p1023};
-    for (size_t count = 1; count < 30000; count = 2 * count + 5)
-        for (int shape = 0; shape < 4; shape++) {
-            double *values = bws_alloc(count, sizeof *values);
-            for (size_t i = 0; i < count; i++) {
-                uint64_t draw = bws_derive_seed(count, i);
-                values[i] = shape == 0   ? 1e11 + (double)(draw >> 34)
-                            : shape == 1 ? (double)(draw % 7) - 3
-                            : shape == 2 ? ldexp((double)(int32_t)draw, (int)(draw >> 56) - 128)
-                            : draw % 3   ? 1 + (double)(draw >> 54) * 0x1p-52
-                                         : extremes[draw % BWS_COUNT(extremes)];
-            }
-            double *expected = bws_duplicate(values, count * sizeof *values);
-            qsort(expected, count, sizeof *expected, compare_reals);
-            for (size_t some = count - 1; some <= count; some++) {
-                double *sorted = bws_duplicate(values, some * sizeof *values);
-                double median = bws_median(sorted, some), found = bws_median_in_place(values, some);
-                assert_memory_equal(&found, &median, sizeof found);
-                free(sorted);
-            }
-            bws_sort_reals(values, count);
-            assert_memory_equal(values, expected, count * sizeof *values);
-            free(values);
-            free(expected);
-        }
-}
 
 static void add_rows(bws_survey *survey, size_t first, size_t end)
 {
@@ -76,24 +37,6 @@ static void test_rows_sort_by_name_and_keep_equals_in_order(void **state)
     bws_survey_destroy(survey);
 }
 
-static int compare_slots_down(const void *a, const void *b)
-{
-    return BWS_COMPARE(((const bws_measurement *)b)->slot, ((const bws_measurement *)a)->slot);
-}
-
-static void test_an_order_need_not_begin_with_the_first_column(void **state)
-{
-    (void)state;
-    bws_survey *survey = bws_survey_create();
-    add_rows(survey, 0, 200);
-    bws_table table = bws_tables[BWS_MEASUREMENTS];
-    table.compare = compare_slots_down;
-    bws_sort_rows(&table, survey->tables[BWS_MEASUREMENTS].at, 200, bws_names_count(survey->names));
-    for (int i = 0; i < 200; i++)
-        assert_int_equal(survey->measurements.at[i].slot, 199 - i);
-    bws_survey_destroy(survey);
-}
-
 static void test_any_sample_unpacks_as_it_was(void **state)
 {
     (void)state;
@@ -109,6 +52,27 @@ static void test_any_sample_unpacks_as_it_was(void **state)
         assert_int_equal(rows[i].stored_samples, BWS_COUNT(samples) - i);
         assert_memory_equal(unpacked, samples + i, rows[i].stored_samples * sizeof *unpacked);
         free(unpacked);
+    }
+    bws_survey_destroy(survey);
+}
+
+static void test_a_walk_over_the_samples_can_start_anywhere(void **state)
+{
+    (void)state;
+    static const size_t counts[] = {0, 3, 0, 0, 1, 2, 0}, owners[] = {1, 1, 1, 4, 5, 5};
+    const bws_sample samples[] = {{0, 1, 1}, {1, 1, 1}, {2, 1, 1}, {3, 1, 1}, {4, 1, 1}, {5, 1, 1}};
+    bws_survey *survey = bws_survey_create();
+    add_rows(survey, 0, BWS_COUNT(counts));
+    for (size_t i = 0, used = 0; i < BWS_COUNT(counts); used += counts[i++])
+        bws_survey_add_samples(survey, &survey->measurements.at[i], samples + used, counts[i]);
+    for (size_t first = 0; first <= BWS_COUNT(samples); first++) {
+        bws_row_walk walk = bws_walk_rows(survey, BWS_SAMPLES, first);
+        for (size_t i = first; i < BWS_COUNT(samples); i++) {
+            const bws_sample_row *row = bws_next_row(&walk);
+            assert_int_equal(row->measurement, owners[i]);
+            assert_int_equal(row->sample.start_ns, i);
+        }
+        assert_null(bws_next_row(&walk));
     }
     bws_survey_destroy(survey);
 }
@@ -130,10 +94,9 @@ static void test_keys_keep_their_numbers(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_reals_sort_as_qsort_does),
         cmocka_unit_test(test_rows_sort_by_name_and_keep_equals_in_order),
-        cmocka_unit_test(test_an_order_need_not_begin_with_the_first_column),
         cmocka_unit_test(test_any_sample_unpacks_as_it_was),
+        cmocka_unit_test(test_a_walk_over_the_samples_can_start_anywhere),
         cmocka_unit_test(test_keys_keep_their_numbers)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

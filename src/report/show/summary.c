@@ -140,7 +140,7 @@ void bws_print_headline(FILE *out, const bws_survey *survey)
         fprintf(out, " (%zu not measured)", skipped_gpus);
     if (skews.count)
         fprintf(out, "; median start skew %s",
-                bws_duration_text((int64_t)bws_median_in_place(skews.at, skews.count)).text);
+                bws_duration_text((int64_t)bws_median(skews.at, skews.count)).text);
     fputs(bws_survey_is_complete(survey) ? "\n" : "; INCOMPLETE\n", out);
     free(skews.at);
 }

@@ -4,24 +4,17 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "model/blocks.h"
-#include "store/hdf5/paths.h"
+#include "store/hdf5/layout.h"
 
 #define MAX_ROWS 100000000
 
 /* Rows that are filled together, column by column: few enough to stay in the cache. */
 #define TILE_ROWS 128
 
-typedef union {
-    int64_t counts[BWS_BLOCK_ROWS];
-    double reals[BWS_BLOCK_ROWS];
-    const char *texts[BWS_BLOCK_ROWS];
-} cell_block;
-
 typedef struct {
     bws_h5_column stored;
     BWS_LIST(const char *) names; /* where text is stored as an index */
-    cell_block *cells;            /* NULL where the file lacks the column */
+    bws_cell_block *cells;        /* NULL where the file lacks the column */
     bool has_values;
 } column_reader;
 
@@ -57,7 +50,7 @@ static int open_column(const bws_h5_reader *in, bws_table_id table, size_t posit
 static int fetch_texts(const bws_h5_reader *in, const column_reader *reader, size_t start,
                        size_t count, bws_error *err)
 {
-    cell_block *block = reader->cells;
+    bws_cell_block *block = reader->cells;
     if (!reader->names.at)
         return bws_h5_read_texts(in, &reader->stored, start, count, block->texts, err);
     if (bws_h5_read_counts(&reader->stored, start, count, block->counts, err))
@@ -74,7 +67,7 @@ static int fetch_texts(const bws_h5_reader *in, const column_reader *reader, siz
 static int read_cells(const bws_h5_reader *in, const column_reader *reader,
                       const bws_column *column, size_t start, size_t count, bws_error *err)
 {
-    cell_block *block = reader->cells;
+    bws_cell_block *block = reader->cells;
     if (column->type == BWS_COLUMN_REAL)
         return bws_h5_read_reals(&reader->stored, start, count, block->reals, err);
     if (column->type == BWS_COLUMN_COUNT)
@@ -94,7 +87,7 @@ static int read_cells(const bws_h5_reader *in, const column_reader *reader,
 
 /* `rows` begins with that of the cell `first`. Returns the first cell that the column cannot hold,
  * or else `end`. */
-static size_t store_cells(const cell_block *block, const bws_column *column, size_t first,
+static size_t store_cells(const bws_cell_block *block, const bws_column *column, size_t first,
                           size_t end, char *rows, size_t row_bytes)
 {
     for (size_t i = first; i < end; i++, rows += row_bytes)
@@ -153,7 +146,7 @@ static int read_block(const bws_h5_reader *in, bws_survey *survey, bws_table_id 
                       const column_reader *readers, size_t start, row_tile *tile, bws_error *err)
 {
     const bws_table *layout = &bws_tables[table];
-    size_t count = BWS_MIN(BWS_BLOCK_ROWS, readers[0].stored.rows - start);
+    size_t count = BWS_MIN(BWS_CHUNK_ROWS, readers[0].stored.rows - start);
     for (size_t c = 0; c < layout->column_count; c++)
         /* A column with no values has its first block read all the same, to check it. */
         if (readers[c].cells && (readers[c].has_values || !start) &&
@@ -204,7 +197,7 @@ static int read_table(const bws_h5_reader *in, bws_survey *survey, bws_table_id 
         rc = bws_fail(err, "/%s has more than %d rows", layout->name, MAX_ROWS);
     /* Memory is taken a block at a time, as the rows turn out to be real. */
     size_t rows = table != BWS_SAMPLES || depth & BWS_WITH_SAMPLES ? first->rows : 0;
-    for (size_t start = 0; !rc && start < rows; start += BWS_BLOCK_ROWS)
+    for (size_t start = 0; !rc && start < rows; start += BWS_CHUNK_ROWS)
         rc = read_block(in, survey, table, readers, start, tile, err);
     for (size_t c = 0; c < columns; c++) {
         bws_h5_close_column(&readers[c].stored);

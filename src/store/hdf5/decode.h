@@ -1,7 +1,7 @@
 #ifndef BWS_STORE_HDF5_DECODE_H
 #define BWS_STORE_HDF5_DECODE_H
 
-#include "store/hdf5/reader.h"
+#include "store/hdf5/read.h"
 #include "store/survey_file.h"
 
 /* Fills an empty survey from an open file, and validates it. */

@@ -1,8 +1,9 @@
 /* The file's attributes, dimension scales and tables. */
+#include <math.h>
 #include <string.h>
 
-#include "store/hdf5/paths.h"
-#include "store/hdf5/writer.h"
+#include "store/hdf5/layout.h"
+#include "store/hdf5/write.h"
 #include "util/key_index.h"
 
 typedef struct {
@@ -12,113 +13,182 @@ typedef struct {
     hid_t group, row_scale;
 } table_writer;
 
-static bws_h5_chunked add_column(bws_h5_writer *out, const table_writer *table,
-                                 bws_h5_dataset_spec spec)
+/* Writes the column's distinct texts, or its choices, as a dimension scale. */
+static bws_h5_axis write_axis(bws_h5_writer *out, hid_t parent, const char *name,
+                              const char *description, const bws_survey *survey, bws_table_id table,
+                              const bws_column *column)
+{
+    size_t pool = bws_names_count(survey->names);
+    bws_h5_axis axis = {.index_of = bws_alloc(pool, sizeof *axis.index_of)};
+    const char **by_id = bws_alloc(pool, sizeof *by_id);
+    for (size_t i = 0; i < column->choice_count; i++)
+        BWS_PUSH(axis.names, column->choices[i]);
+    for (size_t i = 0; !column->choices && i < survey->tables[table].count; i++) {
+        const char *text = bws_cell_text(bws_survey_row(survey, table, i), column);
+        by_id[bws_name_id(text)] = text;
+    }
+    for (size_t id = 0; id < pool; id++)
+        if (by_id[id])
+            axis.index_of[id] = (int32_t)BWS_PUSH(axis.names, by_id[id]);
+    free(by_id);
+    hsize_t count = axis.names.count;
+    axis.scale = bws_h5_dataset(
+        out, parent, &(bws_h5_dataset_spec){name, description, NULL, out->text_type, 1, {count}});
+    bws_h5_write_block(out, axis.scale, out->text_type, 1, &(hsize_t){0}, &count, axis.names.at);
+    return axis;
+}
+
+static void close_axis(bws_h5_writer *out, const bws_h5_axis *axis)
+{
+    CHECK(H5Dclose(axis->scale));
+    free(axis->names.at);
+    free(axis->index_of);
+}
+
+static hid_t add_column(bws_h5_writer *out, const table_writer *table, bws_h5_dataset_spec spec)
 {
     spec.rank = 1;
     spec.shape[0] = table->rows;
-    spec.chunk[0] = spec.type == out->text_type ? 0 : BWS_MIN(table->rows, BWS_BLOCK_ROWS);
+    spec.chunk[0] = spec.type == out->text_type ? 0 : BWS_MIN(table->rows, BWS_CHUNK_ROWS);
     spec.scales[0] = table->row_scale;
-    return bws_h5_chunked_dataset(out, table->group, &spec);
+    return bws_h5_dataset(out, table->group, &spec);
 }
 
-static bws_h5_column_writer begin_indexed_column(bws_h5_writer *out, const table_writer *table,
-                                                 hid_t names_group, const bws_column *column,
-                                                 bws_h5_axis *names)
+/* Takes the next `count` rows. Text becomes an index where there is an `axis`. Returns whether any
+ * of the values is known. */
+static bool gather_cells(bws_row_walk *rows, const bws_column *column, const bws_h5_axis *axis,
+                         size_t count, bws_cell_block *cells)
 {
-    bws_h5_column_writer writer = {
-        add_column(out, table,
-                   (bws_h5_dataset_spec){column->name, column->description, NULL, H5T_STD_I32LE}),
-        names->index_of};
-    bws_phrase path = bws_h5_names_path(table->id, column);
-    bws_h5_text_attribute(out, writer.stored.dataset, "names", path.text);
-    for (size_t i = 0; column->choices && i < column->choice_count; i++)
-        BWS_PUSH(names->names, column->choices[i]);
-    if (!bws_h5_is_axis(table->id, column))
-        bws_h5_write_names(out, names_group, strrchr(path.text, '/') + 1, column->description,
-                           names);
-    return writer;
+    bool is_any_known = false;
+    for (size_t i = 0; i < count; i++) {
+        const void *row = bws_next_row(rows);
+        if (column->type == BWS_COLUMN_REAL)
+            cells->reals[i] = bws_cell_real(row, column);
+        else if (bws_column_has_text(column) && !axis)
+            cells->texts[i] = bws_cell_text(row, column);
+        else if (axis && column->type == BWS_COLUMN_TEXT)
+            cells->counts[i] = axis->index_of[bws_name_id(bws_cell_text(row, column))];
+        else
+            cells->counts[i] = bws_cell_count(row, column);
+        is_any_known |=
+            column->type == BWS_COLUMN_REAL ? !isnan(cells->reals[i]) : cells->counts[i] != -1;
+    }
+    return is_any_known;
 }
 
-/* Some real columns, such as the peak, repeat a few values. The first rows tell. */
-static bool is_noisy(const table_writer *table, const bws_column *column)
+/* Leaves out each chunk in which nothing is known, and closes the dataset. */
+static void write_cells(bws_h5_writer *out, const table_writer *table, const bws_column *column,
+                        const bws_h5_axis *axis, hid_t dataset)
+{
+    hid_t type = bws_column_has_text(column) && !axis ? out->text_type
+                 : column->type == BWS_COLUMN_REAL    ? H5T_NATIVE_DOUBLE
+                                                      : H5T_NATIVE_INT64;
+    bws_cell_block *cells = bws_alloc(1, sizeof *cells);
+    bws_row_walk rows = bws_walk_rows(table->survey, table->id, 0);
+    int64_t stored_rows = 0;
+    for (hsize_t start = 0; start < table->rows; start += BWS_CHUNK_ROWS) {
+        hsize_t count = BWS_MIN(BWS_CHUNK_ROWS, table->rows - start);
+        if (!gather_cells(&rows, column, axis, count, cells))
+            continue;
+        bws_h5_write_block(out, dataset, type, 1, &start, &count, cells);
+        stored_rows += (int64_t)count;
+    }
+    if (table->rows > BWS_CHUNK_ROWS && type != out->text_type)
+        bws_h5_count_attribute(out, dataset, BWS_STORED_ROWS, stored_rows);
+    CHECK(H5Dclose(dataset));
+    free(cells);
+}
+
+static void write_indexed_column(bws_h5_writer *out, const table_writer *table,
+                                 const bws_column *column, const bws_h5_axis *axis)
+{
+    hid_t dataset = add_column(
+        out, table, (bws_h5_dataset_spec){column->name, column->description, NULL, H5T_STD_I32LE});
+    bws_h5_text_attribute(out, dataset, "names", bws_h5_names_path(table->id, column).text);
+    write_cells(out, table, column, axis, dataset);
+}
+
+/* Measured reals do not compress, but some columns, such as the peak, repeat a few values. A short
+ * column is always compressed: a damaged address could otherwise lead to a run of zeros, which
+ * passes as zeros with a right checksum. */
+static bool is_incompressible(const table_writer *table, const bws_column *column)
 {
     enum { ROWS = 1024, REPEATS = 16 };
-    if (column->type != BWS_COLUMN_REAL || table->id == BWS_SAMPLES || table->rows < ROWS)
-        return column->type == BWS_COLUMN_REAL;
+    if (column->type != BWS_COLUMN_REAL || table->rows < ROWS)
+        return false;
     bws_key_index values = {sizeof(double)};
-    for (size_t i = 0; i < ROWS; i++) {
-        const void *row = bws_survey_row(table->survey, table->id, i);
-        bws_key_number(&values, &(double){bws_cell_real(row, column)});
-    }
+    bws_row_walk rows = bws_walk_rows(table->survey, table->id, 0);
+    for (size_t i = 0; i < ROWS; i++)
+        bws_key_number(&values, &(double){bws_cell_real(bws_next_row(&rows), column)});
     size_t distinct = values.keys.count;
     bws_key_index_free(&values);
     return distinct > ROWS / REPEATS;
 }
 
-static bws_h5_column_writer begin_plain_column(bws_h5_writer *out, const table_writer *table,
-                                               const bws_column *column)
+static void write_plain_column(bws_h5_writer *out, const table_writer *table,
+                               const bws_column *column)
 {
     hid_t type = bws_column_has_text(column)       ? out->text_type
                  : column->type == BWS_COLUMN_REAL ? H5T_IEEE_F64LE
                  : column->size == 8               ? H5T_STD_I64LE
                                                    : H5T_STD_I32LE;
-    return (bws_h5_column_writer){
-        add_column(out, table,
-                   (bws_h5_dataset_spec){column->name, column->description, column->units, type,
-                                         .is_noisy = is_noisy(table, column)})};
+    bws_h5_dataset_spec spec = {column->name, column->description, column->units, type,
+                                .is_incompressible = is_incompressible(table, column)};
+    write_cells(out, table, column, NULL, add_column(out, table, spec));
 }
 
-static void write_answer(bws_h5_writer *out, const table_writer *table, const bws_h5_answer *answer)
+static void write_derived_column(bws_h5_writer *out, const table_writer *table,
+                                 const bws_h5_derived_column *column)
 {
     int32_t *values = bws_alloc(table->rows, sizeof *values);
-    answer->fill(table->survey, values);
-    bws_h5_chunked stored = add_column(
-        out, table, (bws_h5_dataset_spec){answer->name, answer->description, NULL, H5T_STD_I32LE});
-    bws_h5_value *cells = bws_alloc(stored.chunk_values, sizeof *cells);
-    bws_buffer chunk = {0};
-    for (hsize_t start = 0; start < table->rows; start += BWS_BLOCK_ROWS) {
-        size_t count = BWS_MIN(BWS_BLOCK_ROWS, table->rows - start);
-        for (size_t i = 0; i < count; i++)
-            cells[i].count = values[start + i];
-        bws_h5_encode_chunk(&stored, cells, count, &chunk);
-        bws_h5_write_chunk(out, &stored, &start, &chunk);
-    }
-    H5Dclose(stored.dataset);
-    free(chunk.at);
-    free(cells);
+    column->fill(table->survey, values);
+    hid_t dataset = add_column(
+        out, table, (bws_h5_dataset_spec){column->name, column->description, NULL, H5T_STD_I32LE});
+    bws_h5_write_block(out, dataset, H5T_NATIVE_INT32, 1, &(hsize_t){0}, &table->rows, values);
+    CHECK(H5Dclose(dataset));
     free(values);
 }
 
-/* Takes over the names of its columns. */
-static void write_table(bws_h5_writer *out, hid_t file, hid_t names_group, const bws_survey *survey,
-                        bws_table_id id, bws_h5_axis *names)
+static hid_t write_row_numbers(bws_h5_writer *out, const table_writer *table)
 {
-    const bws_table *layout = &bws_tables[id];
+    hid_t dataset = add_column(
+        out, table, (bws_h5_dataset_spec){"row", "the row, from 0", NULL, H5T_STD_I64LE});
+    hsize_t *numbers = bws_alloc(BWS_CHUNK_ROWS, sizeof *numbers);
+    for (hsize_t start = 0; start < table->rows; start += BWS_CHUNK_ROWS) {
+        hsize_t count = BWS_MIN(BWS_CHUNK_ROWS, table->rows - start);
+        for (size_t i = 0; i < count; i++)
+            numbers[i] = start + i;
+        bws_h5_write_block(out, dataset, H5T_NATIVE_INT64, 1, &start, &count, numbers);
+    }
+    free(numbers);
+    return dataset;
+}
+
+static void write_table(bws_h5_writer *out, hid_t file, hid_t names_group, const bws_survey *survey,
+                        bws_table_id id, const bws_h5_axes *axes)
+{
+    const bws_h5_axis *root_axes[BWS_AXIS_COLUMNS] = {&axes->host, &axes->device, &axes->access};
     table_writer table = {survey, id, bws_survey_row_count(survey, id),
-                          bws_h5_group(out, file, layout->name)};
-    bws_h5_column_writer *writers = bws_alloc(layout->column_count + 1, sizeof *writers);
-    writers[layout->column_count].stored = add_column(
-        out, &table, (bws_h5_dataset_spec){"row", "the row, from 0", NULL, H5T_STD_I64LE});
-    table.row_scale = writers[layout->column_count].stored.dataset;
-    for (size_t c = 0; c < layout->column_count; c++) {
-        const bws_column *column = &layout->columns[c];
-        writers[c] = *bws_h5_names_path(id, column).text
-                         ? begin_indexed_column(out, &table, names_group, column, &names[c])
-                         : begin_plain_column(out, &table, column);
+                          bws_h5_group(out, file, bws_tables[id].name)};
+    table.row_scale = write_row_numbers(out, &table);
+    BWS_EACH_COLUMN (column, &bws_tables[id]) {
+        bws_phrase path = bws_h5_names_path(id, column);
+        if (!*path.text) {
+            write_plain_column(out, &table, column);
+        } else if (bws_h5_is_axis(id, column)) {
+            write_indexed_column(out, &table, column, root_axes[column - bws_tables[id].columns]);
+        } else {
+            bws_h5_axis own = write_axis(out, names_group, strrchr(path.text, '/') + 1,
+                                         column->description, survey, id, column);
+            write_indexed_column(out, &table, column, &own);
+            close_axis(out, &own);
+        }
     }
-    bws_h5_write_cells(out, survey, id, table.rows, writers);
-    for (size_t c = 0; c < layout->column_count; c++) {
-        H5Dclose(writers[c].stored.dataset);
-        bws_h5_release_names(&names[c]);
-    }
-    free(names);
-    free(writers);
-    for (const bws_h5_answer *answer = bws_h5_answers; answer->name; answer++)
-        if (answer->table == id)
-            write_answer(out, &table, answer);
-    H5Dclose(table.row_scale);
-    H5Gclose(table.group);
+    for (const bws_h5_derived_column *column = bws_h5_derived_columns; column->name; column++)
+        if (column->table == id)
+            write_derived_column(out, &table, column);
+    CHECK(H5Dclose(table.row_scale));
+    CHECK(H5Gclose(table.group));
 }
 
 static void write_attributes(bws_h5_writer *out, hid_t file, const bws_survey *survey)
@@ -136,24 +206,23 @@ static void write_attributes(bws_h5_writer *out, hid_t file, const bws_survey *s
 void bws_h5_write_contents(bws_h5_writer *out, hid_t file, bws_survey *survey,
                            bws_samples_after after)
 {
-    /* The host axis has the hosts without a measurement too. */
-    bws_h5_axis *of_hosts = bws_h5_distinct_names(survey, BWS_HOSTS),
-                *keys = bws_h5_distinct_names(survey, BWS_MEASUREMENTS);
-    bws_h5_release_names(&keys[0]);
-    keys[0] = of_hosts[0];
-    free(of_hosts);
     write_attributes(out, file, survey);
-    bws_h5_write_names(out, file, "host", "every host, answering or not", &keys[0]);
-    bws_h5_write_names(out, file, "device", "every device that has a measurement", &keys[1]);
-    bws_h5_write_names(out, file, "access", "every access label", &keys[2]);
-    bws_h5_write_arrays(out, file, survey, &(bws_h5_axes){keys[0], keys[1], keys[2]});
+    bws_h5_axes axes;
+    axes.host = write_axis(out, file, "host", "every host, answering or not", survey, BWS_HOSTS,
+                           bws_find_column(BWS_HOSTS, "name"));
+    axes.device = write_axis(out, file, "device", "every device that has a measurement", survey,
+                             BWS_MEASUREMENTS, bws_find_column(BWS_MEASUREMENTS, "device"));
+    axes.access = write_axis(out, file, "access", "every access label", survey, BWS_MEASUREMENTS,
+                             bws_find_column(BWS_MEASUREMENTS, "access"));
+    bws_h5_write_arrays(out, file, survey, &axes);
     hid_t names_group = bws_h5_group(out, file, "names");
-    write_table(out, file, names_group, survey, BWS_SAMPLES,
-                bws_h5_distinct_names(survey, BWS_SAMPLES));
+    write_table(out, file, names_group, survey, BWS_SAMPLES, &axes);
     if (after == BWS_DROP_SAMPLES)
         bws_survey_drop_samples(survey);
     for (bws_table_id table = 0; table < BWS_TABLES; table++)
-        write_table(out, file, names_group, survey, table,
-                    table == BWS_MEASUREMENTS ? keys : bws_h5_distinct_names(survey, table));
-    H5Gclose(names_group);
+        write_table(out, file, names_group, survey, table, &axes);
+    CHECK(H5Gclose(names_group));
+    close_axis(out, &axes.host);
+    close_axis(out, &axes.device);
+    close_axis(out, &axes.access);
 }

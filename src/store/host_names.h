@@ -1,6 +1,6 @@
 /* Surveys that are merged may name one host with and without its domain. */
-#ifndef BWS_STORE_HOST_SPELLINGS_H
-#define BWS_STORE_HOST_SPELLINGS_H
+#ifndef BWS_STORE_HOST_NAMES_H
+#define BWS_STORE_HOST_NAMES_H
 
 #include "model/survey.h"
 #include "util/text.h"

@@ -1,23 +1,17 @@
-#include "store/hdf5/writer.h"
+#include "store/hdf5/write.h"
 
 #include <hdf5_hl.h>
 #include <math.h>
 
 #define ORDERED (H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED)
 #define DEFLATE_LEVEL 1
-
-void bws_h5_keep_quiet(void)
-{
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-}
+#define MAX_COMPACT_TEXTS 4000 /* of 16 bytes each; a dataset's header holds 64 KiB */
 
 hid_t bws_h5_check(bws_h5_writer *out, hid_t result)
 {
     out->failed |= result < 0;
     return result;
 }
-
-#define CHECK(call) bws_h5_check(out, call)
 
 void bws_h5_track_order(bws_h5_writer *out, hid_t creation_list)
 {
@@ -40,7 +34,7 @@ static void write_attribute(bws_h5_writer *out, hid_t object, const char *name, 
     hid_t space = H5Screate(H5S_SCALAR);
     hid_t attribute = CHECK(H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
     CHECK(H5Awrite(attribute, type, value));
-    H5Aclose(attribute);
+    CHECK(H5Aclose(attribute));
     H5Sclose(space);
 }
 
@@ -54,12 +48,6 @@ void bws_h5_count_attribute(bws_h5_writer *out, hid_t object, const char *name, 
     write_attribute(out, object, name, H5T_NATIVE_INT64, &value);
 }
 
-bool bws_h5_is_deflated(const bws_h5_dataset_spec *spec)
-{
-    return !spec->is_noisy && H5Zfilter_avail(H5Z_FILTER_DEFLATE) > 0;
-}
-
-/* h5_chunk.c applies these filters. */
 static void set_storage(bws_h5_writer *out, hid_t creation, const bws_h5_dataset_spec *spec)
 {
     H5T_class_t type_class = H5Tget_class(spec->type);
@@ -67,11 +55,14 @@ static void set_storage(bws_h5_writer *out, hid_t creation, const bws_h5_dataset
         CHECK(H5Pset_fill_value(creation, H5T_NATIVE_DOUBLE, &(double){NAN}));
     else if (type_class == H5T_INTEGER)
         CHECK(H5Pset_fill_value(creation, H5T_NATIVE_INT64, &(int64_t){-1}));
+    /* Text can have no filter, but a compact dataset is covered by its header's checksum. */
+    else if (spec->shape[0] && spec->shape[0] <= MAX_COMPACT_TEXTS)
+        CHECK(H5Pset_layout(creation, H5D_COMPACT));
     for (int axis = 0; axis < spec->rank; axis++)
         if (!spec->chunk[axis])
             return;
     CHECK(H5Pset_chunk(creation, spec->rank, spec->chunk));
-    if (bws_h5_is_deflated(spec)) {
+    if (!spec->is_incompressible && CHECK(H5Zfilter_avail(H5Z_FILTER_DEFLATE))) {
         CHECK(H5Pset_shuffle(creation));
         CHECK(H5Pset_deflate(creation, DEFLATE_LEVEL));
     }

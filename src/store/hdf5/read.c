@@ -1,4 +1,4 @@
-#include "store/hdf5/reader.h"
+#include "store/hdf5/read.h"
 
 #include <string.h>
 

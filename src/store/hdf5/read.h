@@ -1,6 +1,6 @@
 /* Reading one-dimensional datasets from a file that may be damaged or foreign. */
-#ifndef BWS_STORE_HDF5_READER_H
-#define BWS_STORE_HDF5_READER_H
+#ifndef BWS_STORE_HDF5_READ_H
+#define BWS_STORE_HDF5_READ_H
 
 #include <hdf5.h>
 

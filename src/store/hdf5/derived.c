@@ -1,7 +1,7 @@
-/* What model/query.h says of each row, as further columns, so that no reader of the file has to
- * define it again. They are worked out for each file, and never read back. */
+/* Further columns that hold the answers of model/query.h, so that readers of the file need not
+ * define them again. They are worked out for each file, and never read back. */
 #include "model/query.h"
-#include "store/hdf5/writer.h"
+#include "store/hdf5/write.h"
 
 static void mark_latest(const bws_survey *survey, int32_t *values)
 {
@@ -22,7 +22,7 @@ static void mark_memory_figures(const bws_survey *survey, int32_t *values)
 }
 
 typedef struct {
-    bws_device_class like; /* first, for the comparison */
+    bws_device_class like; /* comes first, so that the struct can be compared as this */
     size_t device;
 } classified;
 
@@ -48,7 +48,7 @@ static void number_classes(const bws_survey *survey, int32_t *values)
     free(all);
 }
 
-const bws_h5_answer bws_h5_answers[] = {
+const bws_h5_derived_column bws_h5_derived_columns[] = {
     {BWS_HOSTS, "latest", "1 in the host's latest run, else 0", mark_latest},
     {BWS_DEVICES, "device_class", "like devices share this number, from 0", number_classes},
     {BWS_MEASUREMENTS, "current", "1 for a good attempt 1 of the host's latest run, else 0",

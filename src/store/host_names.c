@@ -1,4 +1,4 @@
-#include "store/host_spellings.h"
+#include "store/host_names.h"
 
 #include <string.h>
 

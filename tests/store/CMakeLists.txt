@@ -1,5 +1,0 @@
-add_executable(test_chunks test_chunks.c)
-target_include_directories(test_chunks PRIVATE ../unit)
-target_include_directories(test_chunks SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
-target_link_libraries(test_chunks PRIVATE bws_store bws_probe ${CMOCKA_LIBRARY})
-add_test(NAME test_chunks COMMAND test_chunks)
