@@ -20,8 +20,8 @@ int64_t bws_clock_child(int host, int round)
     return host + (INT64_C(1) << (levels_above(host) + round));
 }
 
-/* Spins once an exchange is under way, since a sleep would widen the round trip. Nothing is being
- * measured yet. */
+/* Waits for a message from a rank. During the pings it spins, since a sleep would lengthen the
+ * round trip. Spinning is harmless here, as nothing is being measured yet. */
 static bool await(bws_session *session, int from, int64_t until_ns, bool spin, bws_message *message)
 {
     do {

@@ -5,11 +5,11 @@
 #include "cluster/protocol.h"
 
 typedef struct {
-    int64_t offset_ns;      /* the root's clock less this host's */
-    int64_t uncertainty_ns; /* half the round trips on the way from the root; -1 where unknown */
+    int64_t offset_ns;      /* the root's clock minus this host's */
+    int64_t uncertainty_ns; /* the sum of half round trips from the root; -1 if unknown */
 } bws_clock_offset;
 
-/* The tree, over host indexes. The root has no parent, and `round` counts a host's children. */
+/* These take and return host indexes. The root's parent is -1; `round` numbers the children. */
 int bws_clock_parent(int host);
 int64_t bws_clock_child(int host, int round);
 

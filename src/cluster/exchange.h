@@ -9,9 +9,9 @@
 
 #define BWS_MESSAGE_BYTES ((size_t)1 << 20)
 #define BWS_MESSAGES_IN_FLIGHT 4
-#define BWS_NETWORK_KERNEL "mpi-1" /* raise it with any change in speed */
+#define BWS_NETWORK_KERNEL "mpi-1" /* raise it with any change that affects speed */
 
-#define BWS_TURN_NS (300 * BWS_MILLISECOND) /* for which one direction sends */
+#define BWS_TURN_NS (300 * BWS_MILLISECOND) /* how long each direction sends */
 #define BWS_TURN_GAP_NS (50 * BWS_MILLISECOND)
 #define BWS_EXCHANGE_NS (2 * BWS_TURN_NS + BWS_TURN_GAP_NS)
 #define BWS_PAIR_TIMEOUT_NS (2 * BWS_SECOND) /* past the planned end */
@@ -19,7 +19,7 @@
 typedef struct {
     int32_t round, rank, peer_rank;
     int32_t sends_first;
-    int64_t instant_ns; /* by the clock of whoever holds the order */
+    int64_t instant_ns; /* the start: on the root's clock, until a leader converts it */
 } bws_pair_order;
 
 /* One direction, as its sender timed it. Its figures hold only where the status is ok. */

@@ -3,7 +3,7 @@
 #include "cluster/rank_network.h"
 #include "cluster/view.h"
 
-/* How long to sleep between looks at MPI, which cannot wake a sleeper. */
+/* How long to sleep between polls of MPI, since a message cannot wake a sleeping process. */
 #define IDLE_NS (40 * BWS_MILLISECOND)
 #define BETWEEN_COMMANDS_NS (4 * BWS_MILLISECOND)
 #define BEFORE_START_NS (500 * BWS_MICROSECOND)

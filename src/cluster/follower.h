@@ -1,4 +1,5 @@
-/* A rank that does not lead its host: it relays between the leader and its own workers, asleep. */
+/* A follower is any rank but its host's leader. It relays messages between the leader and its own
+ * workers, and sleeps in between. */
 #ifndef BWS_CLUSTER_FOLLOWER_H
 #define BWS_CLUSTER_FOLLOWER_H
 

@@ -55,7 +55,7 @@ static int make_plan(bws_leader *leader, bws_error *err)
     return 0;
 }
 
-/* The request may still apply to the other hosts, so this one is listed with nothing to do. */
+/* Lists this host with its devices skipped, since the request may still suit the other hosts. */
 static void skip_every_device(bws_leader *leader, const char *reason)
 {
     bws_request nothing = {.devices = leader->session->config->request->devices};
@@ -77,7 +77,8 @@ static void put_tables(bws_buffer *rows, const bws_survey *survey, bws_table_id 
             bws_wire_put_row(rows, table, bws_survey_row(survey, table, i), NULL);
 }
 
-/* Tells the root what the host has and would do, and keeps the former in `inventory`. */
+/* Sends the host's inventory and planned slots to the root. `inventory` keeps the inventory's rows
+ * for the journal. */
 static void announce(bws_leader *leader, bws_buffer *inventory)
 {
     const bws_session *session = leader->session;
@@ -86,7 +87,7 @@ static void announce(bws_leader *leader, bws_buffer *inventory)
     bws_error err;
     if (look_at_host(leader, &err)) {
         bws_survey_add_missing_host(own, session->host.text, err.text);
-        own->hosts.at->status = BWS_HOST_STOPPED; /* hwloc failed, and the host did not */
+        own->hosts.at->status = BWS_HOST_STOPPED; /* a failure of hwloc is not the host's fault */
     } else {
         if (make_plan(leader, &err))
             skip_every_device(leader, err.text);
@@ -111,7 +112,7 @@ static void open_journal(bws_leader *leader, const bws_schedule *schedule,
     const bws_session *session = leader->session;
     leader->journal =
         bws_journal_create(schedule->journal_folder, session->host.text, schedule->start_unix_ns);
-    /* The root's start is what tells `merge` that journals belong to one run. */
+    /* `merge` recognises the journals of one run by the root's start time. */
     bws_survey *header = session->config->survey;
     bws_run run = header->runs.at[0];
     bws_phrase start_time = bws_iso_time(schedule->start_unix_ns);

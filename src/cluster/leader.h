@@ -1,4 +1,4 @@
-/* The leader of a host. leader.c follows the root's schedule, leader_wait.c is how it listens while
+/* The leader of a host. leader.c follows the root's schedule, leader_wait.c handles messages while
  * it waits, and leader_slot.c runs one slot on the host's devices. */
 #ifndef BWS_CLUSTER_LEADER_H
 #define BWS_CLUSTER_LEADER_H
@@ -15,7 +15,7 @@ typedef enum {
     BWS_PREPARING,
     BWS_PREPARED,
     BWS_SAMPLING,
-    BWS_CONTENDING, /* has its samples, and runs on until the others have theirs */
+    BWS_CONTENDING, /* has its samples, and keeps up the load until the others have theirs */
     BWS_SOAKING,
     BWS_CLOSING,
     BWS_LOST
@@ -35,16 +35,16 @@ typedef struct {
 typedef struct {
     bws_buffer view;
     bool has_view, is_lost;
-    int crash_signal; /* 0 unless it said that it crashed */
+    int crash_signal; /* 0 unless it reported a crash */
     int64_t silent_ns;
 } bws_led_rank;
 
 typedef struct {
     bws_session *session;
-    bws_led_rank *ranks; /* as session->host_ranks */
+    bws_led_rank *ranks; /* in the order of session->host_ranks */
     bws_topology *topology;
     bws_plan *plan;
-    BWS_LIST(bws_led_device) devices; /* as plan->devices */
+    BWS_LIST(bws_led_device) devices; /* in the order of plan->devices */
     bws_clock_offset clock;
     bws_journal *journal; /* NULL where there is to be none */
     const char *journal_folder;
@@ -52,13 +52,13 @@ typedef struct {
     int32_t health_readings;
     bool ecc_counts_are_stuck;
 
-    bws_message schedule;    /* one that has come and is not yet begun; else its data is NULL */
+    bws_message schedule;    /* received and not yet begun; its data is NULL if there is none */
     bws_message pair_orders; /* likewise */
     int64_t origin_ns, deadline_ns;
     int32_t go_stage;
     bws_go go;
-    bool is_alone;      /* the root stopped answering, so barriers are passed over */
-    bws_finished state; /* a status of stopped ends every wait */
+    bool is_alone;      /* the root stopped answering, so barriers are skipped */
+    bws_finished state; /* every wait ends once its status is BWS_HOST_STOPPED */
     int64_t last_poll_ns;
     bws_buffer soak_rows; /* not yet delivered */
 } bws_leader;
@@ -77,14 +77,14 @@ size_t bws_leader_count_in(const bws_leader *leader, bws_device_phase phase);
 void bws_leader_deliver(bws_leader *leader, bws_buffer *rows);
 /* Appends a record to the journal, and gives the journal up if that fails or stalls. */
 void bws_leader_keep(bws_leader *leader, bws_record_type type, const bws_buffer *payload);
-/* Removes it too, if the survey is safe. */
+/* Also removes the journal if the root has saved the survey. */
 void bws_leader_close_journal(bws_leader *leader);
 
 /* Gives up on a device because its rank is silent or has crashed. */
 void bws_leader_lose_device(bws_leader *leader, bws_led_device *device);
 
-/* Handles all that has come from workers, ranks and the root, sleeping up to `poll_ns` for it.
- * Returns false once the host is to stop measuring. */
+/* Handles the messages from workers, ranks and the root, and waits up to `poll_ns` for one. Returns
+ * false once the host must stop measuring. */
 bool bws_leader_listen(bws_leader *leader, int64_t poll_ns);
 /* The same with no sleep, for a bws_timed_call. */
 bool bws_leader_keep_listening(void *leader);
@@ -97,8 +97,8 @@ void bws_leader_read_health(bws_leader *leader, bws_buffer *rows);
 void bws_leader_run_stage(bws_leader *leader, const bws_stage *stage, int32_t stage_index,
                           bws_buffer *rows);
 
-/* leader_soak.c. The soak is a stage like any other, but for its tasks and what follows its
- * barrier. `filling_ns` is how long its devices took to prepare. */
+/* In leader_soak.c. The soak passes the same barrier as other stages, but has its own tasks, and
+ * bws_leader_soak replaces the sampling. `filling_ns` is how long its devices took to prepare. */
 void bws_leader_plan_soak(bws_leader *leader);
 void bws_leader_soak(bws_leader *leader, int64_t instant_ns, int64_t filling_ns);
 void bws_leader_take_interval(bws_leader *leader, bws_led_device *device,

@@ -1,6 +1,5 @@
-/* A leader's look at its host's error counters, DIMMs and adapters. A sick device's driver can
- * block a read of sysfs, so each has a timeout, after which what it would have told stays unknown.
- */
+/* Reads the host's error counters, DIMMs and adapters. A faulty device's driver can block a read of
+ * sysfs, so each read has a timeout, after which its values stay unknown. */
 #include "cluster/leader.h"
 #include "model/wire.h"
 #include "topology/health.h"

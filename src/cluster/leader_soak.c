@@ -1,4 +1,4 @@
-/* A host's soak, from the agreed instant on: its intervals go out as they come. */
+/* Runs a host's soak, and sends each interval to the root and the journal as it ends. */
 #include "cluster/leader.h"
 #include "model/wire.h"
 #include "plan/soak.h"
@@ -6,7 +6,7 @@
 
 #define POLL_NS (40 * BWS_MILLISECOND)
 #define START_MARGIN_NS (2 * POLL_NS)
-/* For the last interval and the validation, after a signal. The root waits for two seconds. */
+/* Time for the last interval and the validation after a signal. The root allows two seconds. */
 #define LAST_RESULTS_NS BWS_SECOND
 
 void bws_leader_plan_soak(bws_leader *leader)
@@ -52,7 +52,7 @@ static void report_worst_device(bws_leader *leader)
         bws_report(leader->session, BWS_SOAK_PROGRESS, 0, &worst, sizeof worst);
 }
 
-/* Waiting for the journal takes in more intervals, so these are taken out first. */
+/* More intervals can arrive while the journal is written, so detach the buffer first. */
 static void deliver_intervals(bws_leader *leader)
 {
     while (leader->soak_rows.count) {
@@ -63,7 +63,8 @@ static void deliver_intervals(bws_leader *leader)
     }
 }
 
-/* Without MPI each task is a job of one host, and only the launcher knows of the others. */
+/* This host's delay in the ramp. Without MPI each task is a job of one host, so its place comes
+ * from the launcher. */
 static int64_t ramp_delay_ns(const bws_session *session)
 {
     const bws_launcher *launcher = &session->config->launcher;
@@ -84,7 +85,7 @@ static bool await_end(bws_leader *leader, int64_t until_ns, bool heeds_stop)
     return !bws_leader_count_in(leader, BWS_SOAKING);
 }
 
-/* A device that obeys has its data checked, but its figure is not that of the whole soak. */
+/* Stops the soak early. The data is still validated, but a shortened soak gives no figure. */
 static void end_early(bws_leader *leader)
 {
     BWS_EACH (device, leader->devices)

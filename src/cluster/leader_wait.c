@@ -77,7 +77,7 @@ static void take_event(bws_leader *leader, bws_message *event)
 static void hear_followers(bws_leader *leader)
 {
     const bws_session *session = leader->session;
-    if (session->host_ranks.count == 1) /* so that the root makes no MPI call while it samples */
+    if (session->host_ranks.count == 1) /* avoids an MPI call while sampling */
         return;
     for (bws_message message; bws_receive(session, BWS_IN_HOST, &message); free(message.data)) {
         size_t local = 1;
@@ -138,7 +138,7 @@ static void hear_root(bws_leader *leader)
     bws_session *session = leader->session;
     for (bws_message message; bws_receive(session, BWS_FROM_ROOT, &message); free(message.data)) {
         if (bws_session_hear(session, &message)) {
-            /* The followers wait a little longer, so that this rank is the one to give up. */
+            /* The followers wait a little longer, so that the leader times out first. */
             if (message.type == BWS_EXTEND_TIMEOUT)
                 *(int64_t *)message.data += 2 * BWS_SECOND;
             for (size_t local = 1; local < session->host_ranks.count; local++)
@@ -169,7 +169,7 @@ bool bws_leader_listen(bws_leader *leader, int64_t poll_ns)
     }
     hear_followers(leader);
     give_up_on_silent_followers(leader);
-    /* The root's work would take time from its own host's samples, so it waits for them. */
+    /* The root's work would slow its own host's samples, so it pauses while they are taken. */
     bool sampling = false;
     BWS_EACH (device, leader->devices)
         sampling |= device->phase == BWS_SAMPLING;

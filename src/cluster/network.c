@@ -6,7 +6,7 @@
 #include "util/text.h"
 
 #define MAX_IDLE_RANKS 8 /* with more on a host, only those that drive a device take part */
-#define MAX_TIMEOUTS 3   /* in a row, after which a device keeps no more partners waiting */
+#define MAX_TIMEOUTS 3   /* in a row, after which a device gets no more partners */
 
 /* Hosts with other adapters or CPUs reach other rates, and are cohorts of their own. */
 static const char *model_of(bws_survey *survey, const bws_host *host)

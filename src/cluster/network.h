@@ -1,6 +1,6 @@
-/* The root's books for the network rounds, with no clock and no messages. network.c chooses the
- * rounds and takes their results, network_suspects.c picks who is retested, and network_rows.c
- * makes each device's rows. */
+/* The root's state for the network rounds. This code reads no clock and sends no message. network.c
+ * chooses the rounds and takes their results, network_suspects.c picks who is retested, and
+ * network_rows.c makes each device's rows. */
 #ifndef BWS_CLUSTER_NETWORK_H
 #define BWS_CLUSTER_NETWORK_H
 
@@ -15,7 +15,7 @@
 
 enum { BWS_SENT, BWS_RECEIVED, BWS_DIRECTIONS };
 
-/* A rank that takes part: the device netN, which meets the netN of other hosts. */
+/* A rank that takes part. It is the device netN, and is paired with the netN of other hosts. */
 typedef struct {
     int rank;
     const char *name;
@@ -30,9 +30,9 @@ typedef struct {
     int leader_rank;
     BWS_LIST(bws_net_device) devices;
     int partners[BWS_MAX_ROUNDS];
-    bool is_silent;    /* so it gets no partner */
-    bool is_blameless; /* for that silence */
-    const char *crash; /* of one of its ranks, which is then the reason; pooled, or NULL */
+    bool is_silent;    /* it stopped answering, and gets no more partners */
+    bool is_blameless; /* the silence may not be its own fault */
+    const char *crash; /* the text of a rank's crash; pooled, or NULL */
 } bws_net_host;
 
 typedef struct {
@@ -47,25 +47,25 @@ typedef struct {
 void bws_network_add_host(bws_network *network, const bws_host *host, const int *ranks,
                           size_t count);
 
-/* Pairs the hosts for one more round, or returns false. Without `has_spare_time` it leaves out the
- * rounds that name no host. */
+/* Pairs the hosts for one more round, or returns false. Without `has_spare_time` it skips the
+ * rounds between far hosts, which test the switches. */
 bool bws_network_begin_round(bws_network *network, bool has_spare_time);
 
-/* Who the device meets in a round; NULL for nobody. */
+/* The device's partner in a round, or NULL. */
 bws_net_device *bws_network_peer(const bws_network *network, const bws_net_host *host,
                                  size_t device, int round);
 bool bws_sends_first(const bws_network *network, const bws_net_host *host, int round);
 
-/* Adds the round's rows to /pairs, from the devices' `result`. A `was_cut_short` round has no
- * timeouts. */
+/* Adds the round's rows to /pairs, from each device's `result`. If the round `was_cut_short`,
+ * unfinished transfers are left out and do not count as timeouts. */
 void bws_network_end_round(bws_network *network, bool was_cut_short);
 
-/* The rounds in which it timed out since it last got through. */
+/* A bit for each round in which the device timed out since its last round without a timeout. */
 uint32_t bws_latest_timeouts(const bws_net_device *device);
 bool bws_may_take_part(const bws_net_device *device);
 
-/* Gives sound partners to the hosts that are slow or have failed, or only to those that have
- * failed. Returns whether any got one. */
+/* Pairs each slow or failed host with a sound one; with `only_failures`, just the failed hosts.
+ * Returns whether any pair was made. */
 bool bws_pair_suspects(const bws_network *network, bool only_failures, int *partner);
 
 /* Adds the devices and their measurements. `stop_reason` is NULL where the rounds ended well. */

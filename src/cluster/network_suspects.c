@@ -12,7 +12,7 @@ static bool are_alike(const bws_net_host *x, const bws_net_host *y)
 
 typedef struct {
     const bws_net_host *host;
-    double share; /* of par, at its worst; 0 where it has no figure, or has failed */
+    double share; /* its lowest ratio of rate to par; 0 if it failed or has no figure */
 } standing;
 
 static int compare_kinds(const void *a, const void *b)
@@ -30,7 +30,8 @@ static double rate_of(const bws_net_device *device, int direction)
                : device->best[direction].bytes_per_s;
 }
 
-/* Par is the upper quartile, since each bad host may have held a sound one back. */
+/* Compares each host's rate with par, which is the upper quartile of like hosts. The median could
+ * be too low, since each slow host also slows its partner. */
 static void hold_to_par(standing *alike, size_t count, size_t device, int direction)
 {
     double *rates = bws_alloc(count, sizeof *rates);

@@ -1,4 +1,4 @@
-/* All that the protocol takes from outside, so that tests can run it on a simulated cluster. */
+/* The protocol's clock, transport and workers, which tests replace to simulate a cluster. */
 #ifndef BWS_CLUSTER_PORTS_H
 #define BWS_CLUSTER_PORTS_H
 
@@ -19,20 +19,20 @@ typedef enum {
     BWS_CHANNELS
 } bws_channel;
 
-/* Nothing here blocks and nothing is collective, so no rank can hold up two others. Messages from
- * one rank on one channel arrive in order. An empty message to the root may be dropped where it
- * repeats one that is still waiting to go. */
+/* No call blocks or is collective, so a stuck rank cannot delay two others. Messages from one rank
+ * on one channel arrive in order. An empty message to the root may be dropped if the same one is
+ * still waiting to be sent. */
 typedef struct {
     void *context;
     int rank, size;
     void (*send)(void *context, int to, bws_channel channel, int type, int subject,
                  const void *data, size_t bytes);
     bool (*receive)(void *context, bws_channel channel, bws_message *message);
-    /* From now on a crash of this process first tries to send a message, whose subject is the
-     * signal, so that its silence is not put down to its host. */
+    /* Makes this process try to send a message if it crashes, with the signal as the subject, so
+     * that its host is not blamed for the silence. */
     void (*report_crashes)(int to, bws_channel channel, int type);
-    /* Posts receives ahead for the reports of this many hosts. Every other message to the root is
-     * compared with them all, so the root asks for none while it times messages of its own. */
+    /* Posts receives in advance for this many hosts' reports. MPI matches every other message to
+     * the root against them all, which is slow, so the root posts none while it times messages. */
     void (*expect_hosts)(void *context, size_t hosts);
 } bws_transport;
 

@@ -1,5 +1,5 @@
-/* What the ranks of a session say to each other, and the state that all their roles share. Struct
- * payloads are safe once HELLO has shown that every rank runs the same version. */
+/* The messages between a session's ranks, and the state that every role has. Structs can be sent as
+ * they are, once HELLO has shown that every rank runs the same version. */
 #ifndef BWS_CLUSTER_PROTOCOL_H
 #define BWS_CLUSTER_PROTOCOL_H
 
@@ -10,7 +10,8 @@
 #include "plan/slots.h"
 #include "util/clock.h"
 
-/* HELLO and BYE keep their numbers and form, so that any two versions can tell that they differ. */
+/* Never change the number or form of HELLO and BYE: ranks of different versions need them to report
+ * the mismatch. */
 enum {
     BWS_HELLO = 100, /* to the root: wire texts of version, arguments, host, error and boot id */
     BWS_BYE,      /* from the root, passed on by leaders; the subject is the exit code. bws_bye */
@@ -40,15 +41,15 @@ enum {
 
 #define BWS_PROTOCOL_VERSION 4 /* raise it with any change to these messages */
 #define BWS_HEARTBEAT_NS BWS_SECOND
-#define BWS_SILENCE_NS (30 * BWS_SECOND)   /* after which the root takes a host for missing */
-#define BWS_MAX_STALL_NS (10 * BWS_SECOND) /* after which a rank takes a worker for hung */
+#define BWS_SILENCE_NS (30 * BWS_SECOND)   /* then the root counts a host as missing */
+#define BWS_MAX_STALL_NS (10 * BWS_SECOND) /* then a rank counts a worker as hung */
 
 typedef struct {
     int32_t leader;
     int32_t host_index, hosts;
     int32_t clock_parent;        /* a rank, or -1 */
     int32_t clock_children[32];  /* ranks, ending in -1 */
-    int64_t root_wall_offset_ns; /* the root's wall clock less its monotonic one */
+    int64_t root_wall_offset_ns; /* the root's wall clock minus its monotonic one */
     char root_host[64];
 } bws_role;
 
@@ -72,17 +73,17 @@ typedef struct {
 
 typedef struct {
     int64_t instant_ns; /* by the root's clock */
-    int64_t margin_ns;  /* how far ahead that was */
+    int64_t margin_ns;  /* how long before that instant GO was sent */
 } bws_go;
 
 typedef struct {
     bws_host_status status;
     int32_t silent_rank; /* one of this host's that no longer answers, or -1 */
-    bool lost_a_device;  /* to that silence */
+    bool lost_a_device;  /* that rank drove a device */
     char reason[200];
 } bws_finished;
 
-/* The device of a host that is furthest below its own start. */
+/* The host's device that has lost the most speed since the soak began. */
 typedef struct {
     char device[24];
     double loss;
@@ -107,7 +108,7 @@ typedef struct {
     int64_t last_report_ns;
     int64_t give_up_ns; /* when to stop waiting for BYE */
     bws_role role;
-    BWS_LIST(int) host_ranks; /* a leader's */
+    BWS_LIST(int) host_ranks; /* the host's ranks; empty on a follower */
     bool is_over;
     int exit_code;
     bws_bye bye;
@@ -130,15 +131,15 @@ static inline bool bws_receive(const bws_session *session, bws_channel channel,
     return session->transport.receive(session->transport.context, channel, message);
 }
 
-/* To whoever watches over this rank: a leader's root, or a follower's leader. */
+/* Sends to the root if this rank is a leader, and otherwise to its leader. */
 void bws_report(bws_session *session, int type, int subject, const void *data, size_t bytes);
-/* Reports ALIVE if it has been quiet. Every wait must call it, or the rank is taken for dead. */
+/* Sends ALIVE if nothing was sent lately. Every wait must call it, or the rank counts as dead. */
 void bws_keep_alive(bws_session *session);
 
-/* Takes note of BYE and EXTEND_TIMEOUT. Returns whether it was one of them. */
+/* Handles BYE and EXTEND_TIMEOUT. Returns false for any other message. */
 bool bws_session_hear(bws_session *session, const bws_message *message);
 
-/* Answers BYE. Where none came, the one rank that `speaks_for_all` says that the root is gone. */
+/* Answers BYE. If none came, the rank with `speaks_for_all` prints that the root is gone. */
 void bws_session_leave(bws_session *session, bool speaks_for_all);
 
 bws_phrase bws_crash_text(int rank, int signal_number);

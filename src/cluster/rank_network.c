@@ -2,7 +2,7 @@
 
 #include "cluster/exchange.h"
 
-#define MAX_LEAD_NS (2 * BWS_SECOND) /* an instant that is further off comes of a wrong clock */
+#define MAX_LEAD_NS (2 * BWS_SECOND) /* a start further off means a wrong clock */
 
 static bool go_on(void *session)
 {
@@ -28,7 +28,7 @@ void bws_follow_pair_orders(bws_session *session, const bws_message *orders,
     if (own.rank < 0)
         return;
     bws_pair_result result = bws_exchange(&own, go_on, session);
-    /* A signal that cut it short says nothing of the link. */
+    /* An exchange that a signal interrupted says nothing about the link, so do not report it. */
     if (go_on(session))
         bws_send(session, 0, BWS_TO_ROOT, BWS_PAIR_RESULT, 0, &result, sizeof result);
 }

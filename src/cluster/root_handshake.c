@@ -1,4 +1,4 @@
-/* Who is in the job, and whether they all run the same thing. */
+/* Finds the job's hosts, and checks that all ranks have the same version and flags. */
 
 #include "cluster/clock_sync.h"
 #include "cluster/root.h"
@@ -18,9 +18,9 @@ void bws_root_take_hello(bws_root *root, const bws_message *message)
     root->hellos++;
 }
 
-static void group_by_host(bws_root *root)
+static void list_hosts(bws_root *root)
 {
-    int *host_of_name = bws_alloc(bws_names_count(root->survey->names), sizeof(int)); /* from 1 */
+    int *host_of_name = bws_alloc(bws_names_count(root->survey->names), sizeof(int)); /* 1-based */
     for (int rank = 0; rank < root->session->transport.size; rank++) {
         bws_rank_record *record = &root->ranks[rank];
         if (!record->host)
@@ -37,7 +37,7 @@ static void group_by_host(bws_root *root)
     free(host_of_name);
 }
 
-/* Says what is wrong, where the ranks differ or any has a bad command line. */
+/* Returns false and says why, if the ranks differ or any has a bad command line. */
 static bool ranks_agree(bws_root *root)
 {
     enum { MAX_KINDS = 4 };
@@ -70,7 +70,7 @@ static bool ranks_agree(bws_root *root)
     return agree;
 }
 
-/* A launcher can copy one node's name to all. Their figures would then be put down to one host. */
+/* A launcher can export one node's name to all ranks, which would merge their hosts into one. */
 static bool names_are_unique(const bws_root *root)
 {
     BWS_EACH (host, root->hosts)
@@ -108,7 +108,7 @@ static void find_absent_hosts(bws_root *root)
             bws_strings_add(&root->absent, *name);
         }
     }
-    /* Hosts that go by other names than Slurm's are not absent. */
+    /* If a host is not in Slurm's list, hosts may go by other names, so report none as absent. */
     if (!config->expected_by_user && expected_and_present < root->hosts.count)
         bws_strings_free(&root->absent);
     bws_names_destroy(absent);
@@ -150,7 +150,7 @@ void bws_root_shake_hands(bws_root *root)
     bool time_is_up = root->awake_ns > timeout_ns + size * BWS_MILLISECOND;
     if (!root->ranks[0].host || (root->hellos < size && !time_is_up))
         return;
-    group_by_host(root);
+    list_hosts(root);
     bws_rank_list unheard = {0};
     for (int rank = 0; rank < size; rank++)
         if (!root->ranks[rank].host)

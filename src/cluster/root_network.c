@@ -5,7 +5,7 @@
 #include "util/signals.h"
 
 #define BUDGET_NS (13 * BWS_SECOND) /* for all but the closing rounds */
-/* For an order to reach a sleeping rank, and for the pings. */
+/* The time for an order to reach a sleeping rank, and for the latency pings. */
 #define START_MARGIN_NS (100 * BWS_MILLISECOND)
 #define REPORT_NS (500 * BWS_MILLISECOND)
 #define SILENCE_NS (5 * BWS_HEARTBEAT_NS / 2)
@@ -13,7 +13,7 @@
 struct bws_root_network {
     bws_network books;
     bws_net_device **device_of_rank;
-    size_t awaited; /* results of the round under way */
+    size_t awaited; /* results still to come in this round */
     bool is_in_round;
     int64_t began_ns, round_began_ns, round_timeout_ns;
     int64_t broadcast_ns, round_ns; /* what the last round took */
@@ -39,7 +39,7 @@ bool bws_root_begin_network(bws_root *root, int64_t timeout_ns)
     }
     bws_run *run = root->survey->runs.at;
     int32_t was_complete = run->complete;
-    run->complete = 0; /* which is what a job that is killed from here on leaves */
+    run->complete = 0; /* so that a job killed during the rounds leaves an incomplete survey */
     const char *obstacle = root->stop_reason                           ? root->stop_reason
                            : bws_root_now_ns(root) > root->deadline_ns ? BWS_DEADLINE_PASSED
                            : books.hosts.count < 2                     ? "it takes two hosts"
@@ -143,7 +143,7 @@ static int64_t find_silent_hosts(bws_root *root)
     BWS_EACH (host, root->network->books.hosts) {
         const bws_host_record *record = record_of(root, host);
         int64_t silence_ns = root->awake_ns - record->heard_ns;
-        /* One that missed its last report has not been heard since the round began. */
+        /* A host that missed a round's report counts as silent sooner. */
         bool is_overdue = false;
         BWS_EACH (device, host->devices)
             is_overdue |= device->met && !device->has_reported;
@@ -156,8 +156,8 @@ static int64_t find_silent_hosts(bws_root *root)
     return shortest_ns;
 }
 
-/* Silence is a host's own only where its neighbours still answer. Otherwise the cut may be at a
- * switch, or at the root. */
+/* A silent host is blamed only if another host on its switch and most hosts overall still answer.
+ * Otherwise the break may be at a switch, or at the root. */
 static void weigh_silences(bws_root *root)
 {
     bws_net_host *hosts = root->network->books.hosts.at;

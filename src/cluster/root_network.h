@@ -4,7 +4,7 @@
 
 #include "cluster/root_state.h"
 
-/* Has the survey so far saved first. Returns false where there are to be no rounds. */
+/* Saves the survey so far, and starts the rounds. Returns false if there will be none. */
 bool bws_root_begin_network(bws_root *root, int64_t timeout_ns);
 
 void bws_root_take_pair_result(bws_root *root, const bws_message *message);

@@ -3,7 +3,7 @@
 #include "plan/soak.h"
 
 #define MIN_LINE_GAP_NS (2 * BWS_SECOND)
-#define MAX_LINES 200 /* in a log, each is a line of its own */
+#define MAX_LINES 200 /* progress updates; in a log file each takes a line */
 #define MIN_SHOWN_LOSS 0.005
 
 int64_t bws_root_soak_ns(const bws_root *root)
@@ -12,7 +12,7 @@ int64_t bws_root_soak_ns(const bws_root *root)
     return request->soak_ns + request->ramp_ns;
 }
 
-/* Each wave has a slot for it. The slowest to fill its buffers sets the barrier's timeout. */
+/* Each wave has a soak slot. The stage uses the slowest one, which sets the barrier's timeout. */
 void bws_root_add_soak(bws_root *root)
 {
     const bws_slot_summary *slowest = NULL;
@@ -48,7 +48,7 @@ void bws_root_begin_soak(bws_root *root)
     show(root);
 }
 
-/* A host that recovers gives its place up, and the next worst takes it with its next report. */
+/* Tracks the worst host. If that host recovers, the next report of a larger loss replaces it. */
 void bws_root_take_soak_progress(bws_root *root, const bws_host_record *host,
                                  const bws_soak_progress *progress)
 {

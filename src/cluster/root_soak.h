@@ -4,15 +4,15 @@
 
 #include "cluster/root_state.h"
 
-/* With its ramp; 0 where there is none. */
+/* The soak's length, including its ramp; 0 if there is no soak. */
 int64_t bws_root_soak_ns(const bws_root *root);
 
-/* Appends its stage, if any device can run it. */
+/* Appends the soak's stage, if any device can run it. */
 void bws_root_add_soak(bws_root *root);
 void bws_root_begin_soak(bws_root *root);
 void bws_root_take_soak_progress(bws_root *root, const bws_host_record *host,
                                  const bws_soak_progress *progress);
-/* Does nothing outside a soak, or if it is too soon after the last time. */
+/* Updates the progress line, if a soak is running and an update is due. */
 void bws_root_show_soak(bws_root *root);
 
 #endif

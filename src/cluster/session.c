@@ -99,7 +99,7 @@ static bws_transport start_mpi(const bws_session_config *config, int64_t timeout
         "bwsurvey: MPI did not start within %s: some host never reached MPI_Init. To survey the "
         "others and name it, use slurm/no-mpi.sbatch\n",
         bws_duration_text(timeout_ns).text);
-    /* Rank 0 speaks first. Rank 1 does if rank 0 is the one that is stuck. */
+    /* Rank 0 times out first and prints the message. Rank 1 does so if rank 0 is stuck. */
     int rank = config->launcher.rank;
     return bws_mpi_open(config->use_mpi, timeout_ns + (int64_t)BWS_MIN(rank, 2) * 3 * BWS_SECOND,
                         rank < 2 ? last_words : "");
@@ -117,7 +117,7 @@ int bws_run_session(const bws_session_config *config)
     bws_catch_stop_signals();
 
     if (config->use_mpi && session.transport.size < config->launcher.tasks) {
-        /* Every task is a job of its own, and all would write the same file. */
+        /* MPI did not join the tasks into one job, so all would write the same file. */
         bws_error err;
         bws_error_set(&err, BWS_WRONG_MPI_FORMAT, config->launcher.tasks);
         if (config->launcher.rank == 0)
@@ -129,7 +129,7 @@ int bws_run_session(const bws_session_config *config)
     }
 
     bws_worker_pool_destroy(session.workers.pool);
-    /* One abort ends the job, and it is the root's to call if the root is there. */
+    /* Any rank's abort ends the whole job, so give the root time to finish and abort first. */
     if (session.is_over && !session.bye.everyone_answers && session.transport.rank != 0)
         for (int64_t end = bws_now_ns() + 5 * BWS_SECOND; bws_now_ns() < end && !bws_stop_signal();)
             bws_sleep_ns(50 * BWS_MILLISECOND);

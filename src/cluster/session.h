@@ -8,13 +8,13 @@
 
 #include "cluster/protocol.h"
 
-/* The session of a rank that starts now, yet to be given its transport and its workers. */
+/* Starts this rank's session. The caller then sets its transport and its workers. */
 bws_session bws_session_begin(const bws_session_config *config, bws_clock clock);
 
-/* Plays the rank's part to the end, and leaves the outcome in the session. */
+/* Runs this rank's role to the end, and leaves the outcome in the session. */
 void bws_session_play(bws_session *session);
 
-/* Both, with the real clock, MPI and workers. Returns the exit code, the same on every rank. */
+/* Calls both, with the real clock, MPI and workers. Returns the exit code that all ranks share. */
 int bws_run_session(const bws_session_config *config);
 
 #endif

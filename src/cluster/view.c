@@ -35,7 +35,7 @@ bool bws_view_take_event(bws_buffer *view, const bws_message *event)
     char reason[300];
     if (end->status == BWS_OK)
         return true;
-    /* The news speaks for every GPU, so it accuses only where none can be another job's. */
+    /* This error does not say which GPU failed, so it is a fault only if the job owns them all. */
     bool accuses = end->status != BWS_SKIPPED && bws_has_every_gpu("");
     explain_unseen(view,
                    !accuses                     ? BWS_DEVICE_SKIPPED
