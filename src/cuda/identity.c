@@ -8,8 +8,8 @@ static void format_uuid(const cudaUUID_t *uuid, char text[48])
 {
     bws_format(text, 48, "GPU");
     for (size_t i = 0; i < sizeof uuid->bytes; i++) {
-        bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
-        bws_format(text + strlen(text), 48 - strlen(text), "%s%02x", starts_group ? "-" : "",
+        bool follows_dash = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+        bws_format(text + strlen(text), 48 - strlen(text), "%s%02x", follows_dash ? "-" : "",
                    (unsigned char)uuid->bytes[i]);
     }
 }

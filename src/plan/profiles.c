@@ -4,14 +4,14 @@
 #include "plan/request.h"
 #include "util/clock.h"
 
-/* Every access of a group at each of its sizes. */
+/* The probes made by running each of these accesses at each of these sizes. */
 typedef struct {
     const char *accesses, *sizes;
     int duration_ms, samples;
     bws_device_kind only;
     bws_series series;
     bool is_extra;
-} group;
+} probe_set;
 
 #define BASIC "copy,read,write"
 #define STREAM "copy,scale,add,triad"
@@ -25,9 +25,9 @@ typedef struct {
 #define CPU BWS_KIND_NUMA
 #define GPU BWS_KIND_GPU
 
-static const group quick[] = {{BASIC, "default", 300, 5, ANY, BWS_ONCE}, {0}};
+static const probe_set quick[] = {{BASIC, "default", 300, 5, ANY, BWS_ONCE}, {0}};
 
-static const group standard[] = {
+static const probe_set standard[] = {
     {BASIC ",triad,copy+streaming,write+streaming,triad+streaming", "default", 500, 10, ANY,
      BWS_ONCE},
     {"triad+tuned", "default", 500, 10, CPU, BWS_ONCE},
@@ -37,7 +37,7 @@ static const group standard[] = {
     {"read", "default", 200, 5, ANY, BWS_RING, .is_extra = true},
     {0}};
 
-static const group beyond_standard[] = {
+static const probe_set beyond_standard[] = {
     {"scale,add", "default", 500, 10, ANY, BWS_ONCE},
     {BASIC, "4KiB..256MiB", 60, 6, ANY, BWS_ONCE},
     {"read+chase", "4KiB..256MiB,L1,L2,L3", 60, 5, ANY, BWS_ONCE},
@@ -56,15 +56,15 @@ static const group beyond_standard[] = {
      BWS_ONCE},
     {0}};
 
-static const group acceptance[] = {
+static const probe_set acceptance[] = {
     {STREAM "," STREAM_STREAMING ",read,write", "default", 1000, 10, ANY, BWS_ONCE},
     {STREAM_PLAIN "," STREAM_PLAIN_STREAMING, "default", 1000, 10, CPU, BWS_ONCE},
     {HOST_LINKS "," HOST_LINKS_ALONE, "default", 500, 10, GPU, BWS_ONCE, .is_extra = true},
     {0}};
 
 static const char *const profile_names[] = {"quick", "standard", "full", "acceptance"};
-/* Each profile is one or two lists of groups. */
-static const group *const profiles[][2] = {
+/* Each profile is one or two lists of probe sets. */
+static const probe_set *const profiles[][2] = {
     {quick}, {standard}, {standard, beyond_standard}, {acceptance}};
 
 static bool same_probe(const bws_probe *a, const bws_probe *b)
@@ -90,8 +90,8 @@ static int add_probe(bws_probes *probes, bws_probe probe, bws_error *err)
     return 0;
 }
 
-static int add_group(bws_probes *probes, const group *from, bool chosen_by_user, int iterations,
-                     bws_error *err)
+static int add_set(bws_probes *probes, const probe_set *from, bool chosen_by_user, int iterations,
+                   bws_error *err)
 {
     bws_strings labels = {0};
     bws_size_classes sizes = {0};
@@ -117,15 +117,15 @@ static int add_group(bws_probes *probes, const group *from, bool chosen_by_user,
     return rc;
 }
 
-/* The user's accesses replace those of all the groups, and take the first one's settings. */
-static int add_groups(bws_probes *probes, const group *groups, const char *accesses,
-                      const char *sizes, int iterations, bws_error *err)
+/* The user's accesses replace those of all the sets, and take the first one's settings. */
+static int add_sets(bws_probes *probes, const probe_set *sets, const char *accesses,
+                    const char *sizes, int iterations, bws_error *err)
 {
-    for (const group *next = groups; next->accesses; next++) {
-        group chosen = *next;
+    for (const probe_set *next = sets; next->accesses; next++) {
+        probe_set chosen = *next;
         chosen.accesses = accesses ? accesses : chosen.accesses;
         chosen.sizes = sizes ? sizes : chosen.sizes;
-        if (add_group(probes, &chosen, accesses != NULL, iterations, err))
+        if (add_set(probes, &chosen, accesses != NULL, iterations, err))
             return -1;
         if (accesses)
             break;
@@ -151,10 +151,10 @@ int bws_request_set_probes(bws_request *request, const char *profile, const char
         return bws_fail(err, "'%s' is not a profile; use quick, standard, full or acceptance",
                         profile);
     request->profile = profile_names[found];
-    const group *const *lists = profiles[found];
-    if (add_groups(&request->probes, lists[0], accesses, sizes, iterations, err) ||
+    const probe_set *const *lists = profiles[found];
+    if (add_sets(&request->probes, lists[0], accesses, sizes, iterations, err) ||
         (lists[1] && !accesses &&
-         add_groups(&request->probes, lists[1], NULL, sizes, iterations, err)))
+         add_sets(&request->probes, lists[1], NULL, sizes, iterations, err)))
         return -1;
     BWS_EACH (probe, request->probes)
         probe->size_chosen_by_user = sizes != NULL;

@@ -28,12 +28,12 @@ typedef struct {
 } cgroup_files;
 
 /* A limit on any ancestor binds too. Page cache counts as free, since it gives way. */
-static void read_cgroup_limit(const char *root, const cgroup_files *files, const char *group,
+static void read_cgroup_limit(const char *root, const cgroup_files *files, const char *cgroup,
                               bws_memory_limit *limit)
 {
     char folder[PATH_MAX];
     size_t top = strlen(BWS_FORMAT(folder, "%s%s", root, files->mount));
-    BWS_FORMAT(folder, "%s%s%s/", root, files->mount, group);
+    BWS_FORMAT(folder, "%s%s%s/", root, files->mount, cgroup);
     for (char *slash; (slash = strrchr(folder + top, '/'));) {
         *slash = '\0';
         int64_t most = bws_read_field("", "%s/%s", folder, files->limit);

@@ -18,7 +18,7 @@ enum { DDR3 = 0x18, DDR4 = 0x1a, DDR5 = 0x22 };
 enum { TECHNOLOGY_DRAM = 3 };
 
 typedef struct {
-    char group[96], name[16]; /* "P0_Node1_" and "2" of "P0_Node1_Channel2_Dimm0" */
+    char prefix[96], name[16]; /* "P0_Node1_" and "2" of "P0_Node1_Channel2_Dimm0" */
     int64_t bytes;
     int modules;
 } channel;
@@ -39,7 +39,7 @@ static bool name_channel(const bws_smbios_module *module, size_t offset, channel
     name += strspn(name, " _-");
     int length = isdigit((unsigned char)*name) ? (int)strspn(name, "0123456789")
                                                : isalpha((unsigned char)*name) != 0;
-    BWS_FORMAT(found->group, "%u %.*s", bws_smbios_number(module, BWS_SMBIOS_ARRAY_HANDLE, 2),
+    BWS_FORMAT(found->prefix, "%u %.*s", bws_smbios_number(module, BWS_SMBIOS_ARRAY_HANDLE, 2),
                (int)(word - label), label);
     BWS_FORMAT(found->name, "%.*s", length, name);
     return length && !isalnum((unsigned char)name[length]);
@@ -73,7 +73,7 @@ static bool add_module(void *context, const bws_smbios_module *module)
         return false;
     memory->megatransfers_per_s = speed;
     BWS_EACH (known, memory->channels)
-        if (!strcmp(known->group, found.group) && !strcmp(known->name, found.name)) {
+        if (!strcmp(known->prefix, found.prefix) && !strcmp(known->name, found.name)) {
             known->bytes += found.bytes;
             return ++known->modules <= MAX_MODULES_PER_CHANNEL;
         }
@@ -84,18 +84,17 @@ static bool add_module(void *context, const bws_smbios_module *module)
 /* Unequal channels are not all interleaved, and unequal sockets make unequal domains. */
 static bool is_balanced(const population *memory, size_t packages)
 {
-    size_t in_each_group = 0;
+    size_t per_prefix = 0;
     BWS_EACH (one, memory->channels) {
-        size_t in_group = 0;
+        size_t same_prefix = 0;
         BWS_EACH (other, memory->channels)
-            in_group += !strcmp(one->group, other->group);
-        if (one->bytes != memory->channels.at->bytes ||
-            (in_each_group && in_group != in_each_group))
+            same_prefix += !strcmp(one->prefix, other->prefix);
+        if (one->bytes != memory->channels.at->bytes || (per_prefix && same_prefix != per_prefix))
             return false;
-        in_each_group = in_group;
+        per_prefix = same_prefix;
     }
     /* Labels that do not tell the sockets apart would count two channels as one. */
-    return in_each_group && memory->channels.count / in_each_group % packages == 0;
+    return per_prefix && memory->channels.count / per_prefix % packages == 0;
 }
 
 static bool domains_share_evenly(const population *memory, const bws_topology *topology)
