@@ -27,6 +27,7 @@ static const char *const modifiers[] = {"",
                                         "+sync=storage",
                                         "+sync=proxy-shared",
                                         "+l2=0.5",
+                                        "+soak",
                                         "+memory=host",
                                         "+memory=gpu1",
                                         "+random+memory=host",
@@ -39,7 +40,7 @@ static const int64_t buffer_sizes[] = {64, 16320, 16384, 16448, 83003};
 typedef struct {
     rig *rig;
     int passed, skipped, failed;
-    int groups_done;
+    int accesses_done;
     bool context_lost;
 } tally;
 
@@ -106,21 +107,21 @@ static void check_access(tally *t, const char *label)
     check(t, label, buffers * 70016, SKIP_PASSES);
 }
 
-/* The checks of one access. Returns false where there is no such group. */
-static bool check_group(tally *t, size_t group, int64_t large_bytes)
+/* Runs the checks of the access with this index. Returns false after the last one. */
+static bool check_next(tally *t, size_t index, int64_t large_bytes)
 {
-    static const char *const at_large[] = {"read", "write", "copy", "read+random"};
-    size_t small_groups = BWS_COUNT(kinds) * BWS_COUNT(modifiers);
+    static const char *const at_large[] = {"read", "write", "copy", "read+random", "copy+soak"};
+    size_t small_count = BWS_COUNT(kinds) * BWS_COUNT(modifiers);
     char label[BWS_ACCESS_LABEL_SIZE];
-    if (group < small_groups) {
-        check_access(t, BWS_FORMAT(label, "%s%s", kinds[group / BWS_COUNT(modifiers)],
-                                   modifiers[group % BWS_COUNT(modifiers)]));
+    if (index < small_count) {
+        check_access(t, BWS_FORMAT(label, "%s%s", kinds[index / BWS_COUNT(modifiers)],
+                                   modifiers[index % BWS_COUNT(modifiers)]));
         return true;
     }
-    if (!large_bytes || group - small_groups >= BWS_COUNT(at_large))
+    if (!large_bytes || index - small_count >= BWS_COUNT(at_large))
         return false;
-    check(t, at_large[group - small_groups], large_bytes, NOTHING);
-    check(t, at_large[group - small_groups], large_bytes, FLIP_LAST_BIT);
+    check(t, at_large[index - small_count], large_bytes, NOTHING);
+    check(t, at_large[index - small_count], large_bytes, FLIP_LAST_BIT);
     return true;
 }
 
@@ -130,7 +131,7 @@ static void restart(const tally *t, char **argv)
 {
     char text[64];
     setenv(RESUME,
-           BWS_FORMAT(text, "%d %d %d %d", t->groups_done, t->passed, t->skipped, t->failed), 1);
+           BWS_FORMAT(text, "%d %d %d %d", t->accesses_done, t->passed, t->skipped, t->failed), 1);
     execv("/proc/self/exe", argv);
     perror("cannot go on with the checks");
 }
@@ -138,7 +139,7 @@ static void restart(const tally *t, char **argv)
 static void resume(tally *t)
 {
     char *text = getenv(RESUME);
-    int *fields[] = {&t->groups_done, &t->passed, &t->skipped, &t->failed};
+    int *fields[] = {&t->accesses_done, &t->passed, &t->skipped, &t->failed};
     for (size_t i = 0; text && i < BWS_COUNT(fields); i++)
         *fields[i] = (int)strtol(text, &text, 10);
 }
@@ -159,10 +160,10 @@ int main(int argc, char **argv)
         fprintf(stderr, "No GPU can be used: %s\n", outcome.reason);
         return t.failed ? 1 : 3;
     }
-    if (!t.groups_done)
+    if (!t.accesses_done)
         printf("Checking %s at %s\n", t.rig->gpu->model, t.rig->gpu->pci_address);
-    while (!t.context_lost && check_group(&t, (size_t)t.groups_done, (int64_t)large_bytes))
-        t.groups_done++;
+    while (!t.context_lost && check_next(&t, (size_t)t.accesses_done, (int64_t)large_bytes))
+        t.accesses_done++;
     rig_close(t.rig);
     if (t.context_lost)
         restart(&t, argv);

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ pytestmark = pytest.mark.plain_build
 
 FAKES = BUILD / "tests/cuda"
 SANITIZERS = ["memcheck", "synccheck", "initcheck", "racecheck"]
-SURVEYS = ["quick", "standard-1", "standard-2", "large", "shared", "nvml", "full"]
+SURVEYS = ["quick", "standard-1", "standard-2", "large", "shared", "nvml", "soak", "full"]
 STEPS = {"build", "checks", "benchmark", "baseline", "dram", *SURVEYS, *SANITIZERS}
 
 # The real program, but at a size that the fake GPU's CPU threads can manage. While gpu_passes runs,
@@ -28,7 +29,9 @@ if [[ -e other.pid ]] && kill -0 "$(<other.pid)" 2>/dev/null; then
     FAKE_QUIRKS+=",*:0:others:${{OTHERS_SEEN:-1}},*:0:slow:0.5"
 fi
 [[ $* == *--size* ]] || set -- "$@" --size 75%
-exec {FAKES}/bwsurvey-fake-gpu "${{@/75%/128KiB}}"
+[[ $* != *--soak* ]] || FAKE_QUIRKS+=",*:*:real-time"
+set -- "${{@/#20s/1s}}"
+exec {FAKES}/bwsurvey-fake-gpu "${{@/75%/${{SIZE:-128KiB}}}}"
 """
 PROGRAMS = {
     "path/cmake": 'echo "$*" >>cmake.txt; touch build/CMakeCache.txt',
@@ -40,6 +43,11 @@ PROGRAMS = {
     "build/gpu_passes": f'echo $$ >other.pid; exec {FAKES}/fake_gpu_passes "$@" 96KiB',
     "bundle/bin/bwsurvey": BWSURVEY,
 }
+# Edits of nvidia-smi's output.
+DRIVER_610 = (
+    r"s/Driver Version.*/& [Deprecated; will be removed in CUDA 14.0. Use KMD Version instead]/"
+)
+NO_STATE = r"/Link\b/{/GB/d}; /^        /s|: .*|: N/A|"
 
 
 @pytest.fixture(autouse=True)
@@ -55,21 +63,34 @@ def fake_programs(monkeypatch):
         Path(name).chmod(0o755)
 
 
+def unpack():
+    (archive,) = Path("out").resolve().iterdir()
+    Path("results").mkdir()
+    with tarfile.open(archive, "r:gz") as tar:
+        for member in filter(tarfile.TarInfo.isfile, tar):
+            folder, name = member.name.split("/")
+            assert f"{folder}.tar.gz" == archive.name
+            Path("results", name).write_bytes(tar.extractfile(member).read())
+    return archive
+
+
 def trial(*options, steps="", code=0, quirks="", **env):
-    """Each step's result and what it said."""
-    shutil.rmtree("results", ignore_errors=True)
+    """Each step's result and what it said. The archive is unpacked as `results`."""
+    for folder in ("out", "results"):
+        shutil.rmtree(folder, ignore_errors=True)
     env = {
         **machine(1, f"*:*:ecc:3,{quirks}"),
         "PATH": Path("path").resolve(),
         "BWSURVEY_HOST": "cn1",
         "BWS_GPU_BUILD": "build",
-        "BWS_GPU_RESULTS": "results",
+        "BWS_GPU_RESULTS": "out",
         "BWS_GPU_STEPS": steps,
         "BWS_BUNDLE": "bundle",
         **env,
     }
     summary = call(ROOT / "scripts/gpu-check", *options, env=env, code=code, timeout=300).stdout
-    assert Path("results/summary.txt").read_text() == summary
+    archive = unpack()
+    assert summary == Path("results/summary.txt").read_text() + f"Logs and surveys: {archive}\n"
     found = re.findall(r"^(\S+) +(passed|skipped|FAILED) +\d+ s  (.*(?:\n .*)*)", summary, re.M)
     return {name: f"{result}: {' '.join(text.split())}" for name, result, text in found}
 
@@ -93,10 +114,11 @@ def test_every_step_runs_though_one_fails():
     for figure in ("read 0.00400 78.1%", "cudaMemcpyAsync", "triad@", "cube ", "0.6 100.0%"):
         assert figure in results["benchmark"]
     assert results["nvml"].startswith("passed: 19 readings agree")
+    assert results["soak"] == "passed: gpu0: 100% of copy's rate, 1980 MHz, 65 C, 650 W"
     assert "verdict is unjudged" in results["shared"] and not is_running("other.pid")
 
     summary = Path("results/summary.txt").read_text().splitlines()
-    assert len(summary) <= 32 and summary[-1].startswith("15 passed, 0 skipped, 1 failed")
+    assert len(summary) <= 32 and summary[-1] == "16 passed, 0 skipped, 1 failed"
     assert {path.stem for path in Path("results").glob("*.log")} == STEPS
     assert {path.stem for path in Path("results").glob("*.h5")} == set(SURVEYS)
     assert "copy+sync=cube" in {row["access"] for row in measurements("results/full.h5")}
@@ -112,7 +134,7 @@ def test_what_is_absent_is_skipped_with_its_reason():
     for text in list(trial(steps="dram,memcheck,nvml").values())[1:]:
         assert re.fullmatch(r"skipped: \S+ is neither on PATH nor beside nvcc", text)
     results = trial(steps=",".join([*SURVEYS, "baseline"]), BWS_BUNDLE="nowhere")
-    assert list(results.values())[1:] == ["skipped: there is no bundle"] * 8
+    assert list(results.values())[1:] == ["skipped: there is no bundle"] * 9
     assert "THE WHOLE PROGRAM WAS NOT TRIED" in Path("results/summary.txt").read_text()
 
 
@@ -137,9 +159,17 @@ def test_what_is_absent_is_skipped_with_its_reason():
         ("nvml", {"quirks": "*:*:coherent", "SMI_EDIT": "/C2C/s/Dis/En/"}, "passed: 15 readings"),
         ("nvml", {"quirks": "*:*:no-nvml"}, "FAILED: .* is unknown, not"),
         ("nvml", {"SMI_EDIT": "d"}, "FAILED: nvidia-smi lists no GPU"),
+        ("nvml", {"SMI_EDIT": DRIVER_610}, "passed: 19 readings"),
+        ("nvml", {"SMI_EDIT": "s/Driver V/KMD V/;s/580/610/"}, "FAILED: driver is 580.*, not 610"),
+        ("nvml", {"SMI_EDIT": NO_STATE}, "skipped: nvidia-smi gave no reading"),
+        ("soak", {"quirks": "*:*:flip"}, "FAILED: gpu0 copy.* corrupt"),
+        ("soak", {"quirks": "*:*:no-nvml"}, "passed: .* unknown MHz, unknown C, unknown W$"),
         ("shared", {"OTHERS_SEEN": 0}, "FAILED: the survey did not see the other process"),
         ("standard-1", {"quirks": "*:*:flip"}, "FAILED: gpu0 copy corrupt"),
-        ("standard-1", {"quirks": "*:*:slow:2"}, "FAILED: gpu0 copy claims 156% of the peak"),
+        # The fake's L2 is an eighth of 128 KiB, so 1.02 / (1 - 1/8) = 117% is possible.
+        ("large", {"quirks": "*:*:slow:1.47"}, "passed"),
+        ("large", {"quirks": "*:*:slow:1.52"}, "FAILED: gpu0 copy claims 119% of the peak.* 117%"),
+        ("large", {"quirks": "*:*:slow:1.47", "SIZE": "256KiB"}, "FAILED: .* 115% .* 109%"),
         ("standard-1,standard-2,baseline", {"SLOW_SURVEY": "standard-2"}, "FAILED: slow: gpu0"),
     ],
 )
@@ -147,6 +177,47 @@ def test_a_step_passes_only_on_evidence(step, env, expected):
     pass_the_checks()
     results = trial(steps=step, code=int(expected.startswith("FAILED")), **env)
     assert re.match(expected, results[step.split(",")[-1]]), results
+
+
+@pytest.fixture
+def smi_readings(monkeypatch):
+    """What the trial reads from the stand-in's output, after an edit by sed."""
+    monkeypatch.syspath_prepend(ROOT / "bench/gpu/trial")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    from nvml_step import read_fields, their_readings
+
+    def read(edit):
+        text = call("path/nvidia-smi", "-q", env={"SMI_EDIT": edit}).stdout
+        return their_readings(read_fields(text), "0000:08:00.0", "")
+
+    return read
+
+
+def test_a_remark_on_any_line_of_nvidia_smi_changes_nothing(smi_readings):
+    assert smi_readings("s/..*/& [Deprecated; use 2 others]/") == smi_readings("")
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        *("N/A", "[N/A]", "N/A [Deprecated]", "Not Supported", "[Not Supported]", "Unknown Error"),
+        *("[Unknown Error]", "Insufficient Permissions", "GPU is lost", "[GPU requires reset]"),
+        "Requested functionality has been deprecated",
+    ],
+)
+def test_a_value_that_nvidia_smi_lacks_is_unknown(smi_readings, word):
+    assert set(smi_readings(f"/Bus Id/!s| : .*| : {word}|").values()) == {None}
+
+
+def test_a_sum_of_counters_is_unknown_if_one_could_not_be_read(smi_readings):
+    assert smi_readings("/SRAM Corr/s|: .*|: N/A|")["ecc_corrected"] == 2
+    assert smi_readings("/SRAM Corr/s|: .*|: Unknown Error|")["ecc_corrected"] is None
+
+
+def test_an_interrupted_trial_leaves_its_archive():
+    Path("build/device_checks").write_text("#!/bin/bash\nkill $PPID; sleep 60\n")
+    results = trial(steps="checks,benchmark", code=143)
+    assert list(results) == ["build"] and Path("results/checks.log").exists()
 
 
 def test_a_step_that_hangs_is_ended_with_its_children():
@@ -166,7 +237,7 @@ def test_no_gpu_and_no_build_have_their_exit_codes():
 
 @pytest.mark.parametrize(
     "env",
-    [{"BWS_GPU_STEPS": "al"}, {"BWS_GPU_SECONDS": "1m"}, {"BWS_GPU_RESULTS": "bundle"}],
+    [{"BWS_GPU_STEPS": "al"}, {"BWS_GPU_SECONDS": "1m"}, {"BWS_GPU_RESULTS": "path/cmake"}],
 )
 def test_a_bad_setting_is_named(env):
     assert next(iter(env)) in call(ROOT / "scripts/gpu-check", env=env, code=2).stderr

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 from device_steps import find_tool, other_process
-from runner import Failed, Step
+from runner import Failed, Skipped, Step
 from survey_steps import GPUS, Row, program, read_table, survey
 
-Fields = dict[str, str]
+Fields = dict[str, str]  # "" where nvidia-smi failed to read the value
 
 LINK = "PCI/GPU Link Info/"
 # Our column, and the path of nvidia-smi's field as a pattern, since drivers rename them.
@@ -35,6 +35,16 @@ FAULT_BITS = {
     "HW Power Brake Slowdown": 0x80,
 }
 FLAGS = {"Yes": 1, "No": 0, "Active": 1, "Not Active": 0}
+# Driver 610 prints, for example, "610.57.04 [Deprecated; will be removed in CUDA 14.0. ...]".
+REMARK = re.compile(r"\s+\[.*\]$")
+# What nvidia-smi prints in place of a value, with or without brackets: where the GPU has no such
+# reading, and where it has one that could not be read.
+ABSENT = re.compile(r"\[?(N/A|Not Supported|.*deprecated.*)\]?", re.IGNORECASE)
+UNREAD = re.compile(
+    r"\[.*\]|Unknown( Error)?|ERR!|Insufficient .*|.*Not (Found|Available)"
+    r"|GPU (is lost|requires .*)",
+    re.IGNORECASE,
+)
 
 
 def read_fields(text: str) -> Fields:
@@ -42,10 +52,12 @@ def read_fields(text: str) -> Fields:
     fields: Fields = {}
     headings: list[str] = []
     for line in filter(str.strip, text.splitlines()):
-        name, *value = re.split(r"\s+: ", line.strip(), maxsplit=1)
+        name, *value = (
+            REMARK.sub("", part) for part in re.split(r"\s*: +", line.strip(), maxsplit=1)
+        )
         headings[(len(line) - len(line.lstrip())) // 4 :] = [name]
-        if value:
-            fields["/".join(headings)] = value[0]
+        if value and not ABSENT.fullmatch(value[0]):
+            fields["/".join(headings)] = "" if UNREAD.fullmatch(value[0]) else value[0]
     return fields
 
 
@@ -60,19 +72,24 @@ def fields_of_gpu(fields: Fields, address: str) -> Fields:
 
 
 def read_number(fields: Fields, pattern: str) -> float | None:
-    """The sum of the fields that match; None where none has a value."""
-    values = [value for path, value in fields.items() if re.fullmatch(pattern, path)]
-    numbers = [float(found[0]) for value in values if (found := re.match(r"\d+(\.\d+)?", value))]
-    numbers += [FLAGS[value] for value in values if value in FLAGS]
+    """The sum of the fields that match; None where none does, or any is not a number or a flag."""
+    numbers: list[float] = []
+    for value in (value for path, value in fields.items() if re.fullmatch(pattern, path)):
+        if value in FLAGS:
+            numbers.append(FLAGS[value])
+        elif found := re.match(r"\d+(\.\d+)?", value):
+            numbers.append(float(found[0]))
+        else:
+            return None
     return sum(numbers) if numbers else None
 
 
 def their_readings(fields: Fields, address: str, links: str) -> Row:
     gpu = fields_of_gpu(fields, address)
     readings: Row = {
-        "driver": fields.get("Driver Version"),
-        "model": gpu.get("Product Name"),
-        "uuid": gpu.get("GPU UUID"),
+        "driver": fields.get("KMD Version") or fields.get("Driver Version") or None,
+        "model": gpu.get("Product Name") or None,
+        "uuid": gpu.get("GPU UUID") or None,
         **{column: read_number(gpu, pattern) for column, pattern in NUMBERS.items()},
         "nvlinks_active": len(re.findall(r"Link \d+: [\d.]+ GB/s", links)) or None,
     }
@@ -129,4 +146,6 @@ def nvml(step: Step) -> str:
     ]
     if differences:
         raise Failed("; ".join(differences))
+    if not given.keys() - {"driver", "model", "uuid"}:
+        raise Skipped("nvidia-smi gave no reading of the GPU's state")
     return f"{len(given)} readings agree; {len(theirs) - len(given)} could not be compared"

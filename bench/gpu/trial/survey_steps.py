@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import statistics
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,11 @@ from runner import Failed, Skipped, Step
 
 Row = dict[str, Any]
 GPUS = ("--devices", "gpu")
+# Hopper's writes reach 99% of the peak, so the timer's noise alone can take a figure above it.
+TIMER_MARGIN = 1.02
+SOAK_SECONDS = 20
+# The columns of /soak, each with its unit in the summary and that unit's size.
+SENSORS = {"clock_hz": ("MHz", 1e6), "temperature_celsius": ("C", 1), "power_watts": ("W", 1)}
 
 
 def program(step: Step) -> Path:
@@ -32,6 +38,20 @@ def read_table(step: Step, table: str) -> list[Row]:
     return rows
 
 
+def check_peak(row: Row, gpu: Row) -> None:
+    """Fails a rate that memory could not give, even if a full L2 served its share of each pass."""
+    rate, peak = row["bandwidth_bytes_per_s"], row["peak_bytes_per_s"]
+    if row["level"] != "memory" or not rate or not peak:
+        return
+    l2_bytes = 2 * (gpu["l2_bytes"] or 0)  # the column has half the L2: see bws_gpu_l2_holds
+    most = TIMER_MARGIN / (1 - l2_bytes / row["working_set_bytes"])
+    if rate > most * peak:
+        raise Failed(
+            f"{row['device']} {row['access']} claims {rate / peak:.0%} of the peak, "
+            f"and at most {most:.0%} is possible"
+        )
+
+
 def survey(step: Step, *options: str) -> list[Row]:
     """Surveys this host, and gives the GPUs' measurements if nothing in them is wrong."""
     path = survey_path(step, step.name)
@@ -42,12 +62,9 @@ def survey(step: Step, *options: str) -> list[Row]:
             raise Failed(f"{gpu['name']} {gpu['status']}: {gpu['reason']}")
     rows = [row for row in read_table(step, "measurements") if row["device"].startswith("gpu")]
     for row in rows:
-        name = f"{row['device']} {row['access']}"
         if row["status"] not in ("ok", "skipped"):
-            raise Failed(f"{name} {row['status']}: {row['reason']}")
-        rate, peak = row["bandwidth_bytes_per_s"], row["peak_bytes_per_s"]
-        if row["level"] == "memory" and rate and peak and rate > peak:
-            raise Failed(f"{name} claims {rate / peak:.0%} of the peak")
+            raise Failed(f"{row['device']} {row['access']} {row['status']}: {row['reason']}")
+        check_peak(row, next(gpu for gpu in gpus if gpu["name"] == row["device"]))
     if not any(row["status"] == "ok" for row in rows):
         reasons = [row["reason"] for row in rows + gpus if row["reason"]]
         raise Failed(f"no GPU was measured: {reasons[0] if reasons else 'the survey lists none'}")
@@ -61,6 +78,33 @@ def survey_step(step: Step, options: tuple[str, ...]) -> str:
     if skipped:
         text += f", and {len(skipped)} skipped: {skipped[0]['access']}: {skipped[0]['reason']}"
     return text
+
+
+def mean_reading(series: list[Row], column: str) -> str:
+    unit, size = SENSORS[column]
+    values = [interval[column] for interval in series if interval[column] is not None]
+    return f"{statistics.fmean(values) / size:.0f} {unit}" if values else f"unknown {unit}"
+
+
+def soak(step: Step) -> str:
+    """Every GPU that ran the probe must finish the soak, and leave a series with its clock."""
+    rows = survey(step, *GPUS, "--access", "copy", "--soak", f"{SOAK_SECONDS}s")
+    intervals = read_table(step, "soak")
+    soaks = {row["device"]: row for row in rows if row["access"] == "copy+soak"}
+    probes = {r["device"]: r for r in rows if r["access"] == "copy" and r["status"] == "ok"}
+    lines = []
+    for name, probe in probes.items():
+        series = [interval for interval in intervals if interval["device"] == name]
+        if name not in soaks or not series:
+            raise Failed(f"{name} was not soaked")
+        if soaks[name]["status"] != "ok":
+            raise Failed(f"{name} did not finish the soak: {soaks[name]['reason']}")
+        if probe["clock_mhz"] and not any(interval["clock_hz"] for interval in series):
+            raise Failed(f"{name}'s clock was read in the probe, but not in the soak")
+        share = soaks[name]["bandwidth_bytes_per_s"] / probe["bandwidth_bytes_per_s"]
+        readings = ", ".join(mean_reading(series, column) for column in SENSORS)
+        lines.append(f"{name}: {share:.0%} of copy's rate, {readings}")
+    return "\n".join(lines)
 
 
 def judge(step: Step, name: str) -> Row:

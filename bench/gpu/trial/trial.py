@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import shutil
 import signal
 import sys
+import tarfile
 import textwrap
 import time
 import traceback
@@ -46,6 +48,7 @@ def all_steps(cmake_options: list[str]) -> Steps:
         "large": (60, survey(*GPUS, "--profile", "quick", "--size", "75%")),
         "shared": (45, survey_steps.shared),
         "nvml": (45, nvml),
+        "soak": (60, survey_steps.soak),
         "full": (120, survey(*GPUS, "--profile", "full")),
         "dram": (60, device_steps.dram),
         "memcheck": (120, device_steps.sanitize),
@@ -80,15 +83,27 @@ def make_folders() -> Folders:
         return Path(os.environ.get(name) or otherwise).resolve()
 
     build = setting("BWS_GPU_BUILD", ROOT / "build-gpu-check")
-    results = setting("BWS_GPU_RESULTS", build / time.strftime(f"trial-%F-%H%M%S-{os.getpid()}"))
+    results = setting("BWS_GPU_RESULTS", build) / time.strftime(f"trial-%F-%H%M%S-{os.getpid()}")
     try:
-        results.mkdir(parents=True, exist_ok=True)
-        if any(results.iterdir()):
-            refuse(f"{results} is not empty; name another folder in BWS_GPU_RESULTS")
+        results.mkdir(parents=True)
     except OSError as error:
-        refuse(f"cannot use {results}: {error.strerror}")
+        refuse(f"cannot use {results.parent}: {error.strerror}; set BWS_GPU_RESULTS")
     bundle = setting("BWS_BUNDLE", ROOT / "build-bundle")
     return Folders(ROOT / "bench/gpu", build, bundle, results)
+
+
+def pack(results: Path) -> None:
+    """Replaces the folder by an archive of it. The folder stays if that fails."""
+    archive = results.with_name(f"{results.name}.tar.gz")
+    try:
+        with tarfile.open(archive, "w:gz") as tar:
+            tar.add(results, results.name)
+    except (OSError, tarfile.TarError) as error:
+        archive.unlink(missing_ok=True)
+        print(f"Logs and surveys: {results}, since they could not be packed: {error}")
+        return
+    shutil.rmtree(results)
+    print(f"Logs and surveys: {archive}")
 
 
 class Trial:
@@ -147,7 +162,7 @@ class Trial:
             for line in rest:
                 self.say(f"    {line}")
         counts = (f"{self.results[r]} {r.lower()}" for r in ("passed", "skipped", "FAILED"))
-        self.say(f"{', '.join(counts)}. Logs and surveys: {self.folders.results}")
+        self.say(", ".join(counts))
         if not (self.folders.bundle / "bin/bwsurvey").exists():
             self.say(
                 f"THE WHOLE PROGRAM WAS NOT TRIED: {self.folders.bundle} holds no bundle.\n"
@@ -162,7 +177,11 @@ def main() -> int:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda caught, _: sys.exit(128 + caught))
     steps, seconds = choose_steps(all_steps(sys.argv[1:])), read_seconds()
-    return Trial(make_folders(), seconds).run(steps)
+    folders = make_folders()
+    try:
+        return Trial(folders, seconds).run(steps)
+    finally:
+        pack(folders.results)
 
 
 if __name__ == "__main__":
