@@ -46,7 +46,7 @@ typedef struct {
 
 #define RESUME "BWS_CHECKS_RESUME" /* the tally, from this program to its next start */
 
-typedef enum { NOTHING, FLIP_LAST_BIT, SKIP_PASSES } sabotage;
+typedef enum { NOTHING, FLIP_LAST_BIT, SKIP_PASSES, EXHAUST_MEMORY } sabotage;
 
 static int flip_last_bit(bws_cuda_device *d, bws_outcome *outcome)
 {
@@ -77,14 +77,15 @@ static void probe(rig *r, const bws_task *task, sabotage harm, bws_outcome *outc
 
 static void check(tally *t, const char *label, int64_t bytes, sabotage harm)
 {
-    static const char *const harms[] = {"", " with a flipped bit", " with no pass run"};
+    static const char *const harms[] = {"", " with a flipped bit", " with no pass run",
+                                        " with too little memory"};
     if (t->context_lost)
         return;
     bws_outcome outcome;
     bws_task task = rig_task(t->rig, label, bytes);
     probe(t->rig, &task, harm, &outcome);
     t->context_lost = outcome.status == BWS_FAILED;
-    if (outcome.status == (harm ? BWS_CORRUPT : BWS_OK)) {
+    if (outcome.status == (harm == EXHAUST_MEMORY ? BWS_SKIPPED : harm ? BWS_CORRUPT : BWS_OK)) {
         t->passed++;
         return;
     }
@@ -118,10 +119,17 @@ static bool check_next(tally *t, size_t index, int64_t large_bytes)
                                    modifiers[index % BWS_COUNT(modifiers)]));
         return true;
     }
-    if (!large_bytes || index - small_count >= BWS_COUNT(at_large))
+    if (index ==
+        small_count) { /* a refused allocation must blame nobody, and spoil no later task */
+        check(t, "read", 2 * t->rig->gpu->memory_bytes, EXHAUST_MEMORY);
+        check(t, "read", buffer_sizes[0], NOTHING);
+        return true;
+    }
+    size_t large = index - small_count - 1;
+    if (!large_bytes || large >= BWS_COUNT(at_large))
         return false;
-    check(t, at_large[index - small_count], large_bytes, NOTHING);
-    check(t, at_large[index - small_count], large_bytes, FLIP_LAST_BIT);
+    check(t, at_large[large], large_bytes, NOTHING);
+    check(t, at_large[large], large_bytes, FLIP_LAST_BIT);
     return true;
 }
 

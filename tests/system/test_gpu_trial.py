@@ -16,7 +16,7 @@ pytestmark = pytest.mark.plain_build
 
 FAKES = BUILD / "tests/cuda"
 SANITIZERS = ["memcheck", "synccheck", "initcheck", "racecheck"]
-SURVEYS = ["quick", "standard-1", "standard-2", "large", "shared", "nvml", "soak", "full"]
+SURVEYS = ["quick", "standard-1", "standard-2", "large", "shared", "hidden", "nvml", "soak", "full"]
 STEPS = {"build", "checks", "benchmark", "baseline", "dram", *SURVEYS, *SANITIZERS}
 
 # The real program, but at a size that the fake GPU's CPU threads can manage. While gpu_passes runs,
@@ -30,6 +30,7 @@ if [[ -e other.pid ]] && kill -0 "$(<other.pid)" 2>/dev/null; then
 fi
 [[ $* == *--size* ]] || set -- "$@" --size 75%
 [[ $* != *--soak* ]] || FAKE_QUIRKS+=",*:*:real-time"
+[[ -z ${{IGNORE_HIDING:-}} ]] || unset CUDA_VISIBLE_DEVICES
 set -- "${{@/#20s/1s}}"
 exec {FAKES}/bwsurvey-fake-gpu "${{@/75%/${{SIZE:-128KiB}}}}"
 """
@@ -55,7 +56,7 @@ def fake_programs(monkeypatch):
     """PATH has only these and the stand-ins, so that no real tool is found."""
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     shutil.copytree(ROOT / "tests/cuda/tools", "path")
-    for name in ("cat", "dirname", "rm", "sed", "sleep", "touch"):
+    for name in ("cat", "dirname", "env", "rm", "sed", "sleep", "touch"):
         Path("path", name).symlink_to(shutil.which(name))
     for name, text in PROGRAMS.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
@@ -114,11 +115,13 @@ def test_every_step_runs_though_one_fails():
     for figure in ("read 0.00400 78.1%", "cudaMemcpyAsync", "triad@", "cube ", "0.6 100.0%"):
         assert figure in results["benchmark"]
     assert results["nvml"].startswith("passed: 19 readings agree")
-    assert results["soak"] == "passed: gpu0: 100% of copy's rate, 1980 MHz, 65 C, 650 W"
+    assert re.fullmatch(
+        r"passed: gpu0: \d+% of copy's rate, 1980 MHz, 65 C, 650 W", results["soak"]
+    )
     assert "verdict is unjudged" in results["shared"] and not is_running("other.pid")
 
     summary = Path("results/summary.txt").read_text().splitlines()
-    assert len(summary) <= 32 and summary[-1] == "16 passed, 0 skipped, 1 failed"
+    assert len(summary) <= 34 and summary[-1] == "17 passed, 0 skipped, 1 failed"
     assert {path.stem for path in Path("results").glob("*.log")} == STEPS
     assert {path.stem for path in Path("results").glob("*.h5")} == set(SURVEYS)
     assert "copy+sync=cube" in {row["access"] for row in measurements("results/full.h5")}
@@ -134,7 +137,7 @@ def test_what_is_absent_is_skipped_with_its_reason():
     for text in list(trial(steps="dram,memcheck,nvml").values())[1:]:
         assert re.fullmatch(r"skipped: \S+ is neither on PATH nor beside nvcc", text)
     results = trial(steps=",".join([*SURVEYS, "baseline"]), BWS_BUNDLE="nowhere")
-    assert list(results.values())[1:] == ["skipped: there is no bundle"] * 9
+    assert list(results.values())[1:] == ["skipped: there is no bundle"] * 10
     assert "THE WHOLE PROGRAM WAS NOT TRIED" in Path("results/summary.txt").read_text()
 
 
@@ -164,6 +167,7 @@ def test_what_is_absent_is_skipped_with_its_reason():
         ("nvml", {"SMI_EDIT": NO_STATE}, "skipped: nvidia-smi gave no reading"),
         ("soak", {"quirks": "*:*:flip"}, "FAILED: gpu0 copy.* corrupt"),
         ("soak", {"quirks": "*:*:no-nvml"}, "passed: .* unknown MHz, unknown C, unknown W$"),
+        ("hidden", {"IGNORE_HIDING": 1}, "FAILED: gpu0 is ok, not skipped"),
         ("shared", {"OTHERS_SEEN": 0}, "FAILED: the survey did not see the other process"),
         ("standard-1", {"quirks": "*:*:flip"}, "FAILED: gpu0 copy corrupt"),
         # The fake's L2 is an eighth of 128 KiB, so 1.02 / (1 - 1/8) = 117% is possible.

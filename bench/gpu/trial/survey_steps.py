@@ -11,6 +11,7 @@ from device_steps import other_process
 from runner import Failed, Skipped, Step
 
 Row = dict[str, Any]
+RUN = ("run", "--no-mpi", "--journal", "none")
 GPUS = ("--devices", "gpu")
 # Hopper's writes reach 99% of the peak, so the timer's noise alone can take a figure above it.
 TIMER_MARGIN = 1.02
@@ -55,7 +56,7 @@ def check_peak(row: Row, gpu: Row) -> None:
 def survey(step: Step, *options: str) -> list[Row]:
     """Surveys this host, and gives the GPUs' measurements if nothing in them is wrong."""
     path = survey_path(step, step.name)
-    step.run(program(step), "run", "--no-mpi", "--journal", "none", *options, "-o", path)
+    step.run(program(step), *RUN, *options, "-o", path)
     gpus = [row for row in read_table(step, "devices") if row["kind"] == "gpu"]
     for gpu in gpus:
         if gpu["status"] in ("failed", "timeout"):
@@ -129,6 +130,21 @@ def baseline(step: Step) -> str:
         details = [finding["detail"] for finding in host["findings"]]
         raise Failed(f"unjudged: {details[0] if details else host['note']}")
     return f"ok; a loss of over {host['detectable_loss']:.1%} would have been seen"
+
+
+def hidden(step: Step) -> str:
+    """A GPU that the job may not see must be listed as skipped, and not as failed."""
+    step.run(
+        *("env", "CUDA_VISIBLE_DEVICES=", program(step), *RUN, "--access", "read"),
+        *("--size", "1MiB", "--threads", 1, "-o", survey_path(step, step.name)),
+    )
+    gpus = [row for row in read_table(step, "devices") if row["kind"] == "gpu"]
+    if not gpus:
+        raise Skipped("the PCI bus shows no GPU")
+    for gpu in gpus:
+        if gpu["status"] != "skipped":
+            raise Failed(f"{gpu['name']} is {gpu['status']}, not skipped: {gpu['reason']}")
+    return f"no GPU is accused: {gpus[0]['reason']}"
 
 
 def shared(step: Step) -> str:

@@ -47,6 +47,7 @@ def all_steps(cmake_options: list[str]) -> Steps:
         "baseline": (10, survey_steps.baseline),
         "large": (60, survey(*GPUS, "--profile", "quick", "--size", "75%")),
         "shared": (45, survey_steps.shared),
+        "hidden": (20, survey_steps.hidden),
         "nvml": (45, nvml),
         "soak": (60, survey_steps.soak),
         "full": (120, survey(*GPUS, "--profile", "full")),
