@@ -93,7 +93,7 @@ bool bws_is_landmark(const char *line)
            bws_starts_with(line, "StarSTREAM_Triad=");
 }
 
-static bool read_number_after(const char *line, const char *prefix, double *number)
+bool bws_read_number_after(const char *line, const char *prefix, double *number)
 {
     const char *rest = bws_text_after(line, prefix);
     if (rest)
@@ -109,18 +109,18 @@ static bool read_stream_setup(const char *line, bws_setup *setup)
         setup->is_on_cpu = true;
         return true;
     }
-    return read_number_after(line, "Array size =", &setup->elements) ||
-           read_number_after(line, "Total Aggregate Array size =", &setup->elements) ||
-           read_number_after(line, "Data is distributed across", &setup->ranks) ||
+    return bws_read_number_after(line, "Array size =", &setup->elements) ||
+           bws_read_number_after(line, "Total Aggregate Array size =", &setup->elements) ||
+           bws_read_number_after(line, "Data is distributed across", &setup->ranks) ||
            (setup->is_fortran &&
-            read_number_after(line, "Number of processors =", &setup->ranks)) ||
-           read_number_after(line, "Each kernel will be executed", &setup->passes) ||
-           read_number_after(line, "Each test is run", &setup->passes) ||
-           read_number_after(line, "You are running each test", &setup->passes) ||
-           read_number_after(line, "Number of Threads =", &setup->threads) ||
-           read_number_after(line, "Number of Threads requested =", &setup->threads) ||
-           read_number_after(line, "Number of Threads counted =", &setup->threads) ||
-           read_number_after(line, "Number of Threads counted for rank 0 =", &setup->threads);
+            bws_read_number_after(line, "Number of processors =", &setup->ranks)) ||
+           bws_read_number_after(line, "Each kernel will be executed", &setup->passes) ||
+           bws_read_number_after(line, "Each test is run", &setup->passes) ||
+           bws_read_number_after(line, "You are running each test", &setup->passes) ||
+           bws_read_number_after(line, "Number of Threads =", &setup->threads) ||
+           bws_read_number_after(line, "Number of Threads requested =", &setup->threads) ||
+           bws_read_number_after(line, "Number of Threads counted =", &setup->threads) ||
+           bws_read_number_after(line, "Number of Threads counted for rank 0 =", &setup->threads);
 }
 
 /* "Using HIP device NAME", or "CUDA Device 0: "NAME" ..." since version 6. */
@@ -172,8 +172,8 @@ static bool read_babelstream_setup(const char *line, bws_setup *setup)
         setup->passes = strtod(line + strcspn(line, DIGITS), NULL);
     } else {
         return read_model(line, setup) ||
-               read_number_after(line, "Number of elements:", &setup->elements) ||
-               read_number_after(line, "Running kernels", &setup->passes);
+               bws_read_number_after(line, "Number of elements:", &setup->elements) ||
+               bws_read_number_after(line, "Running kernels", &setup->passes);
     }
     return true;
 }

@@ -17,6 +17,8 @@ typedef struct {
 
 /* What follows `prefix`, in any letter case and without leading blanks; or NULL. */
 const char *bws_text_after(const char *text, const char *prefix);
+/* Sets `number` only where the line starts with `prefix`, and returns whether it does. */
+bool bws_read_number_after(const char *line, const char *prefix, double *number);
 
 /* The bytes in the unit that `text` starts with, such as MB, MiB or mbytes; or 0. */
 double bws_unit_at(const char *text);

@@ -73,14 +73,10 @@ static int read_line(reader *in, const bws_log_line *line, bws_error *err)
     if (!in->now.start_line && bws_is_landmark(text))
         in->now.start_line = line->number;
     in->now.is_corrupt |= bws_reports_wrong_data(text);
-    if ((rest = bws_text_after(text, "Each test is run")))
-        in->setup.passes = strtod(rest, NULL);
-    if ((rest = bws_text_after(text, "CommWorldProcs=")))
-        in->setup.ranks = strtod(rest, NULL);
-    if ((rest = bws_text_after(text, "STREAM_VectorSize=")))
-        in->setup.elements = strtod(rest, NULL);
-    if ((rest = bws_text_after(text, "STREAM_Threads=")))
-        in->setup.threads = strtod(rest, NULL);
+    bws_read_number_after(text, "Each test is run", &in->setup.passes);
+    bws_read_number_after(text, "CommWorldProcs=", &in->setup.ranks);
+    bws_read_number_after(text, "STREAM_VectorSize=", &in->setup.elements);
+    bws_read_number_after(text, "STREAM_Threads=", &in->setup.threads);
     const char *name = bws_text_after(text, "StarSTREAM_");
     for (bws_access_kind kind = BWS_COPY; name && kind <= BWS_TRIAD; kind++)
         if ((rest = bws_text_after(name, bws_access_kind_name(kind))) && *rest == '=')

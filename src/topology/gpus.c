@@ -1,11 +1,10 @@
 #include "topology/gpus.h"
 
-#include <dirent.h>
-#include <limits.h>
 #include <math.h>
 #include <string.h>
 
 #include "util/files.h"
+#include "util/sysfs.h"
 
 #define NVIDIA_VENDOR 0x10de
 #define AMD_VENDOR 0x1002
@@ -61,30 +60,26 @@ bws_phrase bws_gpu_name(const bws_gpu *gpu)
 
 void bws_gpus_scan_pci(const char *root, bws_gpus *gpus)
 {
-    char path[PATH_MAX];
-    DIR *folder = opendir(BWS_FORMAT(path, "%s/sys/bus/pci/devices", root));
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        const char *address = entry->d_name;
+    bws_strings folders = bws_sysfs_list(root, "sys/bus/pci/devices/*");
+    BWS_EACH (folder, folders) {
+        const char *address = strrchr(*folder, '/') + 1;
         const char *colon = strchr(address, ':');
-        bws_pci_id id = {.vendor = bws_read_field("", "%s/%s/vendor", path, address),
-                         .device = bws_read_field("", "%s/%s/device", path, address),
-                         .base_class = bws_read_field("", "%s/%s/class", path, address) / 0x10000,
+        bws_pci_id id = {.vendor = bws_read_field("", "%s/vendor", *folder),
+                         .device = bws_read_field("", "%s/device", *folder),
+                         .base_class = bws_read_field("", "%s/class", *folder) / 0x10000,
                          .bus = colon ? strtol(colon + 1, NULL, 16) : 0};
         bws_gpu gpu = bws_gpu_at(0, 0, 0, 0);
         if (!bws_gpu_identify(&gpu, &id))
             continue;
         /* A virtual function is a share of a card that is listed itself. */
-        if (!bws_gpu_is_supported(&gpu) &&
-            bws_read_field("", "%s/%s/physfn/vendor", path, address) >= 0)
+        if (!bws_gpu_is_supported(&gpu) && bws_read_field("", "%s/physfn/vendor", *folder) >= 0)
             continue;
         BWS_FORMAT(gpu.pci_address, "%s", address);
-        gpu.numa_index = (int)bws_read_field("", "%s/%s/numa_node", path, address);
+        gpu.numa_index = (int)bws_read_field("", "%s/numa_node", *folder);
         gpu.status = BWS_DEVICE_SKIPPED;
         BWS_PUSH(*gpus, gpu);
     }
-    closedir(folder);
+    bws_strings_free(&folders);
     bws_gpus_number(gpus);
 }
 

@@ -59,12 +59,10 @@ static bool add_if_labelled(bws_cpu_sensors *sensors, const char *hwmon, const c
 {
     bws_strings paths = bws_sysfs_list(hwmon, "temp*_label");
     size_t before = sensors->thermometers.count;
-    char input[PATH_MAX];
     BWS_EACH (path, paths)
         if (!strcmp(bws_read_setting("%s", *path).text, label))
-            bws_strings_add(
-                &sensors->thermometers,
-                BWS_FORMAT(input, "%.*sinput", (int)(strlen(*path) - strlen("label")), *path));
+            bws_strings_printf(&sensors->thermometers, "%.*sinput",
+                               (int)(strlen(*path) - strlen("label")), *path);
     bws_strings_free(&paths);
     return sensors->thermometers.count > before;
 }
