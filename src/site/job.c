@@ -83,10 +83,10 @@ static int job_cpus(void)
 bool bws_has_own_cpuset(const char *root)
 {
     static const char *const mounts[] = {"/sys/fs/cgroup", "/sys/fs/cgroup/cpuset"};
-    bws_phrase group = bws_read_setting("%s/proc/self/cpuset", root);
-    for (char *slash; (slash = strrchr(group.text, '/')) && slash[1]; *slash = '\0')
+    bws_phrase cgroup = bws_read_setting("%s/proc/self/cpuset", root);
+    for (char *slash; (slash = strrchr(cgroup.text, '/')) && slash[1]; *slash = '\0')
         for (size_t i = 0; i < BWS_COUNT(mounts); i++)
-            if (*bws_read_setting("%s%s%s/cpuset.cpus", root, mounts[i], group.text).text)
+            if (*bws_read_setting("%s%s%s/cpuset.cpus", root, mounts[i], cgroup.text).text)
                 return true;
     return false;
 }

@@ -11,7 +11,9 @@ fi
 
 install_programs() {
     ln -sf "$1" /usr/local/bin/bwsurvey
-    ln -sf "$2" /usr/local/bin/bwsurvey-sim
+    # Only its devices are simulated here: the cores, and who owns them, are what is tested.
+    printf '#!/bin/bash\nSIM_TOPOLOGY=real exec %q "$@"\n' "$2" >/usr/local/bin/bwsurvey-sim
+    chmod +x /usr/local/bin/bwsurvey-sim
     ln -sf "$3" /usr/local/bin/bwsurvey-fake-gpu.real
     install -t /usr/local/bin "${0%/*}"/bin/*
 }

@@ -1,7 +1,6 @@
 /* bwsurvey with scripted devices in place of real ones: every other part is the product's own.
+ * host.h has the variables that describe the host, and network.c those of the network.
  *
- *   SIM_TOPOLOGY  hwloc XML to stand for each host, or else this host; %h is the host's name
- *   SIM_SYSFS     a folder to stand for / when /sys and /proc are read; %h likewise
  *   SIM_PACE      real time for each unit of reported time; 0.02 by default
  *   SIM_LOG       a file to which each run of passes appends: host device start_ns end_ns
  *   SIM_FAULTS    HOST:DEVICE:FAULT[:VALUE[:FROM_TASK]],...; HOST and DEVICE are shell patterns
@@ -19,7 +18,6 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
@@ -27,8 +25,8 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "sim/host.h"
 #include "topology/gpus.h"
-#include "topology/host_state.h"
 #include "util/clock.h"
 
 #define BYTES_PER_NS 100.0
@@ -66,29 +64,10 @@ static bool has_fault(const device *d, const char *name, double *value)
     return found;
 }
 
-static const char *path_for_host(const char *variable, char room[PATH_MAX])
-{
-    const char *path = getenv(variable), *mark = path ? strstr(path, "%h") : NULL;
-    return mark ? bws_format(room, PATH_MAX, "%.*s%s%s", (int)(mark - path), path,
-                             bws_host_name().text, mark + 2)
-                : path;
-}
-
-static bws_topology *find_topology(bws_error *err)
-{
-    char room[PATH_MAX];
-    const char *path = path_for_host("SIM_TOPOLOGY", room);
-    bws_topology *topology = path ? bws_topology_load_xml(path, err) : bws_topology_discover(err);
-    const char *root = path_for_host("SIM_SYSFS", room);
-    if (topology && root)
-        bws_read_host_state(root, topology);
-    return topology;
-}
-
 static void discover(bws_gpus *gpus, bws_heartbeat *heartbeat)
 {
     (void)heartbeat;
-    bws_topology *topology = getenv("SIM_TOPOLOGY") ? find_topology(NULL) : NULL;
+    bws_topology *topology = sim_host_is_real() ? NULL : sim_topology(NULL);
     for (size_t i = 0; topology && i < topology->gpus.count; i++)
         BWS_PUSH(*gpus, topology->gpus.at[i]);
     bws_topology_destroy(topology);
@@ -223,8 +202,6 @@ int main(int argc, char **argv)
                                    .close = free};
     scripted.read_sensors = getenv("SIM_SYSFS") ? NULL : read_sensors;
     rank_pid = getpid();
-    static char room[PATH_MAX];
-    return bws_main(
-        argc, argv,
-        &(bws_platform){find_topology, &scripted, &scripted, path_for_host("SIM_SYSFS", room)});
+    return bws_main(argc, argv,
+                    &(bws_platform){sim_topology, &scripted, &scripted, sim_sysfs_root()});
 }

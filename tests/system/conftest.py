@@ -1,10 +1,26 @@
 import os
 import shutil
+from pathlib import Path
 
 import h5py
 import pytest
 import slurm_cluster
 from harness import BWSURVEY, ROOT, TINY, bws, make_topology
+
+# For each marker that states a need, whether this machine meets it, and what to say if not.
+NEEDS = {
+    "root": (os.geteuid() == 0, "it needs root"),
+    "two_cpus": (len(os.sched_getaffinity(0)) >= 2, "it needs two CPUs"),
+    "no_gpu": (not Path("/proc/driver/nvidia").exists(), "there is an NVIDIA driver"),
+}
+FIXTURE_MARKERS = {"running_slurm": "slurm", "real_survey": "hardware"}
+# The tests of these files are `quick`, except those with a marker of NOT_QUICK.
+QUICK_FILES = {
+    *["test_check.py", "test_cohorts.py", "test_incidents.py", "test_pick.py", "test_plan.py"],
+    *["test_accept.py", "test_released_files.py", "test_tables.py", "test_import_benchmarks.py"],
+    *["test_layers.py", "test_wording.py"],
+}
+NOT_QUICK = {"slurm", "launcher", "hardware", "root", "alone"}
 
 
 @pytest.fixture(autouse=True)
@@ -59,8 +75,17 @@ def slurm(running_slurm):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "running_slurm" in item.fixturenames:
-            item.add_marker(pytest.mark.slurm)
+        for fixture in FIXTURE_MARKERS.keys() & item.fixturenames:
+            item.add_marker(FIXTURE_MARKERS[fixture])
+        markers = {marker.name for marker in item.iter_markers()}
+        if item.path.name in QUICK_FILES and not markers & NOT_QUICK:
+            item.add_marker("quick")
+
+
+def pytest_runtest_setup(item):
+    for marker, (is_met, reason) in NEEDS.items():
+        if item.get_closest_marker(marker) and not is_met:
+            pytest.skip(reason)
 
 
 def pytest_terminal_summary(terminalreporter):

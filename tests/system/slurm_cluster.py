@@ -29,10 +29,12 @@ def why_not():
 
 
 def configuration(home):
-    cpus = len(os.sched_getaffinity(0))
+    # A job that has a whole node must own all of this machine, and all of the simulator's host.
+    simulated = (BUILD / "tests/sim/host.xml").read_text().count('<object type="PU"')
+    cpus = max(len(os.sched_getaffinity(0)), simulated)
     nodes = "".join(
         f"NodeName={name} NodeAddr=127.0.0.1 NodeHostname=localhost Port={17001 + i}"
-        f" CPUs={cpus} RealMemory=16000\n"
+        f" CPUs={cpus} RealMemory={8000 * cpus}\n"
         for i, name in enumerate(NODES)
     )
     return f"""ClusterName=bwstest

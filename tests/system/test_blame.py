@@ -60,6 +60,7 @@ def assert_only_n2_is_unjudged(because):
 
 
 @pytest.mark.parametrize("closed", ["2>&-", ">&-", "<&- >&- 2>&-"])
+@pytest.mark.hardware
 def test_closed_descriptors_change_nothing(closed):
     call("sh", "-c", f'exec "$@" {closed}', "-", BWSURVEY, "run", *TINY, "-o", "s.h5")
     assert {row["status"] for row in measurements("s.h5")} == {"ok"}
@@ -81,9 +82,8 @@ def test_a_journal_that_stalls_is_given_up(survey, on):
     assert os.listdir() == ["s.h5"]
 
 
-@pytest.mark.skipif(
-    os.geteuid() != 0 or not os.path.exists("/dev/fuse"), reason="needs root, and FUSE"
-)
+@pytest.mark.root
+@pytest.mark.skipif(not os.path.exists("/dev/fuse"), reason="there is no FUSE")
 def test_a_journal_folder_on_a_file_system_that_hangs():
     """A FUSE mount that nobody serves blocks every call in the kernel, as a lost server does."""
     os.mkdir("hung")

@@ -29,6 +29,7 @@ def bundle(tmp_path_factory):
     return (folder / "first place").rename(folder / "moved")
 
 
+@pytest.mark.hardware
 def test_it_surveys_the_cpu_in_a_root_that_holds_only_glibc(bundle):
     unshare = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
     refusal = call(*unshare, "true", code=None).stderr

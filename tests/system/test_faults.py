@@ -240,7 +240,7 @@ def test_a_worker_dies_with_the_process_that_started_it(two_domains):
     assert last["status"] == "failed" and "SIGKILL" in last["reason"]
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="standing in for another machine needs root")
+@pytest.mark.root
 @pytest.mark.skipif(not IS_OPEN_MPI, reason="UCX will not join two machines over loopback")
 def test_two_machines_under_one_name_are_refused():
     Path("id").write_text("another\n")
@@ -309,7 +309,7 @@ def test_when_the_folder_vanishes_the_survey_is_saved_elsewhere():
     assert {row["status"] for row in measurements(rescued)} == {"ok"}
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="mounting a small disk needs root")
+@pytest.mark.root
 def test_a_full_disk_harms_no_older_file():
     os.mkdir("small")
     script = (

@@ -23,17 +23,17 @@ from fake_gpus import (
 )
 from harness import BWSURVEY, KIB, ROOT, bws, bws_json, call, measurements, messages
 
-no_real_gpu = pytest.mark.skipif(Path("/proc/driver/nvidia").exists(), reason="there is a driver")
 
-
-@no_real_gpu
+@pytest.mark.hardware
+@pytest.mark.no_gpu
 def test_a_host_with_no_gpu_is_surveyed_with_no_warning():
     done = bws("run", "--access", "read", "--size", "1MiB", "-o", "s.h5")
     assert "warning" not in done.stderr and "CUDA" not in done.stderr
     assert {m["status"] for m in measurements("s.h5")} == {"ok"}
 
 
-@no_real_gpu
+@pytest.mark.hardware
+@pytest.mark.no_gpu
 def test_asking_for_gpus_where_there_are_none_says_why():
     done = bws("run", "--devices", "gpu", "-o", "s.h5", code=3)
     assert "GPU" in messages(done.stderr)[-1]

@@ -3,6 +3,7 @@
 import random
 from pathlib import Path
 
+import pytest
 from fleets import fleet, import_rows, row
 from harness import SIM, TINY, bws, bws_json, call, hosts, make_topology, mpirun_hosts
 
@@ -99,6 +100,7 @@ def test_neighbours_that_failed_are_one_incident_and_so_are_the_absent():
     assert found == {("cn4", "cn5", "cn6"): "failed", ("cn9",): "failed", ("cn21", "x"): "absent"}
 
 
+@pytest.mark.launcher
 def test_hosts_on_one_switch_are_one_incident():
     names = [f"n{i}" for i in range(1, 10)]
     script = Path("placed").resolve()

@@ -35,6 +35,7 @@ def check_surveys(program):
     assert {row["status"] for row in measurements("s.h5")} == {"ok"}
 
 
+@pytest.mark.hardware
 def test_the_installed_program_surveys(prefix):
     check_surveys(prefix / "bin/bwsurvey")
 

@@ -3,10 +3,12 @@
 import json
 import re
 
+import pytest
 from fake_gpus import FAKE, machine
 from harness import bws, bws_json, call, measurements
 
 
+@pytest.mark.hardware
 def test_they_name_their_loop_and_decide_nothing():
     accesses = "triad,triad+plain,triad+tuned"
     flags = ["--devices", "numa0", "--access", accesses, "--size", "1MiB..1MiB"]

@@ -72,7 +72,7 @@ def test_every_command_takes_it_as_any_other_device(deaf_a3):
 def test_a_baseline_with_no_network_still_serves(deaf_a3):
     call(*mpirun_hosts(FIVE, "run", "--access", "copy", "-o", "plain.h5"))
     assert pairs("plain.h5") == []
-    assert {row["device"] for row in measurements("plain.h5")} == {"numa0"}
+    assert {row["device"].rstrip("0123456789") for row in measurements("plain.h5")} == {"numa"}
     assert causes(deaf_a3, "--baseline", "plain.h5") == {"a3": ("slow", "network_link")}
     assert causes("plain.h5", "--baseline", deaf_a3) == {}
 

@@ -22,6 +22,7 @@ def datasets(path):
 
 
 @pytest.mark.parametrize(("writer", "reader"), [(BWSURVEY, OTHER), (OTHER, BWSURVEY)])
+@pytest.mark.hardware
 def test_each_reads_all_that_the_other_wrote(writer, reader):
     call(writer, "run", *TINY, "--devices", "cpu", "--label", "rack=r1", "-o", "s.h5")
     assert call(reader, "export", "s.h5").stdout == call(writer, "export", "s.h5").stdout

@@ -1,7 +1,6 @@
 """What a Slurm job may use of a host, and the advice where that is too little."""
 
 import json
-import os
 import re
 from pathlib import Path
 
@@ -52,10 +51,10 @@ def test_the_verdict_on_a_partly_owned_host_gives_the_line(one_core_of_four):
     assert LINE in bws("check", "s.h5", "--format", "json", code=3).stdout
 
 
-@pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="it needs CPUs 0 and 1")
 def test_a_whole_host_counted_in_cores_is_owned_whole():
     path = make_topology("m.xml", "pack:2 [numa(memory=8GiB)] core:1 pu:2(indexes=0,2,1,3)")
-    done = call(SIM, "plan", "--smt", "--format", "json", env=in_job(2, 2, path))
+    env = in_job(2, 2, path) | {"SIM_AFFINITY": "0-1"}
+    done = call(SIM, "plan", "--smt", "--format", "json", env=env)
     assert [device["cpus"] for device in json.loads(done.stdout)["devices"]] == [[0, 2], [1, 3]]
 
 

@@ -145,6 +145,7 @@ def test_a_bad_topology_file_is_named(content):
     assert len(messages(done.stderr)) == 1 and "t.xml" in done.stderr
 
 
+@pytest.mark.hardware
 def test_an_exported_topology_does_not_replace_this_machine(machine):
     def placement(**options):
         return [(d["name"], d["cpus"]) for d in bws_json("plan", **options)["devices"]]

@@ -26,6 +26,7 @@ def test_each_recipe_has_the_programs_version(pattern, statement):
     assert versions == {bws("--version").stdout.split()[1]}
 
 
+@pytest.mark.hardware
 def test_the_pbs_example_surveys_the_node_files_hosts_in_the_submitters_folder():
     Path("nodes").write_text("localhost\n")
     Path("submitted").mkdir()

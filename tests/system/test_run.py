@@ -32,6 +32,7 @@ def planned_here():
 
 
 @pytest.mark.parametrize("ranks", [0, 1, 2, 4])
+@pytest.mark.hardware
 def test_every_domain_is_measured_once_with_all_its_cores(ranks):
     launcher = [*MPIRUN, "-np", ranks] if ranks else []
     flags = ["--access", "copy", "--size", "1MiB", "--devices", "cpu", "-o", "s.h5"]
@@ -46,6 +47,7 @@ def test_every_domain_is_measured_once_with_all_its_cores(ranks):
     assert os.listdir() == ["s.h5"]
 
 
+@pytest.mark.hardware
 def test_a_restricted_cpuset_gives_one_thread_there():
     cpu = max(os.sched_getaffinity(0))
     call("taskset", "-c", cpu, BWSURVEY, "run", *TINY, "--devices", "cpu", "-o", "s.h5")
@@ -56,6 +58,7 @@ def test_a_restricted_cpuset_gives_one_thread_there():
 
 @pytest.mark.plain_build
 @pytest.mark.alone
+@pytest.mark.hardware
 def test_sizes_past_32_bits():
     flags = ["--profile", "quick", "--size", "5GiB", "--access", "read", "--devices", "numa0"]
     if bws("plan", *flags, code=(0, 2)).returncode:
@@ -66,6 +69,7 @@ def test_sizes_past_32_bits():
     assert row["bytes"] > 0 and row["bytes"] % (5 * GIB) == 0
 
 
+@pytest.mark.hardware
 def test_bytes_are_whole_lines_and_the_size_stays_as_asked():
     flags = ["--size", "1000003", "--access", "triad+streaming+threads=1", "--iterations", "33"]
     bws("run", "--profile", "quick", "--devices", "numa0", *flags, "-o", "s.h5")
@@ -75,6 +79,7 @@ def test_bytes_are_whole_lines_and_the_size_stays_as_asked():
     assert row["samples"] >= 33
 
 
+@pytest.mark.hardware
 def test_a_forced_kernel_is_recorded_and_what_it_lacks_is_skipped():
     flags = ["--kernel", "portable", "--access", "copy,copy+streaming,copy+sync=cube"]
     done = bws("run", *TINY, "--devices", "numa0", *flags, "-o", "s.h5")
@@ -90,6 +95,7 @@ def limited(kind, most):
 
 
 @pytest.mark.plain_build
+@pytest.mark.hardware
 def test_ulimit_shrinks_the_default_and_refuses_a_chosen_size():
     limit = limited(resource.RLIMIT_AS, 400 * MIB)
     flags = ["--profile", "quick", "--access", "copy", "--devices", "numa0"]
@@ -226,7 +232,7 @@ def test_hosts_with_different_waves_share_one_schedule():
     assert found == [("a", "numa0", 0, 0), ("b", "numa0", 0, 0), ("b", "numa1", 1, 3)]
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="a time namespace needs root")
+@pytest.mark.root
 def test_a_host_whose_clock_is_an_hour_off_starts_with_the_others():
     shifted = ["unshare", "--time", "--monotonic", "3600", "--fork"]
     if call(*shifted, "true", code=None).returncode:

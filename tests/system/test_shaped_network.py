@@ -6,7 +6,7 @@ import pytest
 import shaped_network
 from harness import SIM, bws, bws_json, measurements
 
-pytestmark = [pytest.mark.alone, pytest.mark.plain_build]
+pytestmark = [pytest.mark.alone, pytest.mark.root, pytest.mark.plain_build]
 
 RATE = 12.5e6  # low, so that two cores can drive every link at once
 SURVEY = ["env", "SIM_NETWORK=real", SIM, "run", "--access", "copy", "--network", "-o", "s.h5"]

@@ -77,10 +77,10 @@ def test_without_its_retests_a_slow_core_is_only_noted():
 @pytest.mark.plain_build
 @pytest.mark.alone
 @pytest.mark.parametrize(("how", "allowed"), [("spin", {"slow_core", "busy"}), ("sleep", {"busy"})])
+@pytest.mark.hardware
+@pytest.mark.two_cpus
 def test_a_real_core_whose_time_is_cut_is_named_or_busy(how, allowed):
     cpus = sorted(os.sched_getaffinity(0))[:2]
-    if len(cpus) < 2:
-        pytest.skip("it takes two CPUs")
     env = {"LD_PRELOAD": BUILD / "tests/preload/libcut_core.so", "CUT_CPU": cpus[1], "CUT_BY": how}
     options = ["--no-mpi", "--smt", "--devices", "cpu", "--cpus", f"{cpus[0]},{cpus[1]}"]
     bws("run", *options, "--access", "read,write", "--size", "L1", "-o", "s.h5", env=env)

@@ -1,9 +1,11 @@
 from pathlib import Path
 
+import pytest
 import xarray
 from harness import BWSURVEY, ROOT, SIM, SRUN, TINY, bws_json, hosts, measurements, messages
 
 
+@pytest.mark.hardware
 def test_srun_surveys_two_nodes(slurm):
     slurm.call(*SRUN, "-N2", "--exclusive", BWSURVEY, "run", *TINY, "-o", "s.h5")
     for engine in ("netcdf4", "h5netcdf"):
@@ -14,6 +16,7 @@ def test_srun_surveys_two_nodes(slurm):
     assert [path.name for path in Path().iterdir()] == ["s.h5"]
 
 
+@pytest.mark.hardware
 def test_a_bare_srun_uses_only_the_cpu_that_it_was_given(slurm):
     slurm.call(*SRUN, "-N2", BWSURVEY, "run", *TINY, "-o", "s.h5")
     assert {row["threads"] for row in measurements("s.h5")} == {1}

@@ -93,6 +93,7 @@ def start():
         process.communicate()
 
 
+@pytest.mark.hardware
 def test_a_real_soak_has_an_unbroken_series_and_a_sustained_figure():
     bws("run", *PROBE, "--threads", 1, "--devices", "numa0", "--soak", "1s", "-o", "s.h5")
     ((device, rows),) = series().items()

@@ -3,7 +3,7 @@
 import re
 
 from fleets import import_rows, row
-from harness import ROOT, SIM, TINY, bws, call
+from harness import ROOT, SIM, TINY, bws, call, make_topology
 
 
 def test_a_reason_that_only_repeats_the_state_is_given_once():
@@ -15,7 +15,9 @@ def test_a_reason_that_only_repeats_the_state_is_given_once():
 
 def test_progress_names_each_size_in_words():
     options = ["--access", "copy", "--size", "default,L2,10%,1MiB", "-o", "s.h5"]
-    shown = call(SIM, "run", "--profile", "quick", *options, env={"SIM_PACE": 0.001}).stderr
+    host = make_topology("m.xml", "[numa(memory=64GiB)] l2:2(size=2MiB) core:1 pu:1")
+    env = {"SIM_TOPOLOGY": host, "SIM_PACE": 0.001}
+    shown = call(SIM, "run", "--profile", "quick", *options, env=env).stderr
     assert re.findall(r"\] (.*), about", shown) == [
         *["copy", "copy in the L2 cache", "copy at 10% of memory", "copy at 1 MiB"]
     ]
