@@ -58,7 +58,7 @@ def test_a_host_that_receives_slowly_is_a_column_and_is_in_no_memory_total(two_d
     expected = np.where(np.eye(4), np.nan, [10, 10, 5, 10])
     np.testing.assert_array_equal(grid(rates), expected)
     np.testing.assert_array_equal(grid(latencies), np.where(np.eye(4), np.nan, 20))
-    assert set(transfers.latest(survey)["usual"].round(-8)) == {1e10}
+    assert set(transfers.latest(survey)["expected_bytes_per_s"].round(-8)) == {1e10}
     assert "Also" not in headline.section(survey, None, None)
     assert grid(plots.heat_map(survey).axes[0])[0].tolist() == [0, 0, -50, 0]
     bars = plots.accesses(survey, plots.hardware_kinds(survey)[-1]).axes[0].patches
@@ -97,7 +97,7 @@ def test_many_hosts_are_drawn_by_switch_and_the_worst_transfers_are_named(monkey
 
     monkeypatch.setattr(pictures, "picture", lambda figure: "")
     markup = network.section(survey)
-    assert "Of 400 transfers, 23 failed or ran at under 80%" in markup
+    assert "Of 400 transfers, 23 failed or ran well below the usual" in markup
     assert re.findall("<td>(.*?)</td>", markup)[:12] == [
         *("cn50 net0", "cn51 net0", "2", "timed out", "10.0", ""),
         *("cn7 net0", "cn17 net0", "1", "2.00", "10.0", "2.00 µs"),

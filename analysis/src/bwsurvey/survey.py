@@ -93,8 +93,23 @@ def _column(dataset: h5py.Dataset, rows: Rows) -> Any:
     return values
 
 
+def _whole(name: str) -> "cached_property[pd.DataFrame]":
+    return cached_property(lambda survey: survey.table(name))
+
+
 class Survey:
     """An open survey file. Unknown values are missing ones; units are bytes and nanoseconds."""
+
+    runs = _whole("runs")
+    labels = _whole("labels")
+    hosts = _whole("hosts")  # a row for each host in each run
+    devices = _whole("devices")
+    measurements = _whole("measurements")
+    samples = _whole("samples")  # its `measurement` is a row of `measurements`
+    verdicts = _whole("verdicts")  # what `bwsurvey check` says with its defaults
+    cohorts = _whole("cohorts")  # those that decide verdicts
+    observations = _whole("observations")  # what was judged in each run, and against what
+    quantities = _whole("quantities")  # the unit and the better direction of each
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
@@ -171,6 +186,9 @@ class Survey:
         self, name: str, columns: Sequence[str] | None = None, rows: Rows = ALL_ROWS
     ) -> pd.DataFrame:
         """A fresh copy of a table, or of some of its columns or rows, which is quicker."""
+        if name in upgrade.TABLES and not self.has_table(name):
+            table = upgrade.TABLES[name](self).iloc[rows].reset_index(drop=True)
+            return table if columns is None else table[list(columns)]
         with self._reading(f"/{name}"):
             group = self._file[name]
             lacking = {k: v for k, v in upgrade.COLUMNS.get(name, {}).items() if k not in group}
@@ -179,7 +197,9 @@ class Survey:
         for column in wanted:
             with self._reading(f"/{name}/{column}"):
                 if column in lacking:
-                    data[column] = lacking[column](self.table).astype("Int64").array[rows]
+                    values = lacking[column](self)
+                    is_real = values.dtype.kind == "f"
+                    data[column] = (values if is_real else values.astype("Int64")).array[rows]
                 else:
                     data[column] = _column(group[column], rows)
         with self._reading(f"/{name}"):
@@ -208,37 +228,6 @@ class Survey:
         return self._array("memory_bandwidth", AXES[:3])
 
     @cached_property
-    def runs(self) -> pd.DataFrame:
-        return self.table("runs")
-
-    @cached_property
-    def labels(self) -> pd.DataFrame:
-        return self.table("labels")
-
-    @cached_property
-    def hosts(self) -> pd.DataFrame:
-        """One row for each host in each run."""
-        return self.table("hosts")
-
-    @cached_property
-    def devices(self) -> pd.DataFrame:
-        return self.table("devices")
-
-    @cached_property
-    def measurements(self) -> pd.DataFrame:
-        return self.table("measurements")
-
-    @cached_property
-    def samples(self) -> pd.DataFrame:
-        """Its `measurement` column is a row of `measurements`."""
-        return self.table("samples")
-
-    @cached_property
-    def verdicts(self) -> pd.DataFrame:
-        """What `bwsurvey check` says with its defaults."""
-        return self.table("verdicts")
-
-    @cached_property
     def incidents(self) -> pd.DataFrame:
         """Findings that share a shape, worst first. Empty for a file from before they were kept."""
         if self.has_table("incidents"):
@@ -251,11 +240,6 @@ class Survey:
     def pairs(self) -> pd.DataFrame:
         """Each transfer of the network rounds. Empty where there were none."""
         return self.table("pairs") if self.has_table("pairs") else pd.DataFrame()
-
-    @cached_property
-    def cohorts(self) -> pd.DataFrame:
-        """The cohorts that decide verdicts."""
-        return self.table("cohorts")
 
     @cached_property
     def figures(self) -> pd.DataFrame:

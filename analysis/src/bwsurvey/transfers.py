@@ -7,12 +7,10 @@ from bwsurvey.errors import NotMeasuredError
 from bwsurvey.survey import Survey
 
 ENDS = ("host", "peer_host")
-POOR_SHARE = 0.8
 
 
 def latest(survey: Survey) -> pd.DataFrame:
-    """Rows of /pairs from the latest run of both hosts. `usual` is the median bandwidth of the
-    round's transfers that cross as many switches."""
+    """Rows of /pairs from the latest run of both hosts."""
     pairs = views.measured(survey, "pairs", "network rounds; 'bwsurvey run --network' adds them")
     pairs = pairs.astype(dict.fromkeys(ENDS, object))
     runs = views.hosts(survey)["run"].astype(float)
@@ -20,15 +18,14 @@ def latest(survey: Survey) -> pd.DataFrame:
         pairs = pairs[pairs["run"].astype(float) == pairs[end].map(runs)]
     if pairs.empty:
         raise NotMeasuredError(f"{survey.path} has no network rounds in its hosts' latest runs")
-    alike = pairs.groupby(["run", "round", "switches"], dropna=False)
-    # Of two transfers, the faster: their mean would hide a slow one.
-    return pairs.assign(usual=alike[views.RATE].transform("quantile", 0.5, "higher"))
+    return pairs
 
 
 def poor(pairs: pd.DataFrame) -> pd.DataFrame:
-    """Those that failed or were far below the usual, the worst first."""
-    share = (pairs[views.RATE] / pairs["usual"]).where(pairs["status"] == "ok", -1)
-    return pairs.loc[share[share < POOR_SHARE].sort_values(kind="stable").index]
+    """Those that failed or that the file marks as low, the worst first."""
+    pairs = pairs[(pairs["status"] != "ok") | (pairs["low"] == 1)]
+    share = pairs[views.RATE] / pairs["expected_bytes_per_s"]
+    return pairs.loc[share.sort_values(kind="stable", na_position="first").index]
 
 
 def switch_paths(survey: Survey, pairs: pd.DataFrame) -> "pd.Series[str]":

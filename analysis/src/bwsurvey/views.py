@@ -95,17 +95,15 @@ def figures(survey: Survey) -> pd.DataFrame:
 
 @_once
 def devices(survey: Survey) -> pd.DataFrame:
-    """The devices of each host's latest run, with `hardware`: the name of their peer group."""
+    """The devices of each host's latest run, with `hardware`: their class of like devices."""
     table = survey.devices.rename(columns={"name": "device", "cores_owned": "threads"})
     table = table[table["run"] == table["host"].map(hosts(survey)["run"])]
     table = table.set_index(["host", "device"])
     table["threads"] = table["threads"].where(table["kind"] == "numa")
     if survey.has_table("cohorts"):
         # A device that lost cores is still a peer of those that the judge held it against.
-        own = with_access(figures(survey), lambda access: not modifiers(access))
-        own = own.drop_duplicates(["host", "device"]).astype({"host": object, "device": object})
-        judged = own.set_index(["host", "device"])["cohort"].map(cohorts(survey)["threads"])
-        table["threads"] = judged.reindex(table.index).astype("Int64").fillna(table["threads"])
+        judged = table["cohort"].map(survey.cohorts["threads"]).astype("Int64")
+        table["threads"] = judged.fillna(table["threads"])
     groups = table.groupby(["device_class", "threads"], dropna=False, sort=False).ngroup()
     examples = table.loc[~groups.duplicated(), ["kind", *HARDWARE]].to_numpy(object)
     names = pd.Series([words.device(*key) for key in examples], groups.unique(), dtype=object)

@@ -155,14 +155,14 @@ def _without_echoes(found: list[Found]) -> list[Found]:
 
 
 def _fleet_changes(line: Timeline, settings: _Settings, found: list[Found]) -> list[Change]:
-    groups: list[list[Found]] = []
+    clusters: list[list[Found]] = []
     for each in sorted(_without_echoes(found), key=_round):
-        group = next((group for group in groups if _is_same(group[0], each)), None)
-        if group is None:
-            groups.append([each])
+        cluster = next((cluster for cluster in clusters if _is_same(cluster[0], each)), None)
+        if cluster is None:
+            clusters.append([each])
         else:
-            group.append(each)
-    return [_change(line, settings, group[len(group) // 2], group) for group in groups]
+            cluster.append(each)
+    return [_change(line, settings, cluster[len(cluster) // 2], cluster) for cluster in clusters]
 
 
 def _host_changes(line: Timeline, settings: _Settings, found: list[Found]) -> list[Change]:

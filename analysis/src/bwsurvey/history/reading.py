@@ -1,6 +1,5 @@
 """One survey file, cut down to one figure for each memory or link of each host and run."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +12,7 @@ from bwsurvey.survey import Survey
 
 PROBE = ["access", "working_set_bytes", "kernel_id", "model", "threads"]
 IN_EVERY_PROFILE = ("copy", "read", "write")
-BUSY_CORES, MAX_USUAL_LOAD_PER_THREAD = 0.2, 0.01
+BANDWIDTHS = ("bandwidth", "network_bandwidth")
 
 
 @dataclass(frozen=True)
@@ -43,10 +42,13 @@ def read_visits(survey: Survey) -> pd.DataFrame:
     return survey.table("hosts", ["name", "run", "latest", *settings])
 
 
-def _measurements(
-    survey: Survey, visits: pd.DataFrame, places: NDArray[np.int64], more: Sequence[str] = ()
-) -> pd.DataFrame:
-    rows = survey.table("measurements", ["host", "run", "device", *PROBE, *more], places)
+def _bandwidths(survey: Survey, visits: pd.DataFrame) -> pd.DataFrame:
+    """The deciding ones of idle and wholly owned devices, each with its probe and its visit."""
+    seen = survey.table("observations", ["quantity", "value", "measurement", "counts", "decides"])
+    seen = seen[seen["quantity"].isin(BANDWIDTHS) & (seen["counts"] == 1) & (seen["decides"] == 1)]
+    seen = seen[np.isfinite(seen["value"]) & (seen["value"] > 0)]
+    places = seen["measurement"].to_numpy(np.int64)
+    rows = survey.table("measurements", ["host", "run", "device", *PROBE], places)
     stride = max(each["run"].to_numpy(np.int64).max(initial=0) for each in (visits, rows)) + 1
     hosts = rows["host"].cat.categories.get_indexer(pd.Index(visits["name"]))
     known = pd.Index(hosts * stride + visits["run"].to_numpy(np.int64))
@@ -54,36 +56,7 @@ def _measurements(
     rows["visit"] = known.get_indexer(pd.Index(own))
     if (rows["visit"] < 0).any():
         raise ValueError("a measurement has no row in /hosts")
-    return rows
-
-
-def _judged(survey: Survey, visits: pd.DataFrame) -> pd.DataFrame:
-    figures = survey.table("figures", ["measurement", views.RATE, "counts"])
-    counts = figures["counts"].to_numpy(np.int64) == 1
-    rows = _measurements(survey, visits, figures["measurement"].to_numpy(np.int64)[counts])
-    rows["rate"] = figures[views.RATE].to_numpy()[counts]
-    return rows
-
-
-def _not_judged(survey: Survey, visits: pd.DataFrame, wanted: NDArray[np.bool_]) -> pd.DataFrame:
-    """A merged file has the judge's figures only for each host's latest run. For the others, this
-    takes the median attempt, and leaves out any attempt that may have run beside other work."""
-    in_memory = survey.table("measurements", ["memory_figure"]).to_numpy(np.int64)
-    columns = [views.RATE, "level", "other_load_cores", "gpu_processes"]
-    rows = _measurements(survey, visits, np.flatnonzero(in_memory), columns)
-    rows = rows[wanted[rows["visit"]]]
-    rows = views.with_access(rows, lambda access: set(views.modifiers(access)) <= {"memory"})
-    accesses = rows["access"].cat.categories
-    can_decide = [a for a in accesses if "+" not in a or a.startswith("read+memory=numa")]
-    is_link = (rows["level"] == "link") | rows["level"].isna()
-    rows = rows[rows["access"].isin(can_decide) | is_link]
-    load = rows["other_load_cores"]
-    usual = load.groupby(rows["model"].cat.codes).transform("median")
-    usual = usual.clip(0, MAX_USUAL_LOAD_PER_THREAD * rows["threads"].astype(float).fillna(0))
-    rows = rows[~(load >= usual + BUSY_CORES) & ~(rows["gpu_processes"].fillna(0) > 0)]
-    attempts = rows.groupby(["visit", "device", "access"], observed=True, sort=False)[views.RATE]
-    rows = rows.assign(rate=attempts.transform("median"))[attempts.cumcount() == 0]
-    return rows.drop(columns=columns)
+    return rows.assign(rate=seen["value"].to_numpy())
 
 
 def _hashes(rows: pd.DataFrame) -> NDArray[np.uint64]:
@@ -102,7 +75,8 @@ def _link(access: str) -> str | None:
     return None if target is None else f"link to {target}"
 
 
-def _combine(rows: pd.DataFrame) -> Figures:
+def read_figures(survey: Survey, visits: pd.DataFrame) -> Figures:
+    rows = _bandwidths(survey, visits)
     accesses = list(rows["access"].cat.categories)
     links = [_link(access) for access in accesses]
     link_numbers = [links.index(link) for link in links]
@@ -129,13 +103,3 @@ def _combine(rows: pd.DataFrame) -> Figures:
     }
     visit = rows["visit"].to_numpy(np.int32)[first]
     return Figures(visit, setup, log_rate.astype(np.float32), setups)
-
-
-def read_figures(survey: Survey, visits: pd.DataFrame) -> Figures:
-    is_judged = visits["latest"].to_numpy(bool) & survey.has_table("figures")
-    parts = [_judged(survey, visits)] if is_judged.any() else []
-    if not parts or not is_judged.all():
-        parts.append(_not_judged(survey, visits, ~is_judged))
-    figures = pd.concat(parts, ignore_index=True)
-    is_usable = np.isfinite(figures["rate"]) & (figures["rate"] > 0)
-    return _combine(figures if is_usable.all() else figures[is_usable])

@@ -55,12 +55,12 @@ def detail(change: Change) -> str:
 
 def rows(history: History) -> list[tuple[str, str, str]]:
     """Who, the kind, and a sentence. Hosts that took the same step together share a row."""
-    groups: dict[object, list[Change]] = {}
+    alike: dict[object, list[Change]] = {}
     for change in history.hosts:
         shared = (when(change), change.change < 0, _settings(change))
-        groups.setdefault(shared if change.kind == "step" else id(change), []).append(change)
+        alike.setdefault(shared if change.kind == "step" else id(change), []).append(change)
     lines = [("the fleet", change.kind, detail(change)) for change in history.fleet]
-    for first, *others in groups.values():
+    for first, *others in alike.values():
         who, text = str(first.host), detail(first)
         if others:
             who = hostlists.brief(str(change.host) for change in (first, *others))

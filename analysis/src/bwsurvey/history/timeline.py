@@ -147,7 +147,7 @@ def read(sources: Source | Iterable[Source], progress: Progress = quietly) -> Ti
     )
     visits["host"], names = _number_hosts(visits.pop("name"))
     visits["time"] = runs["time"].to_numpy()[visits["run"]]
-    # Of two copies of a visit, that from a host's latest run has the judge's own figures.
+    # Of two copies of a visit, take that from a host's latest run: an older file judged no other.
     kept = visits[is_used[visits["run"]]].sort_values(["time", "latest"], kind="stable")
     kept = kept.drop_duplicates(["host", "time"], keep="last")
     new_number = np.full(len(visits), -1, np.int32)

@@ -86,7 +86,7 @@ def _draw_cohort(axes: Axes, y: float, figures: pd.DataFrame, median: float) -> 
     mark(percent[beyond].clip(upper=FURTHEST_PERCENT), ">", BLUE, "off the scale", 5)
     mark(percent[~figures["counts"] & ~beyond], "x", GREY, "busy or partly owned", 5)
     mark(percent[figures["slow"]], "D", VERMILION, "judged slow", 4)
-    # Among few hosts each device has its own threshold; one line a group is enough.
+    # Among few hosts each device has its own threshold; one line a mode is enough.
     thresholds = figures.groupby("expected_bytes_per_s")["threshold_bytes_per_s"].max()
     for threshold in 100 * thresholds.dropna() / median:
         if threshold > 0:

@@ -70,14 +70,14 @@ def add_legend(figure: Figure) -> None:
 
 
 def hardware_kinds(survey: Survey) -> list[str]:
-    """The names of the groups of like devices, the commonest first."""
+    """The names of the classes of like devices, the commonest first."""
     return list(views.peer_groups(survey))
 
 
 def choose(
     survey: Survey, hardware: str | None, what: str, select: Callable[[pd.DataFrame], pd.DataFrame]
 ) -> tuple[str, pd.DataFrame]:
-    """The first peer group, or the one named, of whose rows `select` keeps any; and those rows."""
+    """The first hardware, or the one named, of whose rows `select` keeps any; and those rows."""
     groups = views.peer_groups(survey)
     if hardware is not None and hardware not in groups:
         raise NotMeasuredError(f"{survey.path} has no hardware {hardware!r}, only {list(groups)}")

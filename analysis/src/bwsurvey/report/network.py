@@ -26,7 +26,7 @@ def _row(pair: dict[Hashable, Any]) -> list[str]:
         f"{pair['peer_host']} {pair['peer_device']}",
         words.known(pair["round"]),
         words.number(pair[views.RATE] / words.GB) if is_ok else failure,
-        words.number(pair["usual"] / words.GB),
+        words.number(pair["expected_bytes_per_s"] / words.GB),
         f"{words.number(pair['latency_ns'] / 1e3)} µs" if is_ok else "",
     ]
 
@@ -37,9 +37,8 @@ def section(survey: Survey) -> Html:
     worst = transfers.poor(pairs)
     count = f"{len(worst):,}" if len(worst) else "none"
     text = (
-        f"Of {words.counted(len(pairs), 'transfer')}, {count} failed or ran at "
-        f"under {transfers.POOR_SHARE:.0%} of the usual, which is the median of those in the same "
-        "round that cross as many switches."
+        f"Of {words.counted(len(pairs), 'transfer')}, {count} failed or ran well below the usual "
+        "for those in the same round that cross as many switches."
     )
     if len(worst) > MAX_ROWS:
         text += f" These are the worst {MAX_ROWS}; 'bwsurvey export --table pairs' prints all."

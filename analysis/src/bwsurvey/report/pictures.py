@@ -48,9 +48,8 @@ def heat_map(survey: Survey) -> Html:
 def distributions(survey: Survey) -> Html:
     caption = (
         "A cohort is all the devices of one kind, measured by one probe. A figure is low where it "
-        "is left of the threshold: the median, less 5% or less the noise where that is more. A "
-        "cohort of under three devices has no threshold. One that falls into groups has one for "
-        "each group."
+        "is left of the threshold, which allows for the tolerance and the noise. A cohort with too "
+        "few devices has no threshold, and one that falls into modes has one for each mode."
     )
     if not survey.has_table("cohorts"):
         return explained(lambda: plots.distributions(survey), caption)

@@ -61,19 +61,10 @@ def _folded(hostlist: str, count: int) -> str:
 
 
 def _findings(survey: Survey) -> list[Html]:
-    if not survey.incidents.empty:
-        return _incidents(survey.incidents)
-    suspects = views.suspects(survey)
-    if suspects.empty:
-        return []
-    worst = suspects.head(MAX_FINDINGS)
-    rows = zip(
-        worst.index, map(badge, worst["verdict"]), map(words.known, worst["detail"]), strict=True
-    )
-    parts = [table(["Host", "Verdict", "Worst finding"], rows)]
-    if len(suspects) > MAX_FINDINGS:
-        parts.append(note(f"These are the worst {MAX_FINDINGS}. The host table has them all."))
-    return parts
+    incidents = survey.incidents
+    if incidents.empty:  # as in a file of 0.1.0, where each finding stands alone
+        incidents = views.suspects(survey).reset_index(names="hosts").assign(host_count=1)
+    return _incidents(incidents) if len(incidents) else []
 
 
 def _unjudged(hosts: pd.DataFrame) -> list[Html]:
