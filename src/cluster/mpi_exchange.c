@@ -1,5 +1,6 @@
-/* A sender times batches of messages, each up to the receiver's answer, so that no byte counts
- * while it is still in a buffer. Every wait ends at the pair's timeout. */
+/* Measures the network between two ranks. The sender times each batch of messages until the
+ * receiver acknowledges it, so that no byte counts while it is still in a buffer. Every wait ends
+ * at the pair's timeout. */
 #include <math.h>
 #include <mpi.h>
 #include <sched.h>
@@ -26,8 +27,8 @@
 #define MESSAGE_WORDS (BWS_MESSAGE_BYTES / BWS_WORD_BYTES)
 
 typedef struct {
-    int64_t messages, message_bytes; /* no messages: the turn is over, and `transfer` holds */
-    bws_transfer transfer;
+    int64_t messages, message_bytes; /* 0 messages ends the turn */
+    bws_transfer transfer;           /* the sender's result, in that last header */
 } batch_header;
 
 typedef struct {
@@ -36,8 +37,8 @@ typedef struct {
     int64_t word;
 } buffers;
 
-/* One set serves every round, since the fabric has registered it. MPI may still write to the set of
- * a round that timed out, so that one is never used again, or freed. */
+/* The rounds reuse one set of buffers, so that the adapter registers it only once. After a timeout
+ * MPI may still write to that set, so it is replaced and never freed. */
 static BWS_LIST(buffers *) buffer_sets;
 static bool last_set_is_busy;
 
@@ -70,7 +71,7 @@ static bool await(const endpoint *self, MPI_Request *request)
     }
 }
 
-/* The tag is the round's, so that nothing late from another round can pass for this one's. */
+/* Each round has its own tag, so that a late message from an earlier round is never matched. */
 static bool post(const endpoint *self, bool sends, void *data, size_t bytes, MPI_Request *request)
 {
     int peer = self->order->peer_rank, tag = FIRST_TAG + self->order->round;
@@ -96,7 +97,7 @@ static bool move_header(const endpoint *self, bool sends)
     return move(self, sends, &self->memory->header, sizeof self->memory->header);
 }
 
-/* The messages that the header announces. */
+/* Sends or receives the messages that the header announces, with several in flight at once. */
 static bool move_batch(endpoint *self, bool sends)
 {
     const batch_header *header = &self->memory->header;
@@ -118,7 +119,7 @@ static bool move_batch(endpoint *self, bool sends)
 }
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
-/* Half of the median round trip. The word says whether another ping follows. */
+/* Measures latency as half the median round trip. Each ping carries 1, or 0 if it is the last. */
 static bool ping(const endpoint *self, double *latency_ns)
 {
     double halves[MAX_PINGS];
@@ -156,7 +157,7 @@ static batch_header batch_of(double bytes)
                                                                       : words * BWS_WORD_BYTES};
 }
 
-/* Batches grow until one lasts about BATCH_NS. Those before it are warm-up. */
+/* Batches grow until one lasts about BATCH_NS. Those under half of that are not counted. */
 static bool send_batches(endpoint *self, int64_t end_ns, bws_transfer *transfer, bws_reals *rates)
 {
     double wanted_bytes = FIRST_BATCH_BYTES;
@@ -173,7 +174,7 @@ static bool send_batches(endpoint *self, int64_t end_ns, bws_transfer *transfer,
             transfer->bytes += bytes;
             transfer->duration_ns += duration_ns;
         }
-        /* One batch that was held up must not make the next ones too short to tell. */
+        /* Shrink by 10% at most, so that one delayed batch does not make the next too short. */
         wanted_bytes = fmax((double)bytes * fmax(fmin(growth, MAX_GROWTH), 0.9), FIRST_BATCH_BYTES);
     }
     return true;

@@ -4,15 +4,17 @@
 
 #define MIN_WINDOW 2
 #define MAX_WINDOW 64
-#define MIN_POSTED 4
-#define FRAGMENTS_PER_JOB 4096 /* a small job can afford windows that its results seldom fill */
+#define FRAGMENTS_PER_JOB 4096 /* shared among the hosts' windows */
+/* The same few at any size of job. Open MPI hangs once libfabric's receive queue is full, and each
+ * posted receive slows the matching of the messages that the root times. */
+#define POSTED_RECEIVES 8
 
 size_t bws_report_window(int ranks)
 {
     return (size_t)BWS_MAX(BWS_MIN(FRAGMENTS_PER_JOB / ranks, MAX_WINDOW), MIN_WINDOW) / 2 * 2;
 }
 
-/* A fragment that is not full ends a message. */
+/* The last fragment of a message is never full, so it may be empty. */
 void bws_queue_report(bws_report_sender *sender, const char *data, size_t bytes)
 {
     for (size_t done = 0; done <= bytes; done += BWS_FRAGMENT_BYTES) {
@@ -32,16 +34,14 @@ bool bws_is_last_waiting(const bws_report_sender *sender, const char *data, size
 
 static bool take_credit(void)
 {
-    int found = 0;
     MPI_Message handle;
-    /* Twice, since the first call may only move a message to where the second sees it. */
-    for (int tries = 0; tries < 2 && !found; tries++)
-        MPI_Improbe(0, BWS_CREDIT_TAG, MPI_COMM_WORLD, &found, &handle, MPI_STATUS_IGNORE);
-    /* It is empty and has arrived, so this does not wait. */
-    return found && MPI_Mrecv(NULL, 0, MPI_BYTE, &handle, MPI_STATUS_IGNORE) == MPI_SUCCESS;
+    MPI_Status status;
+    /* A credit is an empty message, so receiving it does not block. */
+    return bws_probe_message(0, BWS_CREDIT_TAG, &handle, &status) &&
+           MPI_Mrecv(NULL, 0, MPI_BYTE, &handle, MPI_STATUS_IGNORE) == MPI_SUCCESS;
 }
 
-/* A credit stands for half a window. */
+/* Each credit acknowledges half a window of fragments. */
 bool bws_send_reports(bws_report_sender *sender, bws_mpi_transfers *sends)
 {
     size_t half = sender->window / 2;
@@ -65,90 +65,29 @@ void bws_report_sender_free(bws_report_sender *sender)
 }
 
 typedef struct {
-    MPI_Request request; /* MPI_REQUEST_NULL once it is over */
-    int source, bytes;   /* the source is -1 unless a fragment has come */
+    MPI_Request request; /* MPI_REQUEST_NULL if posting it failed */
     char data[BWS_FRAGMENT_BYTES];
 } posted_receive;
 
 typedef struct {
-    bws_buffer message; /* so far */
+    bws_buffer message; /* the fragments so far */
     size_t uncredited;
 } sender_record;
 
-/* The receives are all alike, so MPI matches them in the order in which they were posted, and each
- * rank's fragments in the order in which they were sent. Only the oldest need be tested, and no
- * fragment is compared with more than one. */
+/* MPI fills identical receives in the order in which they were posted, so only the oldest one is
+ * tested, and each rank's fragments come in the order in which they were sent. */
 struct bws_report_receiver {
-    size_t window;
-    posted_receive *ring;
-    size_t capacity, oldest, count;
-    size_t wanted; /* `count` is more only while fragments from a larger ring are left */
+    size_t window, oldest;
+    posted_receive ring[POSTED_RECEIVES];
     int ranks;
     sender_record *senders;
 };
 
-static posted_receive *receive_at(const bws_report_receiver *receiver, size_t age)
+static void post(posted_receive *receive)
 {
-    return &receiver->ring[(receiver->oldest + age) % receiver->capacity];
-}
-
-static void post_receives(bws_report_receiver *receiver)
-{
-    while (receiver->count < receiver->wanted) {
-        posted_receive *next = receive_at(receiver, receiver->count++);
-        next->source = -1;
-        if (MPI_Irecv(next->data, BWS_FRAGMENT_BYTES, MPI_BYTE, MPI_ANY_SOURCE, BWS_FRAGMENT_TAG,
-                      MPI_COMM_WORLD, &next->request) != MPI_SUCCESS)
-            next->request = MPI_REQUEST_NULL;
-    }
-}
-
-static bool is_over(posted_receive *receive)
-{
-    int done = 0, is_cancelled = 0;
-    MPI_Status status;
-    if (receive->request == MPI_REQUEST_NULL ||
-        MPI_Test(&receive->request, &done, &status) != MPI_SUCCESS) {
+    if (MPI_Irecv(receive->data, BWS_FRAGMENT_BYTES, MPI_BYTE, MPI_ANY_SOURCE, BWS_FRAGMENT_TAG,
+                  MPI_COMM_WORLD, &receive->request) != MPI_SUCCESS)
         receive->request = MPI_REQUEST_NULL;
-        return true;
-    }
-    if (done && MPI_Test_cancelled(&status, &is_cancelled) == MPI_SUCCESS && !is_cancelled) {
-        receive->source = status.MPI_SOURCE;
-        MPI_Get_count(&status, MPI_BYTE, &receive->bytes);
-    }
-    return done;
-}
-
-/* Oldest first, which is where MPI begins to look for each. A receive is then either cancelled or
- * holds a whole fragment, so no other rank can keep this waiting. Returns how many hold one. */
-static size_t cancel_receives(const bws_report_receiver *receiver)
-{
-    size_t filled = 0;
-    for (size_t age = 0; age < receiver->count; age++) {
-        posted_receive *receive = receive_at(receiver, age);
-        if (receive->request != MPI_REQUEST_NULL)
-            MPI_Cancel(&receive->request);
-        while (!is_over(receive))
-            continue;
-        filled += receive->source >= 0;
-    }
-    return filled;
-}
-
-void bws_post_for_reports(bws_report_receiver *receiver, size_t hosts)
-{
-    bws_report_receiver next = *receiver;
-    next.wanted = BWS_MAX(hosts * receiver->window, MIN_POSTED);
-    size_t filled = cancel_receives(receiver);
-    next.capacity = BWS_MAX(next.wanted, filled);
-    next.ring = bws_alloc(next.capacity, sizeof *next.ring);
-    next.oldest = next.count = 0;
-    for (size_t age = 0; age < receiver->count; age++)
-        if (receive_at(receiver, age)->source >= 0)
-            next.ring[next.count++] = *receive_at(receiver, age);
-    free(receiver->ring);
-    *receiver = next;
-    post_receives(receiver);
 }
 
 bws_report_receiver *bws_report_receiver_create(int ranks, size_t window)
@@ -157,45 +96,58 @@ bws_report_receiver *bws_report_receiver_create(int ranks, size_t window)
     receiver->window = window;
     receiver->ranks = ranks;
     receiver->senders = bws_alloc((size_t)ranks, sizeof *receiver->senders);
-    bws_post_for_reports(receiver, 0);
+    for (size_t i = 0; i < POSTED_RECEIVES; i++)
+        post(&receiver->ring[i]);
     return receiver;
 }
 
 bool bws_take_report(bws_report_receiver *receiver, bws_mpi_transfers *sends,
                      bws_mpi_transfer *whole)
 {
-    for (posted_receive *oldest; is_over(oldest = receive_at(receiver, 0));) {
-        int source = oldest->source, bytes = oldest->bytes;
-        if (source >= 0)
-            bws_buffer_add(&receiver->senders[source].message, oldest->data, (size_t)bytes);
-        receiver->oldest = (receiver->oldest + 1) % receiver->capacity;
-        receiver->count--;
-        post_receives(receiver);
-        if (source < 0)
+    for (;;) {
+        posted_receive *oldest = &receiver->ring[receiver->oldest];
+        int done = 0, bytes = 0;
+        MPI_Status status;
+        bool has_failed = oldest->request == MPI_REQUEST_NULL ||
+                          MPI_Test(&oldest->request, &done, &status) != MPI_SUCCESS;
+        if (!done && !has_failed)
             return false;
-        sender_record *from = &receiver->senders[source];
+        receiver->oldest = (receiver->oldest + 1) % POSTED_RECEIVES;
+        if (has_failed) {
+            post(oldest);
+            return false;
+        }
+        sender_record *from = &receiver->senders[status.MPI_SOURCE];
+        MPI_Get_count(&status, MPI_BYTE, &bytes);
+        bws_buffer_add(&from->message, oldest->data, (size_t)bytes);
+        post(oldest);
         if (++from->uncredited == receiver->window / 2) {
             from->uncredited = 0;
-            bws_start_send(sends, source, BWS_CREDIT_TAG, NULL, 0);
+            bws_start_send(sends, status.MPI_SOURCE, BWS_CREDIT_TAG, NULL, 0);
         }
         if (bytes == BWS_FRAGMENT_BYTES)
             continue;
-        *whole =
-            (bws_mpi_transfer){MPI_REQUEST_NULL, source, from->message.count, from->message.at};
+        *whole = (bws_mpi_transfer){MPI_REQUEST_NULL, status.MPI_SOURCE, from->message.count,
+                                    from->message.at};
         from->message = (bws_buffer){0};
         return true;
     }
-    return false;
 }
 
 void bws_report_receiver_destroy(bws_report_receiver *receiver)
 {
     if (!receiver)
         return;
-    cancel_receives(receiver);
+    /* Each receive is either cancelled or holds a whole fragment, so no rank can block the wait. */
+    for (size_t i = 0; i < POSTED_RECEIVES; i++) {
+        bws_mpi_transfer receive = {receiver->ring[i].request};
+        if (receive.request != MPI_REQUEST_NULL)
+            MPI_Cancel(&receive.request);
+        while (!bws_transfer_is_over(&receive))
+            continue;
+    }
     for (int rank = 0; rank < receiver->ranks; rank++)
         free(receiver->senders[rank].message.at);
     free(receiver->senders);
-    free(receiver->ring);
     free(receiver);
 }

@@ -1,6 +1,10 @@
 #include "cluster/mpi_transfers.h"
 
 #include <limits.h>
+#include <stdio.h>
+
+#include "util/clock.h"
+#include "util/signals.h"
 
 bool bws_transfer_is_over(bws_mpi_transfer *item)
 {
@@ -9,6 +13,35 @@ bool bws_transfer_is_over(bws_mpi_transfer *item)
         return true;
     item->has_failed = MPI_Test(&item->request, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS;
     return done || item->has_failed;
+}
+
+static void report_probe_error(int error, bool is_fatal)
+{
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int rank, length;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Error_string(error, text, &length);
+    if (is_fatal && rank > 0) /* so that only the root speaks if every rank has this error */
+        bws_sleep_ns(3 * BWS_SECOND);
+    if (!bws_stop_signal())
+        fprintf(stderr, "bwsurvey: MPI_Improbe failed on rank %d: %s%s\n", rank, text,
+                is_fatal ? ". Choose another MPI transport, or survey with --no-mpi" : "");
+    if (is_fatal)
+        MPI_Abort(MPI_COMM_WORLD, 3);
+}
+
+bool bws_probe_message(int source, int tag, MPI_Message *handle, MPI_Status *status)
+{
+    static bool has_worked, has_failed;
+    int found = 0, error = MPI_SUCCESS;
+    /* Twice, since the first call may only make the progress that lets the second see it. */
+    for (int tries = 0; tries < 2 && !found && error == MPI_SUCCESS; tries++)
+        error = MPI_Improbe(source, tag, MPI_COMM_WORLD, &found, handle, status);
+    if (error != MPI_SUCCESS && !has_failed)
+        report_probe_error(error, !has_worked);
+    has_worked |= error == MPI_SUCCESS;
+    has_failed |= error != MPI_SUCCESS;
+    return error == MPI_SUCCESS && found;
 }
 
 void bws_start_send(bws_mpi_transfers *sends, int to, int tag, char *data, size_t bytes)

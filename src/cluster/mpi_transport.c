@@ -7,10 +7,11 @@
 
 #include "cluster/mpi_reports.h"
 #include "site/launcher.h"
+#include "site/mpi_settings.h"
 #include "util/clock.h"
 
 #define FINALIZE_TIMEOUT_S 10
-/* For ranks to remove their journals before an abort. */
+/* How long an abort is put off, so that the ranks can remove their journals. */
 #define FAREWELL_NS (300 * BWS_MILLISECOND)
 
 typedef struct {
@@ -46,7 +47,8 @@ static void set_alarm(unsigned seconds, const char *words, int exit_code)
     alarm(seconds);
 }
 
-/* A rank's first message to the root goes as it is, since the root may be of another version. */
+/* A rank's first message to the root is not split into fragments, so that a root of another version
+ * can read it and report the mismatch. */
 static void send_message(void *context, int to, bws_channel channel, int type, int subject,
                          const void *data, size_t bytes)
 {
@@ -70,23 +72,18 @@ static void send_message(void *context, int to, bws_channel channel, int type, i
 
 static void expect_hosts(void *context, size_t hosts)
 {
-    mpi_state *mpi = context;
-    if (mpi->from_hosts)
-        bws_post_for_reports(mpi->from_hosts, hosts);
+    (void)context, (void)hosts;
 }
 
 static bool start_receive(mpi_state *mpi, bws_channel channel)
 {
-    int found = 0, bytes = 0;
+    int bytes = 0;
     MPI_Message handle;
     MPI_Status status;
-    /* The root's own messages never pass through MPI, which would take its host's time to look. */
+    /* The root's messages to itself bypass MPI, and probing for them would only waste its CPU. */
     if (!mpi->use_mpi || mpi->size == 1 || (mpi->rank == 0 && channel == BWS_FROM_ROOT))
         return false;
-    /* Twice, since the first call may only move a message to where the second sees it. */
-    for (int tries = 0; tries < 2 && !found; tries++)
-        MPI_Improbe(MPI_ANY_SOURCE, (int)channel, MPI_COMM_WORLD, &found, &handle, &status);
-    if (!found)
+    if (!bws_probe_message(MPI_ANY_SOURCE, (int)channel, &handle, &status))
         return false;
     MPI_Get_count(&status, MPI_BYTE, &bytes);
     bws_mpi_transfer item = {MPI_REQUEST_NULL, status.MPI_SOURCE, (size_t)bytes,
@@ -96,6 +93,7 @@ static bool start_receive(mpi_state *mpi, bws_channel channel)
     return true;
 }
 
+/* Takes the first finished receive that has no earlier one from the same rank before it. */
 static bool take_received(bws_mpi_transfers *queue, bws_mpi_transfer *item)
 {
     bws_mpi_transfer *all = queue->all.at;
@@ -149,7 +147,8 @@ static struct {
     struct sigaction before[BWS_COUNT(crash_signals)];
 } crash_report;
 
-/* MPI is not safe in a signal handler, but the process is lost anyway, and the alarm ends it. */
+/* MPI is not safe in a signal handler, but the process is dying anyway. If the send hangs, the
+ * alarm ends it. */
 static void report_crash(int number)
 {
     for (size_t i = 0; i < BWS_COUNT(crash_signals); i++)
@@ -177,6 +176,7 @@ static void report_crashes(int to, bws_channel channel, int type)
 static void start_mpi(mpi_state *mpi, int64_t timeout_ns, const char *last_words)
 {
     set_alarm((unsigned)((timeout_ns + BWS_SECOND - 1) / BWS_SECOND), last_words, 3);
+    bws_adjust_cray_settings();
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     alarm(0);
@@ -186,7 +186,7 @@ static void start_mpi(mpi_state *mpi, int64_t timeout_ns, const char *last_words
     MPI_Comm_size(MPI_COMM_WORLD, &mpi->size);
 #ifdef OPEN_MPI
     /* Under srun, Open MPI 4.1's TCP transport can crash a rank that gets a message while it is
-     * still in MPI_Init. The others leave it time to get out. */
+     * still in MPI_Init. So every rank waits a moment before it sends. */
     if (mpi->size > 1 && bws_is_in_slurm_step())
         bws_sleep_ns(200 * BWS_MILLISECOND);
 #endif
@@ -206,7 +206,7 @@ bws_transport bws_mpi_open(bool use_mpi, int64_t timeout_ns, const char *last_wo
         mpi, mpi->rank, mpi->size, send_message, receive_message, report_crashes, expect_hosts};
 }
 
-/* The root may have many ranks to hear before this one's last report can go. */
+/* Waits until the last fragments are sent, which takes long if the root has many ranks to read. */
 static void finish_reports(mpi_state *mpi, int64_t timeout_ns)
 {
     for (int64_t end = bws_now_ns() + timeout_ns;
@@ -254,4 +254,44 @@ bws_phrase bws_mpi_library(void)
     bws_phrase first_line;
     BWS_FORMAT(first_line.text, "%.*s", (int)strcspn(text, ",\n"), text);
     return first_line;
+}
+
+/* One of Open MPI's lists of components, such as "ob1,cm" or "^ucx". Other MPIs give "". */
+static bws_phrase read_components(const char *framework)
+{
+    char list[4096] = ""; /* Open MPI asks for 2,048 bytes */
+    int index, bytes;
+    MPI_T_cvar_handle handle;
+    if (MPI_T_cvar_get_index(framework, &index) == MPI_SUCCESS &&
+        MPI_T_cvar_handle_alloc(index, NULL, &handle, &bytes) == MPI_SUCCESS) {
+        if (bytes < (int)sizeof list)
+            MPI_T_cvar_read(handle, list);
+        MPI_T_cvar_handle_free(&handle);
+    }
+    bws_phrase result;
+    BWS_FORMAT(result.text, "%s", list);
+    return result;
+}
+
+static bool is_turned_off(const char *list, const char *component)
+{
+    return *list && (*list == '^') == (strstr(list, component) != NULL);
+}
+
+bws_phrase bws_mpi_why_no_rdma(void)
+{
+    bws_phrase why = {""};
+    int provided;
+    if (MPI_T_init_thread(MPI_THREAD_FUNNELED, &provided) != MPI_SUCCESS)
+        return why;
+    bws_phrase pml = read_components("pml"), mtl = read_components("mtl");
+    MPI_T_finalize();
+    if (is_turned_off(pml.text, "ucx") &&
+        (is_turned_off(pml.text, "cm") || is_turned_off(mtl.text, "ofi")))
+        BWS_FORMAT(
+            why.text,
+            "Open MPI's settings turn off UCX and libfabric (pml=%s, mtl=%s). For InfiniBand "
+            "or RoCE, export OMPI_MCA_pml=ucx",
+            pml.text, mtl.text);
+    return why;
 }

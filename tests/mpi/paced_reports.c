@@ -16,6 +16,15 @@ static void require(bool condition, const char *what)
     MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
+static size_t fragments_sent;
+
+int MPI_Isend(const void *data, int count, MPI_Datatype type, int to, int tag, MPI_Comm world,
+              MPI_Request *request)
+{
+    fragments_sent += tag == BWS_FRAGMENT_TAG;
+    return PMPI_Isend(data, count, type, to, tag, world, request);
+}
+
 /* Around each multiple of a fragment, and one of many windows. */
 static size_t size_of(int message)
 {
@@ -38,6 +47,7 @@ static void report(int rank, size_t window, bws_mpi_transfers *sends)
         bws_send_reports(&sender, sends);
         free(data);
     }
+    require(fragments_sent == window, "a host sends one window, and then waits");
     MPI_Send(NULL, 0, MPI_BYTE, 0, SENT_TAG, MPI_COMM_WORLD);
     while (bws_send_reports(&sender, sends))
         bws_sleep_ns(50 * BWS_MICROSECOND);
@@ -49,13 +59,8 @@ static void receive(bws_report_receiver *receiver, int ranks, bws_mpi_transfers 
     /* Each comes after the fragments that its rank has sent. */
     for (int rank = 1; rank < ranks; rank++)
         MPI_Recv(NULL, 0, MPI_BYTE, rank, SENT_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    int unexpected, *counts = bws_alloc((size_t)ranks, sizeof *counts), total = 0;
-    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &unexpected, MPI_STATUS_IGNORE);
-    require(!unexpected, "every fragment met a posted receive");
-    for (unsigned turn = 0; total < (ranks - 1) * MESSAGES;) {
-        /* With fragments waiting and on their way. */
-        if (turn++ % 7 == 0)
-            bws_post_for_reports(receiver, turn % 2 ? 0 : (size_t)ranks);
+    int *counts = bws_alloc((size_t)ranks, sizeof *counts), total = 0;
+    while (total < (ranks - 1) * MESSAGES) {
         bws_mpi_transfer whole;
         if (!bws_take_report(receiver, sends, &whole)) {
             bws_sleep_ns(50 * BWS_MICROSECOND);
@@ -80,8 +85,6 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     size_t window = argc > 1 ? strtoul(argv[1], NULL, 10) : bws_report_window(ranks);
     bws_report_receiver *receiver = rank ? NULL : bws_report_receiver_create(ranks, window);
-    if (receiver)
-        bws_post_for_reports(receiver, (size_t)ranks - 1);
     MPI_Barrier(MPI_COMM_WORLD);
     bws_mpi_transfers sends = {0};
     if (rank)

@@ -4,7 +4,10 @@
  *   stall_journal   writes to a journal never return     stall_output   nor do those of the survey
  *   freeze_output   it stops while writing the survey    no_fork        fork fails
  *   no_worker       only its first fork works            bad_rows       its results are garbled
- *   freeze_member   it stops after sending its view      freeze_leader  after its last result */
+ *   freeze_member   it stops after sending its view      freeze_leader  after its last result
+ *   no_probe        MPI lacks MPI_Improbe                bad_probe      it fails for a while
+ *   cray            MPI_Init refuses what Cray's would
+ *   small_queue     the job aborts if over 128 receives are posted before one is tested */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fnmatch.h>
@@ -63,4 +66,44 @@ int MPI_Isend(const void *data, int count, MPI_Datatype type, int to, int tag, M
         (has_fault("freeze_leader") && message == BWS_FINISHED))
         raise(SIGSTOP);
     return rc;
+}
+
+int MPI_Improbe(int source, int tag, MPI_Comm world, int *found, MPI_Message *handle,
+                MPI_Status *status)
+{
+    static int calls;
+    calls++;
+    if (has_fault("no_probe") || (has_fault("bad_probe") && calls > 4 && calls < 20))
+        return MPI_ERR_UNSUPPORTED_OPERATION;
+    return PMPI_Improbe(source, tag, world, found, handle, status);
+}
+
+static bool is_set_to(const char *variable, const char *value)
+{
+    const char *text = getenv(variable);
+    return text && !strcmp(text, value);
+}
+
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    if (has_fault("cray") &&
+        (is_set_to("MPICH_OFI_NIC_POLICY", "NUMA") || !is_set_to("FI_CXI_RX_MATCH_MODE", "hybrid")))
+        _exit(99);
+    return PMPI_Init_thread(argc, argv, required, provided);
+}
+
+static int receives_in_a_row;
+
+int MPI_Irecv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_Comm world,
+              MPI_Request *request)
+{
+    if (has_fault("small_queue") && ++receives_in_a_row > 128)
+        PMPI_Abort(world, 99);
+    return PMPI_Irecv(data, count, type, from, tag, world, request);
+}
+
+int MPI_Test(MPI_Request *request, int *done, MPI_Status *status)
+{
+    receives_in_a_row = 0;
+    return PMPI_Test(request, done, status);
 }

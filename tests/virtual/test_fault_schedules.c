@@ -113,10 +113,6 @@ static void each_fault_is_put_down_to_its_host_and_loses_nothing_else(void **sta
         virtual_run(&job);
         check_survey(seed, &job, false);
         assert_false(job.root_worked_while_sampling);
-        size_t started = 0;
-        BWS_EACH (host, job.hosts)
-            started += host->fault != NEVER_STARTS;
-        assert_int_equal(job.hosts_posted_for, started - 1);
         virtual_free(&job);
     }
 }
