@@ -25,7 +25,7 @@ _bwsurvey() {
         if [[ $option =~ ^--?[a-z][a-z0-9-]*$ ]]; then
             value=$(sed -nE "s/^  ($option, [^ ]+|(-., )?$option) ([^ ]+) .*/\3/p" <<<"$help")
         fi
-        if [[ $option == --format || $option == --profile ]]; then
+        if [[ $option == --format || $option == --profile || $option == --get ]]; then
             words=$(_bwsurvey_choices "$option" <<<"$help")
         elif [[ -z $value && $word == -* ]]; then
             words="$(sed -nE 's/^  (-., )?(--[a-z0-9-]+).*/\2/p' <<<"$help") --help"

@@ -118,8 +118,9 @@ identity() {
     stat --dereference --format='%i %y' "$1" 2>/dev/null
 }
 
-has_measurements() {
-    "$BWSURVEY" export "$1" | grep -qE ',(ok|corrupt),'
+# Prints empty, stopped or finished.
+outcome_of() {
+    "$BWSURVEY" show "$1" --get outcome || echo empty
 }
 
 # survey [OPTIONS OF bwsurvey run]
@@ -146,12 +147,10 @@ survey() {
         return 3
     fi
     ((status != 0)) || return 0
-    if ! has_measurements "$OUTPUT"; then
-        say "nothing was measured; $OUTPUT has the reasons"
-        return 3
-    fi
-    if "$BWSURVEY" show "$OUTPUT" --format json | grep -q '"status": *"stopped"'; then
-        say "the survey was stopped; $OUTPUT has what was measured until then"
-        return 3
-    fi
+    case $(outcome_of "$OUTPUT") in
+    finished) return 0 ;;
+    stopped) say "the survey was stopped; $OUTPUT has what was measured until then" ;;
+    *) say "nothing was measured; $OUTPUT has the reasons" ;;
+    esac
+    return 3
 }

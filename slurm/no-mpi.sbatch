@@ -2,7 +2,8 @@
 # For when MPI does not start, because some node hangs before or in MPI_Init. Every node surveys
 # itself, the files are merged, and a node that left none is recorded as missing:
 #   sbatch -p PARTITION -N 64 slurm/no-mpi.sbatch [OPTIONS OF bwsurvey run]
-# The starts are not synchronised between nodes, and suspects are not retested.
+# The starts are not synchronised between nodes, and suspects are retested only with --retest-all
+# or --baseline.
 #SBATCH --job-name=bwsurvey
 #SBATCH --exclusive
 #SBATCH --mem=0
@@ -32,4 +33,4 @@ SLURM_NTASKS_PER_NODE=1 srun_whole_nodes "--mpi=none --no-kill --kill-on-bad-exi
 "$BWSURVEY" merge -o "$OUTPUT" --expect-hosts "$SLURM_JOB_NODELIST" "$parts" || exit
 rm -r "$parts"
 "$BWSURVEY" check "$OUTPUT"
-has_measurements "$OUTPUT" || stop 3 "nothing was measured; $OUTPUT has the reasons"
+[[ $(outcome_of "$OUTPUT") != empty ]] || stop 3 "nothing was measured; $OUTPUT has the reasons"

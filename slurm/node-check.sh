@@ -1,5 +1,5 @@
 #!/bin/bash
-# Holds this node to a baseline, if no job is on it, and drains it when it fails twice running.
+# Holds this node to a baseline, if no job is on it, and drains it when bwsurvey says so.
 #   Epilog=/etc/slurm/node-check.sh, or HealthCheckProgram=/etc/slurm/node-check.sh
 #   node-check.sh --nhc     only prints the reason and exits 1, for LBNL NHC to act on
 # Whatever goes wrong with the check itself, the node is left alone, the cause goes to syslog, and
@@ -119,8 +119,7 @@ leave_slurms_cgroups() {
 # these are the node's CPUs in the baseline or, where it lacks the node, those that slurmd leaves.
 cpus_of_a_job() {
     local cpus slurmd
-    cpus=$("$BWSURVEY" show "$baseline" --format json | grep -F "{\"host\": \"$node\"," |
-        sed -nE 's/.*"kind": "numa".*"cpus": "([-,0-9]+)".*/\1/p')
+    cpus=$("$BWSURVEY" show "$baseline" --host "$node" --get cpus)
     if [[ -z $cpus ]] && slurmd=$(pgrep --exact --oldest slurmd); then
         cpus=$({ cpus_of $$ && cpus_of "$slurmd"; } | sort -n | uniq -u)
         # With SlurmdOffSpec it is the other way round.
@@ -129,35 +128,24 @@ cpus_of_a_job() {
     paste -sd , <<<"$cpus"
 }
 
-# judge ATTEMPT [OPTIONS OF bwsurvey check]
-judge() {
-    "$BWSURVEY" check "$work/$1.h5" --baseline "$baseline" --tolerance "$TOLERANCE" \
-        ${HOST_GROUPS:+--groups "$HOST_GROUPS"} "${@:2}" 2>"$work/log"
-}
-
-# Prints why the node fails, or nothing. A device that crashed may be the tool's fault, so
-# `missing` does not fail it.
+# Prints the reason to drain the node with, or nothing.
 examine() {
-    local attempt report
+    local line action reason
     leave_if_in_use
     choose_baseline || exit "$UNCUT"
     leave_slurms_cgroups
     if [[ $record =~ \ (CoreSpecCount|CPUSpecList)= ]]; then
         taskset --cpu-list --pid "$(cpus_of_a_job)" $$ &>/dev/null
     fi
-    for attempt in 1 2; do
-        BWSURVEY_HOST=$node "$BWSURVEY" run --no-mpi --profile quick --access copy --journal none \
-            ${DEVICES:+--devices "$DEVICES"} -o "$work/$attempt.h5" &>"$work/log" ||
-            leave_alone "$(tail -n 1 "$work/log")"
-        report=$(judge "$attempt" | tail -n +2 | tr -s ' \n' ' ')
-        [[ $report != ok\ * ]] || exit 0
-        [[ $report =~ ^(corrupt|slow|odd)\  ]] || leave_alone "${report:-$(tail -n 1 "$work/log")}"
-        # Some findings, such as a lack of huge pages, are no reason to drain.
-        [[ $(judge "$attempt" --format drain) ]] || leave_alone "it is not drained for: $report"
-        echo "${report% }" >"$work/suspicion"
-        leave_if_squeue_has_a_job
-    done
-    echo "bwsurvey: ${report% }"
+    line=$(BWSURVEY_HOST=$node "$BWSURVEY" run --no-mpi --profile quick --access copy --journal none \
+        --baseline "$baseline" --tolerance "$TOLERANCE" ${HOST_GROUPS:+--groups "$HOST_GROUPS"} \
+        ${DEVICES:+--devices "$DEVICES"} --format actions -o "$work/survey.h5" 2>"$work/log") ||
+        leave_alone "$(tail -n 1 "$work/log")"
+    IFS=$'\t' read -r _ action _ _ reason <<<"$line"
+    [[ $action != leave ]] || exit 0
+    [[ $action == drain ]] || leave_alone "$reason"
+    leave_if_squeue_has_a_job # one may have started meanwhile
+    echo "$reason"
 }
 
 # Someone else's reason for a drain is kept.
@@ -180,7 +168,7 @@ export HOST_GROUPS=${HOST_GROUPS:-} # a file for check --groups
 export TOLERANCE=${TOLERANCE:-10%}
 export DEVICES=${DEVICES:-} # such as cpu, where starting the GPUs takes too long
 export LOCK_FOLDER=${LOCK_FOLDER:-/run}
-# Seconds for both attempts, each of which starts CUDA anew.
+# Seconds for the survey and its retests.
 [[ -e /dev/nvidiactl && $DEVICES != cpu ]] && usual_patience=20 || usual_patience=4
 PATIENCE=${PATIENCE:-$usual_patience}
 export cut=$LOCK_FOLDER/bwsurvey-$node.baseline UNCUT=75
@@ -210,11 +198,8 @@ if ((status == UNCUT)); then
     status=$?
 fi
 ((status != UNCUT)) || leave_alone "$BASELINE changed while it was read"
-if ((status != 0)); then
-    suspicion=$(cat "$work/suspicion" 2>/dev/null)
-    leave_alone "it took over $PATIENCE s; raise PATIENCE, or set DEVICES=cpu if GPUs are slow to \
-start${suspicion:+. Not confirmed: $suspicion}"
-fi
+((status == 0)) ||
+    leave_alone "it took over $PATIENCE s; raise PATIENCE, or set DEVICES=cpu if GPUs are slow to start"
 reason=$(<"$work/output")
 [[ $reason ]] || exit 0
 

@@ -36,10 +36,10 @@ choose_nodes() (
     # A requeued job keeps its number, and must not go by its last allocation's survey.
     ((${SLURM_RESTART_COUNT:-0} == 0)) || OUTPUT=${OUTPUT%.h5}-$SLURM_RESTART_COUNT.h5
 
+    judging=(${BASELINE:+--baseline "$BASELINE"} ${HOST_GROUPS:+--groups "$HOST_GROUPS"})
     # One rank a node, whatever layout the job itself asked for. A survey cut short still ranks nodes.
-    SLURM_NTASKS_PER_NODE=1 survey --profile quick ${network:+"$network"} >&2
-    "$BWSURVEY" pick "$OUTPUT" ${need:+--need "$need"} ${BASELINE:+--baseline "$BASELINE"} \
-        ${HOST_GROUPS:+--groups "$HOST_GROUPS"}
+    SLURM_NTASKS_PER_NODE=1 survey --profile quick ${network:+"$network"} "${judging[@]}" >&2
+    "$BWSURVEY" pick "$OUTPUT" ${need:+--need "$need"} "${judging[@]}"
 )
 
 # Slurm worked these out for all the nodes, spares included.

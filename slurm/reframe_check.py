@@ -46,6 +46,8 @@ class BandwidthSurvey(rfm.RunOnlyRegressionTest):
     def set_commands(self) -> None:
         self.executable = shlex.quote(self.bwsurvey)
         self.executable_opts = ["run", "--profile", shlex.quote(self.profile), "-o", "survey.h5"]
+        judging = ["--baseline", self.baseline] if self.baseline else []
+        self.executable_opts += map(shlex.quote, judging)
         self.job.options += ["--mem=0"]
         # With --dont-restage, the last run's files would be taken for this one's.
         self.prerun_cmds = ["rm -rf survey.h5 survey.h5.journals"]
@@ -57,8 +59,7 @@ class BandwidthSurvey(rfm.RunOnlyRegressionTest):
             self.prerun_cmds += [f"MPI={shlex.quote(self.mpi)}", f"source {common}"]
             self.executable = " ".join(["mpi_step", *self.job.launcher.options, self.executable])
             self.job.launcher = getlauncher("local")()
-        check = [self.bwsurvey, "check", "survey.h5", "--format", "json"]
-        check += ["--baseline", self.baseline] if self.baseline else []
+        check = [self.bwsurvey, "check", "survey.h5", "--format", "json", *judging]
         self.postrun_cmds = [f"{shlex.join(check)} > check.json"]
 
     def result(self) -> Any:

@@ -106,60 +106,32 @@ release() {
     trap - INT TERM HUP
 }
 
-# Prints what the retest lacks to see the fault that the node was drained for. Every profile measures
-# memory, but a link, a fade and one slow core each show only in probes of their own.
-lacks_for_its_reason() {
-    local reason device access survey=$folder/$1.h5
-    reason=$(<"$folder/$1.reason")
-    [[ $reason =~ :\ ((numa|gpu|net)[0-9.]+)(\ ([a-z][a-z0-9.+=]*))?([\ :]|$) ]] || return 0
-    device=${BASH_REMATCH[1]} access=${BASH_REMATCH[4]%+alone}
-    [[ $access == *+memory=* || $access == *+soak ]] || access=
-    if [[ $reason == *"slower than like cores"* ]] &&
-        ! "$BWSURVEY" export "$survey" --table threads | grep -q "^$1,"; then
-        echo "the cache probes of --profile standard"
-    elif ! "$BWSURVEY" check "$survey" "${judging[@]}" --format prometheus 2>/dev/null |
-        sed -n 's/+alone"/"/;/^bwsurvey_expected_bytes_per_second/p' |
-        grep -qF "{host=\"$1\",device=\"$device\",${access:+access=\"$access\"}"; then
-        case $access in
-        *+soak) echo "--soak TIME, and a baseline with a soak" ;;
-        *=remote) echo "--network and PEERS" ;;
-        *) echo "$device${access:+ $access}, measured in both the retest and the baseline" ;;
+# check_nodes SURVEY FORMAT NODE...
+check_nodes() {
+    local node
+    for node in "${@:3}"; do
+        echo "$node $(<"$folder/$node.reason")"
+    done | "$BWSURVEY" check "$1" "${judging[@]}" --reasons /dev/stdin --format "$2" 2>/dev/null
+}
+
+# sift SURVEY WHERE NODE...
+# Adds to `passed` the nodes that the survey would resume, and says what keeps the others drained.
+sift() {
+    local -A waiting=()
+    local node action shown_by reason
+    for node in "${@:3}"; do waiting[$node]=yes; done
+    while IFS=$'\t' read -r node action _ shown_by reason; do
+        [[ ${waiting[$node]} ]] || continue
+        waiting[$node]=''
+        case $action in
+        resume) passed+=("$node") ;;
+        drain) not_resumed 1 "$node" "it is still faulty$2: $reason" ;;
+        *) not_resumed 3 "$node" "it is not shown to be sound$2: $reason. The retest needs $shown_by" ;;
         esac
-    fi
-}
-
-# verdict_of NODE SURVEY
-verdict_of() {
-    "$BWSURVEY" show "$2" --host "$1" "${judging[@]}" --format json 2>/dev/null |
-        grep -oE -m1 '"verdict": "[a-z]+"' | sed -n '1s/.*"\(.*\)"/\1/p'
-}
-
-# is_ok NODE SURVEY WHERE_TO_READ_MORE
-is_ok() {
-    local verdict
-    verdict=$(verdict_of "$1" "$2")
-    case $verdict in
-    ok) return 0 ;;
-    '' | unjudged) not_resumed 3 "$1" "it could not be judged$3" ;;
-    *) not_resumed 1 "$1" "it is $verdict$3" ;;
-    esac
-    return 1
-}
-
-# Alone, so that nodes which share a fault cannot vouch for each other.
-passes_alone() {
-    local lack
-    if [[ ! -f $folder/$1.h5 ]]; then
-        not_resumed 3 "$1" "its survey failed; see $folder/$1.log"
-        grep -E '^bwsurvey: |: error: ' "$folder/$1.log" | tail -n 3 >&2
-        return 1
-    fi
-    "$BWSURVEY" check "$folder/$1.h5" "${judging[@]}" >&2
-    is_ok "$1" "$folder/$1.h5" || return
-    lack=$(lacks_for_its_reason "$1")
-    [[ $lack ]] || return 0
-    not_resumed 3 "$1" "it was drained for '$(<"$folder/$1.reason")', and to see that takes $lack"
-    return 1
+    done < <(check_nodes "$1" actions "${@:3}")
+    for node in "${@:3}"; do
+        [[ -z ${waiting[$node]} ]] || not_resumed 3 "$node" "$1 has no verdict on it"
+    done
 }
 
 # Everything is checked before a node is touched.
@@ -168,8 +140,7 @@ passes_alone() {
 [[ $? == [013] ]] || stop 2 "cannot judge against the baseline $baseline"
 if [[ " ${options[*]}" != *" --profile"* ]]; then
     # A probe that the baseline lacks would leave the node unjudged.
-    profile=$("$BWSURVEY" export "$baseline" --table runs --format json |
-        sed -nE 's/.*"profile": "([a-z]+)".*/\1/p' | tail -n 1)
+    profile=$("$BWSURVEY" show "$baseline" --get profile)
     options+=(${profile:+--profile "$profile"})
 fi
 
@@ -211,19 +182,23 @@ done
 wait
 release
 
-passed=() surveys=()
+# First alone, so that nodes which share a fault cannot vouch for each other.
+passed=()
 for node in "${opened[@]}"; do
-    passes_alone "$node" && passed+=("$node") surveys+=("$folder/$node.h5")
+    if [[ -f $folder/$node.h5 ]]; then
+        "$BWSURVEY" check "$folder/$node.h5" "${judging[@]}" >&2
+        sift "$folder/$node.h5" "" "$node"
+    else
+        not_resumed 3 "$node" "its survey failed; $folder/$node.log ends:"
+        tail -n 8 "$folder/$node.log" >&2
+    fi
 done
 ((${#passed[@]})) || exit "$exit_code"
 
 # Then among the baseline's hosts, which shows a node that lacks memory or a GPU even if it is new.
-fleet=$folder/with-baseline.h5
+fleet=$folder/with-baseline.h5 nodes=("${passed[@]}") surveys=()
+for node in "${nodes[@]}"; do surveys+=("$folder/$node.h5"); done
 "$BWSURVEY" merge -o "$fleet" "$baseline" "${surveys[@]}" || exit 3
-commands=$("$BWSURVEY" check "$fleet" "${judging[@]}" --format resume 2>/dev/null)
-for node in "${passed[@]}"; do
-    grep -F " NodeName=$node " <<<"$commands" && continue
-    is_ok "$node" "$fleet" " beside the baseline's hosts; see 'bwsurvey show $fleet --host $node'" &&
-        not_resumed 3 "$node" "Slurm would misread its name"
-done
+sift "$fleet" " beside the baseline's hosts in $fleet" "${nodes[@]}"
+check_nodes "$fleet" resume "${nodes[@]}"
 exit "$exit_code"

@@ -33,10 +33,11 @@ survey_node() {
     ((gpus)) || gpus=
     rm -f -- "$stem.new" || exit 3
     # With a task count, --exclusive would give the step one core. It gets no GPUs unless it asks.
+    # A node meets its peers only in the merge, when it is too late to retest it: hence --retest-all.
     SLURM_EXIT_IMMEDIATE=$BUSY srun --quiet --immediate=10 --job-name=bwsurvey \
         --partition="$partition" --nodelist="$1" --nodes=1 --exclusive --mem=0 \
         --time="$TIME_LIMIT" --mpi=none ${gpus:+--gres="gpu:$gpus"} \
-        "$BWSURVEY" run --journal none --force -o "$stem.new" "${options[@]}" \
+        "$BWSURVEY" run --retest-all --journal none --force -o "$stem.new" "${options[@]}" \
         </dev/null >"$stem.log" 2>&1 9>&-
     status=$?
     if ((status == BUSY)); then
@@ -51,12 +52,8 @@ survey_node() {
     [[ -f $stem.new ]]
 }
 
-# nodes/NODE.unkept marks a result that the history lacks.
-take_result() {
-    mv "$folder/nodes/$1".{new,h5} && : >"$folder/nodes/$1.unkept"
-}
-
-# Adds the new results to the day's file. Their marks go first, so that none is added twice.
+# Adds the new results to the day's file. Each has a mark, nodes/NODE.unkept, which is removed first
+# so that no result is added twice.
 keep_history() {
     local day marks inputs
     day=$folder/history/$(date -u +%F).h5
@@ -82,46 +79,13 @@ prune_history() {
     done
 }
 
-# Fails unless the node has a retest left. Those made so far are the lines of nodes/NODE.retests,
-# which is there from a node's survey to the end of a call, and so outlives a call that is killed.
-retest() {
-    local stem=$folder/nodes/$1
-    [[ -f $stem.retests ]] && (($(wc -l <"$stem.retests") < 2)) || return
-    # Wrong data or a crash is no dip, and a second try must not erase it.
-    ! "$BWSURVEY" check "$stem.h5" | grep -qE '^(corrupt|missing)' || return
-    if survey_node "$1"; then
-        take_result "$1" && echo >>"$stem.retests" || exit 3
-    else
-        # With no retest there is only a suspicion, so the node stays due.
-        rm -f -- "$stem".{h5,retests,unkept} || exit 3
-    fi
-}
-
-# publish [--strict]
-# A node alone has no cohort to be suspect in, so its retests come once it is among the others, and
-# before survey.h5 accuses it. With --strict, unjudged nodes are retested too.
 publish() {
-    local retested=yes start_ms suspects node
-    while [[ $retested ]]; do
-        retested='' start_ms=$(date +%s%3N)
-        "$BWSURVEY" merge --force -o "$folder/next.h5" "$folder/nodes" || exit 3
-        suspects=$("$BWSURVEY" check "$folder/next.h5" "$@" --format hostfile)
-        [[ $? == [013] ]] || exit 3
-        merging_ms=$(($(date +%s%3N) - start_ms))
-        for node in $suspects; do
-            retest "$node" && retested=yes
-        done
-    done
-    mv "$folder/next.h5" "$folder/survey.h5" || exit 3
+    local start_ms end_ms
+    start_ms=$(date +%s%3N)
+    "$BWSURVEY" merge --force -o "$folder/survey.h5" "$folder/nodes" || exit 3
+    end_ms=$(date +%s%3N)
     # Merging grows with the fleet, so it gets at most a fifth of the time.
-    next_merge_ms=$(($(date +%s%3N) + 4 * merging_ms))
-}
-
-# Dips can make a small cohort look noisy, and its nodes unjudged. The history must not get those.
-settle() {
-    publish --strict
-    keep_history
-    find "$folder/nodes" -name '*.retests' -delete
+    next_merge_ms=$((end_ms + 4 * (end_ms - start_ms)))
 }
 
 listing=$(sinfo --noheader --Node --partition="$partition" --format='%N %T %G') || exit 3
@@ -141,14 +105,15 @@ flock --nonblock --conflict-exit-code "$BUSY" 9 2>/dev/null
 ((KEEP_DAYS == 0)) || prune_history
 next_merge_ms=0
 # On a large machine, every call may be killed at its time limit.
-[[ -z $(find "$folder/nodes" -name '*.unkept' -print -quit) ]] || settle
+keep_history
 for node in "${idle[@]}"; do
     if is_due "$node" && survey_node "$node"; then
-        : >"$folder/nodes/$node.retests" && take_result "$node" || exit 3
+        mv "$folder/nodes/$node".{new,h5} && : >"$folder/nodes/$node.unkept" || exit 3
         (($(date +%s%3N) < next_merge_ms)) || publish
     fi
 done
-settle
+publish
+keep_history
 
 # Findings are for whoever reads the file; to scrontab, the call has done its work.
 "$BWSURVEY" check "$folder/survey.h5"

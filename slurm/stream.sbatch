@@ -66,7 +66,8 @@ read_logs() {
                 add_failure "$host" gpu0 skipped "Slurm gave the job no GPU on this host"
             elif "$BWSURVEY" import --force -o "$logs/one.h5" --device "$device" "$log" 2>"$logs/said"; then
                 "$BWSURVEY" export "$logs/one.h5" >>"$logs/results.csv" || stop 3 "cannot write in $logs"
-                grep -v '^bwsurvey: wrote ' "$logs/said" >&2
+                [[ $has_result || $(outcome_of "$logs/one.h5") == empty ]] || has_result=yes
+                head -n -1 "$logs/said" >&2 # the last line only names one.h5
             else
                 cat "$logs/said" >&2
                 add_failure "$host" "$device" failed "the benchmark printed no result"
@@ -92,9 +93,10 @@ started=$(date -u +%FT%TZ)
 SLURM_NTASKS_PER_NODE=1 srun_whole_nodes "--mpi=none --no-kill --kill-on-bad-exit=0 --wait=$((PATIENCE + 30))" \
     bash -c "$(declare -f on_node); on_node \"\$@\"" - "$logs" "$DEVICES" "$PATIENCE" "$program" "${@:3}"
 
+has_result=''
 read_logs
 # With no result anywhere the fault is the binary's or the job's, so no node is blamed.
-grep -sqE ',(ok|corrupt),' "$logs/results.csv" || stop 3 "no node gave a result; $logs has what they printed"
+[[ $has_result ]] || stop 3 "no node gave a result; $logs has what they printed"
 "$BWSURVEY" import -o "$OUTPUT" --start-time "$started" --label "slurm_job=$SLURM_JOB_ID" \
     --label "benchmark=${*:2}" --label "sha256=$(sha256sum <"$program" | cut -d ' ' -f 1)" \
     --label "openmp=$(env | grep '^OMP_' | sort | paste -sd ' ')" "$logs"/*.csv || exit 3

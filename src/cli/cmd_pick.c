@@ -148,7 +148,7 @@ static int pick_main(const bws_invocation *call)
         return bws_refuse("%s", err.text);
     bws_judged_file judged;
     int exit_code = BWS_EXIT_USAGE;
-    if (bws_judge_file(call->operands.at[0], &values->judging, &judged) == 0) {
+    if (bws_judge_file(call->operands.at[0], &values->judging, NULL, &judged) == 0) {
         exit_code = pick(call, judged.judgement, need, &allocation);
         bws_close_judged_file(&judged);
     }

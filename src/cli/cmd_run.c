@@ -8,8 +8,9 @@
 #include "cli/run_options.h"
 #include "cli/saving.h"
 #include "cluster/mpi_transport.h"
-#include "judge/judge.h"
+#include "report/check/formats.h"
 #include "report/run_screen.h"
+#include "report/show/facts.h"
 #include "util/build_info.h"
 #include "util/clock.h"
 #include "util/files.h"
@@ -19,8 +20,9 @@ typedef struct {
     const bws_run_values *values;
     bws_format_id format;
     char output[PATH_MAX];
-    bool was_kept;   /* before the network rounds, */
-    bws_rescue kept; /* and how */
+    bws_references references; /* only the root opens them */
+    bool was_kept;             /* before the network rounds, */
+    bws_rescue kept;           /* and how */
 } run_state;
 
 static void say(void *context, const char *text)
@@ -70,14 +72,24 @@ static int try_folder(void *path, bws_error *err)
     return bws_check_folder(path, err);
 }
 
-static int check_output(void *context, char *journal_folder, size_t size, int64_t timeout_ns,
-                        bws_error *err)
+static int try_references(void *argument, bws_error *err)
+{
+    run_state *run = argument;
+    return bws_open_references(&run->values->judging, &run->references, err);
+}
+
+static int prepare(void *context, char *journal_folder, size_t size, int64_t timeout_ns,
+                   bws_error *err)
 {
     run_state *run = context;
     const char *journal = run->values->journal;
     bws_timed_call call = {try_output, run, sizeof *run, 3 * timeout_ns};
     if (bws_call_with_timeout(&call, err))
         return call.timed_out ? bws_fail_in(err, "cannot write the output") : -1;
+    /* A fleet's baseline takes long to read, but the other ranks wait longer still. */
+    call = (bws_timed_call){try_references, run, sizeof *run, 9 * timeout_ns};
+    if (bws_call_with_timeout(&call, err))
+        return call.timed_out ? bws_fail_in(err, "cannot read --baseline or --groups") : -1;
     if (journal && strcmp(journal, "none") == 0)
         return 0;
     /* In full, since other ranks may have another working directory. */
@@ -96,27 +108,60 @@ static int check_output(void *context, char *journal_folder, size_t size, int64_
     return 0;
 }
 
-/* Frees the judgement before the file takes its share of memory. The caller frees the text. */
-static char *render_and_record(bws_survey *survey, bws_judgement *judgement, bws_format_id format)
+static bws_judgement *judge(void *context, bws_survey *survey)
 {
+    const bws_references *with = &((const run_state *)context)->references;
+    bws_survey_sort(survey);
+    return bws_judge_in_groups(survey, with->baseline, with->groups, with->tolerance);
+}
+
+static void print_actions(FILE *out, const bws_judgement *judgement)
+{
+    bws_node_state *states = bws_nodes_in_service(judgement);
+    bws_strings notes = {0};
+    for (size_t i = 0; i < judgement->hosts.count; i++)
+        states[i].is_unreviewed = true;
+    bws_print_actions(out, judgement, states, BWS_DEFAULT_MAX_DRAINED, &notes);
+    BWS_EACH (note, notes)
+        bws_say("%s", *note);
+    bws_strings_free(&notes);
+    free(states);
+}
+
+/* Frees the judgement before the file takes its share of memory. */
+static void record(bws_survey *survey, bws_judgement *judgement)
+{
+    bws_record_verdicts(survey, judgement);
+    bws_judgement_destroy(judgement);
+}
+
+/* The caller frees the text. */
+static char *render_and_record(const run_state *run, bws_survey *survey, bws_judgement *judgement)
+{
+    const bws_judging_values *given = &run->values->judging;
+    bws_warn_of_unused_references(given, judgement);
     char *screen = NULL;
     size_t bytes;
     FILE *out = open_memstream(&screen, &bytes);
     if (out) {
-        (format == BWS_JSON ? bws_print_run_json_rest : bws_print_run_screen)(out, judgement);
+        (run->format == BWS_JSON      ? bws_print_run_json_rest
+         : run->format == BWS_ACTIONS ? print_actions
+                                      : bws_print_run_screen)(out, judgement);
         fclose(out);
     }
-    bws_record_verdicts(survey, judgement);
-    bws_judgement_destroy(judgement);
+    /* The file's verdicts follow from the file alone. */
+    if (given->baseline || given->groups || given->tolerance) {
+        bws_judgement_destroy(judgement);
+        judgement = bws_judge_by_default(survey);
+    }
+    record(survey, judgement);
     return screen ? screen : bws_strdup("");
 }
 
 static bool keep(void *context, bws_survey *survey, int64_t timeout_ns)
 {
     run_state *run = context;
-    bws_judgement *judgement = bws_judge_by_default(survey);
-    bws_record_verdicts(survey, judgement);
-    bws_judgement_destroy(judgement);
+    record(survey, bws_judge_by_default(survey));
     run->was_kept = true;
     run->kept = bws_save_or_rescue(survey, BWS_KEEP_SAMPLES, run->output, sizeof run->output,
                                    run->values->force, timeout_ns);
@@ -132,23 +177,22 @@ static int deliver(void *context, bws_survey *survey, bws_judgement *judgement, 
         bws_judgement_destroy(judgement);
         return BWS_EXIT_NOTHING;
     }
-    char *screen = render_and_record(survey, judgement, run->format);
+    char *screen = render_and_record(run, survey, judgement);
     bws_rescue saved = bws_save_or_rescue(survey, BWS_DROP_SAMPLES, run->output, sizeof run->output,
                                           run->values->force || run->was_kept, timeout_ns);
     *is_safe = saved == BWS_SAVED && run->kept == BWS_SAVED;
-    if (saved != BWS_PRINTED && run->format == BWS_JSON) {
+    if (saved != BWS_PRINTED && run->format == BWS_JSON)
         bws_print_run_json_start(stdout, run->output);
+    if (saved != BWS_PRINTED)
         fputs(screen, stdout);
-    } else if (saved != BWS_PRINTED) {
-        printf("%sWrote %s\n", screen, bws_printable(run->output).text);
-    }
+    if (saved != BWS_PRINTED && run->format == BWS_TEXT)
+        printf("Wrote %s\n", bws_printable(run->output).text);
     free(screen);
     fflush(stdout);
     if (saved == BWS_PRINTED)
         return BWS_EXIT_NOTHING;
-    BWS_EACH (row, survey->measurements)
-        if (row->status == BWS_OK || row->status == BWS_CORRUPT)
-            return BWS_EXIT_DONE;
+    if (bws_has_measurements(survey))
+        return BWS_EXIT_DONE;
     bws_say("nothing could be measured; the file has the reasons");
     return BWS_EXIT_NOTHING;
 }
@@ -190,7 +234,7 @@ static int run_main(const bws_invocation *call)
                                  .request = &request,
                                  .survey = bws_survey_create(),
                                  .owns_journal_folder = !run.values->journal,
-                                 .hooks = {&run, say, progress, check_output, deliver, keep}};
+                                 .hooks = {&run, say, progress, prepare, deliver, keep, judge}};
     bws_error err;
     if (!config.usage_error && bws_read_run_values(run.values, &request, &config, &err))
         config.usage_error = err.text;
@@ -208,6 +252,7 @@ static int run_main(const bws_invocation *call)
     int exit_code = config.usage_error && !use_mpi ? bws_refuse_once("%s", config.usage_error)
                                                    : bws_run_session(&config);
     free(arguments);
+    bws_close_references(&run.references);
     bws_strings_free(&config.expected_hosts);
     bws_survey_destroy(config.survey);
     bws_request_free(&request);
@@ -219,6 +264,6 @@ const bws_subcommand bws_run_command = {.name = "run",
                                         .summary = "Measure, write one file, and print one screen.",
                                         .options = BWS_RUN_OPTIONS,
                                         .values_bytes = sizeof(bws_run_values),
-                                        .formats = "text, json",
+                                        .formats = "text, json, actions",
                                         .reports_own_usage_errors = true,
                                         .main = run_main};

@@ -2,13 +2,14 @@
 #include "cli/judging.h"
 #include "cli/messages.h"
 #include "cli/survey_io.h"
+#include "report/show/facts.h"
 #include "report/show/views.h"
 
 #define FORMATS "text, json"
 
 typedef struct {
     bws_judging_values judging;
-    char *host;
+    char *host, *get;
 } show_values;
 
 static const bws_option options[] = {
@@ -20,6 +21,8 @@ static const bws_option options[] = {
      "with --host, as for check"},
     {"tolerance", 0, BWS_OPTION_TEXT, offsetof(show_values, judging.tolerance), "PERCENT",
      "with --host, as for check"},
+    {"get", 0, BWS_OPTION_TEXT, offsetof(show_values, get), "NAME",
+     "outcome, profile or cpus; prints that one fact\nfor a script, and cpus needs --host"},
     BWS_FORMAT_OPTION(FORMATS),
     {0}};
 
@@ -28,16 +31,22 @@ static int show_survey(const bws_invocation *call)
     bws_survey *survey = bws_open_survey(call->operands.at[0], BWS_WITHOUT_SAMPLES);
     if (!survey)
         return BWS_EXIT_USAGE;
-    (call->format == BWS_JSON ? bws_print_survey_json : bws_print_survey)(stdout, survey);
+    const show_values *values = call->values;
+    bws_error err;
+    int exit_code = BWS_EXIT_DONE;
+    if (!values->get)
+        (call->format == BWS_JSON ? bws_print_survey_json : bws_print_survey)(stdout, survey);
+    else if (bws_print_fact(stdout, survey, values->get, values->host, &err))
+        exit_code = bws_refuse("--get: %s", err.text);
     bws_survey_destroy(survey);
-    return BWS_EXIT_DONE;
+    return exit_code;
 }
 
 static int show_host(const bws_invocation *call)
 {
     const show_values *values = call->values;
     bws_judged_file judged;
-    if (bws_judge_file(call->operands.at[0], &values->judging, &judged))
+    if (bws_judge_file(call->operands.at[0], &values->judging, NULL, &judged))
         return BWS_EXIT_USAGE;
     const bws_judged_host *host = bws_judged_host_named(judged.judgement, values->host);
     if (host)
@@ -53,7 +62,7 @@ static int show_host(const bws_invocation *call)
 static int show_main(const bws_invocation *call)
 {
     const show_values *values = call->values;
-    if (values->host)
+    if (values->host && !values->get)
         return show_host(call);
     if (values->judging.baseline || values->judging.groups || values->judging.tolerance)
         return bws_refuse(

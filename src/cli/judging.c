@@ -16,44 +16,64 @@ static bool is_any_host_declared(const bws_judgement *judgement)
     return false;
 }
 
-int bws_judge_file(const char *path, const bws_judging_values *values, bws_judged_file *judged)
+int bws_open_references(const bws_judging_values *values, bws_references *references,
+                        bws_error *err)
 {
-    *judged = (bws_judged_file){0};
-    bws_judge_options options = {.has_tolerance = values->tolerance != NULL};
-    bws_error err;
-    if (values->tolerance && bws_parse_percent(values->tolerance, &options.tolerance, &err))
-        return bws_say("--tolerance: %s", err.text), -1;
-    if (options.tolerance >= 1)
-        return bws_say("--tolerance: '%s' is not under 100%%", values->tolerance), -1;
-    if (values->groups &&
-        !(options.groups = judged->groups = bws_host_groups_open(values->groups, &err)))
-        return bws_say("--groups: %s", err.text), -1;
-    judged->survey = bws_survey_open(path, BWS_OPEN_TO_JUDGE, &err);
-    if (judged->survey && values->baseline)
-        options.baseline = judged->baseline =
-            bws_survey_open(values->baseline, BWS_OPEN_TO_JUDGE, &err);
-    if (judged->survey && (judged->baseline || !values->baseline))
-        judged->judgement = bws_judge(judged->survey, &options, &err);
-    if (!judged->judgement) {
-        bws_close_judged_file(judged);
-        return bws_say_failure(&err), -1;
-    }
-    if (judged->baseline && !bws_judgement_used_baseline(judged->judgement))
+    *references = (bws_references){.tolerance = BWS_DEFAULT_TOLERANCE};
+    if (values->tolerance && bws_parse_percent(values->tolerance, &references->tolerance, err))
+        return bws_fail_in(err, "--tolerance");
+    if (references->tolerance >= 1)
+        return bws_fail(err, "--tolerance: '%s' is not under 100%%", values->tolerance);
+    if (values->groups && !(references->groups = bws_host_groups_open(values->groups, err)))
+        return bws_fail_in(err, "--groups");
+    if (values->baseline)
+        references->baseline = bws_survey_open(values->baseline, BWS_OPEN_TO_JUDGE, err);
+    return values->baseline && !references->baseline ? -1 : 0;
+}
+
+void bws_close_references(bws_references *references)
+{
+    bws_host_groups_close(references->groups);
+    bws_survey_close(references->baseline);
+}
+
+void bws_warn_of_unused_references(const bws_judging_values *values, const bws_judgement *judgement)
+{
+    if (values->baseline && !bws_judgement_used_baseline(judgement))
         bws_say(
             "warning: no bandwidth is compared with %s. That needs a measurement of memory, taken "
             "with no other load, of the same model, access, size, thread count and version of "
             "the measuring code (kernel_id)",
             values->baseline);
-    if (judged->groups && !is_any_host_declared(judged->judgement))
+    if (values->groups && !is_any_host_declared(judgement))
         bws_say("warning: %s names none of the survey's hosts", values->groups);
+}
+
+int bws_judge_file(const char *path, const bws_judging_values *values, bws_digest *digest,
+                   bws_judged_file *judged)
+{
+    *judged = (bws_judged_file){0};
+    bws_error err;
+    if (bws_open_references(values, &judged->references, &err) == 0)
+        judged->survey = bws_survey_read(path, BWS_WITHOUT_SAMPLES, digest, &err);
+    bws_judge_options options = {.baseline = judged->references.baseline,
+                                 .groups = judged->references.groups,
+                                 .has_tolerance = true,
+                                 .tolerance = judged->references.tolerance};
+    if (judged->survey)
+        judged->judgement = bws_judge(judged->survey, &options, &err);
+    if (!judged->judgement) {
+        bws_close_judged_file(judged);
+        return bws_say_failure(&err), -1;
+    }
+    bws_warn_of_unused_references(values, judged->judgement);
     return 0;
 }
 
 void bws_close_judged_file(bws_judged_file *judged)
 {
     bws_judgement_free(judged->judgement);
-    bws_host_groups_close(judged->groups);
-    bws_survey_close(judged->baseline);
+    bws_close_references(&judged->references);
     bws_survey_close(judged->survey);
 }
 

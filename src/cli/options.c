@@ -115,8 +115,8 @@ void bws_print_options(const bws_option *table)
 
 int bws_parse_format(const char *text, const char *choices, bws_format_id *format, bws_error *err)
 {
-    static const char *const names[] = {"text",     "json",       "csv",   "hostlist",
-                                        "hostfile", "prometheus", "drain", "resume"};
+    static const char *const names[] = {"text",       "json",  "csv",    "hostlist", "hostfile",
+                                        "prometheus", "drain", "resume", "actions"};
     bws_strings allowed = {0};
     bws_split(choices, ',', &allowed);
     int chosen = text ? bws_find_name(text, (const char *const *)allowed.at, allowed.count) : 0;

@@ -37,7 +37,8 @@ typedef enum {
     BWS_HOSTFILE,
     BWS_PROMETHEUS,
     BWS_DRAIN,
-    BWS_RESUME
+    BWS_RESUME,
+    BWS_ACTIONS
 } bws_format_id;
 
 /* `choices` is like "text, json", with the default first. `text` may be NULL. */

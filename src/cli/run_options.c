@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "plan/soak.h"
+#include "site/environment.h"
 #include "util/hostlist.h"
 #include "util/units.h"
 
@@ -45,12 +46,16 @@ const bws_option bws_plan_options[] = {
            "where each host keeps its results until the file\nis safe; by default OUTPUT.journals"),
     OPTION("deadline", 0, TEXT, deadline, "TIME",
            "stop and write what there is after 90s, 5m, ...;\nby default it follows from the plan"),
+    BWS_REFERENCE_OPTIONS,
+    OPTION(
+        "retest-all", 0, FLAG, retest_all, NULL,
+        "treat every device as a suspect, for a host\nthat meets its peers only in a later merge"),
     OPTION("no-retest", 0, FLAG, no_retest, NULL, "do not measure suspects again"),
     OPTION("expect-hosts", 0, LIST, expect_hosts, "LIST",
            "who should answer; by default the job's allocation"),
     OPTION("no-mpi", 0, FLAG, no_mpi, NULL,
            "each task surveys its host alone; %h in the\noutput's name stands for the host"),
-    BWS_FORMAT_OPTION("text, json"),
+    BWS_FORMAT_OPTION("text, json or actions"),
     {0}};
 
 int bws_add_label(bws_survey *survey, const char *text, bws_error *err)
@@ -119,9 +124,16 @@ int bws_read_run_values(const bws_run_values *values, bws_request *request,
     BWS_EACH (label, values->labels)
         if (bws_add_label(config->survey, *label, err))
             return bws_fail_in(err, "--label");
+    /* This fails, and so adds nothing, where the user gave a label of that name. */
+    char partition[256];
+    if (bws_variable("SLURM_JOB_PARTITION"))
+        bws_add_label(config->survey,
+                      BWS_FORMAT(partition, "partition=%s", bws_variable("SLURM_JOB_PARTITION")),
+                      NULL);
     if (values->deadline && bws_parse_duration(values->deadline, &config->deadline_ns, err))
         return bws_fail_in(err, "--deadline");
     config->skips_retests = values->no_retest;
+    config->retests_all = values->retest_all;
     if (values->network && values->no_mpi)
         return bws_fail(err, "--network sends over MPI, so it cannot go with --no-mpi");
     config->surveys_network = values->network;

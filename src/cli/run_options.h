@@ -3,13 +3,15 @@
 #define BWS_CLI_RUN_OPTIONS_H
 
 #include "cli/commands.h"
+#include "cli/judging.h"
 
 typedef struct {
-    char *format, *output, *profile, *access, *size, *devices, *threads, *cpus, *kernel;
+    bws_judging_values judging;
+    char *output, *profile, *access, *size, *devices, *threads, *cpus, *kernel;
     char *journal, *iterations, *deadline, *expect_hosts, *soak, *ramp;
     bws_strings peaks, labels;
     bool force, smt, no_mpi, network;
-    bool no_retest;
+    bool no_retest, retest_all;
     char *topology, *ranks; /* plan's own */
 } bws_run_values;
 

@@ -1,4 +1,4 @@
-/* What a session is to do, and whom it tells. */
+/* A session's settings, and the callbacks through which it reports. */
 #ifndef BWS_CLUSTER_CONFIG_H
 #define BWS_CLUSTER_CONFIG_H
 
@@ -8,21 +8,23 @@
 #include "site/launcher.h"
 #include "util/exit_codes.h"
 
-/* Called on the root, except that `say` is also how another rank reports that the root is gone. */
+/* Only the root calls these, but another rank calls `say` to report that the root is gone. */
 typedef struct {
     void *context;
     void (*say)(void *context, const char *text);
     void (*progress)(void *context, size_t stage, size_t stages, const char *probe,
                      int64_t left_ns);
-    /* Before anything is measured. Names the journals' folder, or leaves it "" for none. */
+    /* Called before anything is measured. Sets the journals' folder, or leaves it "" for none. */
     int (*check_output)(void *context, char *journal_folder, size_t size, int64_t timeout_ns,
                         bws_error *err);
-    /* Writes and reports, and destroys the judgement. Returns the exit code, and says whether the
-     * journals may go. */
+    /* Writes and reports the survey, and destroys the judgement. Returns the exit code. Sets
+     * `is_safe` if the survey was saved, so that the journals may be removed. */
     int (*deliver)(void *context, bws_survey *survey, bws_judgement *judgement, int64_t timeout_ns,
                    bool *is_safe);
     /* Writes the survey so far, for `deliver` to replace. Returns whether it is on a disk. */
     bool (*keep)(void *context, bws_survey *survey, int64_t timeout_ns);
+    /* Sorts the survey and judges it, for the retests and for `deliver`. NULL judges by default. */
+    bws_judgement *(*judge)(void *context, bws_survey *survey);
 } bws_session_hooks;
 
 typedef struct {
@@ -35,10 +37,10 @@ typedef struct {
     bws_survey *survey;  /* holds the run's row and its labels; the root adds the rest */
     int64_t deadline_ns; /* from the start; 0 to follow from the plan */
     bool surveys_network;
-    bool owns_journal_folder; /* so that it goes with the last journal */
+    bool owns_journal_folder; /* so it is removed with the last journal */
     bws_strings expected_hosts;
-    bool expected_by_user; /* and not merely in the allocation */
-    bool skips_retests;
+    bool expected_by_user;           /* and not taken from the job's allocation */
+    bool skips_retests, retests_all; /* the first wins */
     bws_session_hooks hooks;
 } bws_session_config;
 

@@ -13,7 +13,7 @@
 
 #define MAX_POLL_GAP_NS BWS_SECOND           /* for bws_elapsed_ns */
 #define BARRIER_TIMEOUT_NS (15 * BWS_SECOND) /* longer than it takes a host to find a hang */
-/* For GO to reach leader, rank, worker and threads. */
+/* The time that GO needs to reach the leaders, their ranks, the workers and their threads. */
 #define START_MARGIN_NS (6 * BWS_MILLISECOND)
 #define MARGIN_PER_HOST_NS (5 * BWS_MICROSECOND)
 #define STOP_TIMEOUT_NS (2 * BWS_SECOND)
@@ -67,7 +67,7 @@ static void take_report(bws_root *root, bws_host_record *host, const bws_message
                                host->name);
         break;
     case BWS_ROWS:
-        /* Later rows may refer to the lost ones. */
+        /* After one bad message, ignore the host's later rows: they may refer to lost ones. */
         if (!host->sends_bad_rows && bws_wire_get_rows(&rows, root->survey, &err)) {
             bws_error_prefix(&err, "its results could not be read, as if from another build");
             host->problem = bws_intern(root->survey->names, err.text);
@@ -167,7 +167,7 @@ static void send_schedule(bws_root *root, size_t first)
 
 static void collect_plans(bws_root *root)
 {
-    /* A host that is slow to plan may take half of the time that there is. */
+    /* Wait for a host's plan for at most half of the time until the deadline. */
     bool time_is_up =
         root->deadline_ns - bws_root_now_ns(root) < root->awake_ns - root->phase_began_ns ||
         root->session->clock.stop_signal();
@@ -225,7 +225,7 @@ static bws_phrase size_words(const bws_size_class *size)
 
 static void show_progress(bws_root *root, const bws_stage *stage)
 {
-    /* The estimate is scaled by how the stages so far compared with theirs. */
+    /* Scale the time left by the ratio of real to usual time in the stages so far. */
     int64_t now = bws_root_now_ns(root);
     if (root->last_go_ns) {
         root->paced_ns += now - root->last_go_ns;
@@ -245,7 +245,7 @@ static void show_progress(bws_root *root, const bws_stage *stage)
                            (int64_t)(pace * (double)stage->remaining_ns) + bws_root_soak_ns(root));
 }
 
-/* Releases the next stage once every host is ready for it, or has kept the others long enough. */
+/* Starts the next stage once every host is ready for it, or the barrier has timed out. */
 static void tend_barrier(bws_root *root)
 {
     int32_t index = (int32_t)root->next_stage;
@@ -285,16 +285,23 @@ static void add_retests(bws_root *root)
 {
     if (root->session->config->skips_retests)
         return;
+    root->judgement = bws_root_judge(root);
+    bool *is_retested = bws_alloc(root->slots.count, sizeof *is_retested);
     BWS_LIST(int32_t) suspects = {0};
-    bws_judgement *judgement = bws_judge_by_default(root->survey);
-    suspects.at = bws_slots_to_retest(judgement, &suspects.count);
+    suspects.at = bws_slots_to_retest(root->judgement, &suspects.count);
+    BWS_EACH (number, suspects)
+        is_retested[*number] = true;
+    BWS_EACH (figure, root->judgement->figures)
+        if (root->session->config->retests_all && figure->decides && figure->row->slot >= 0)
+            is_retested[figure->row->slot] = true;
     for (int32_t attempt = 2; attempt <= ATTEMPTS; attempt++)
-        BWS_EACH (number, suspects)
-            BWS_PUSH(root->stages, (bws_stage){.slot = root->slots.at[*number].slot,
-                                               .number = *number,
-                                               .attempt = attempt});
+        for (size_t i = 0; i < root->slots.count; i++)
+            if (is_retested[i])
+                BWS_PUSH(root->stages, (bws_stage){.slot = root->slots.at[i].slot,
+                                                   .number = (int32_t)i,
+                                                   .attempt = attempt});
     free(suspects.at);
-    root->judgement = judgement;
+    free(is_retested);
 }
 
 /* Sends the schedule of the next phase that has any stage. Returns false where none is left. */
@@ -332,7 +339,7 @@ static void measure(bws_root *root)
     if (root->next_stage < root->stages.count && !root->stop_reason && !time_is_up &&
         own_host_goes_on)
         tend_barrier(root);
-    /* Rank 0's own results cannot be late: it is the one that is running this. */
+    /* Always wait for the root's own host: it is running this code, so it cannot be missing. */
     BWS_EACH (host, root->hosts)
         if (host->schedules_finished < root->schedules &&
             (host == root->hosts.at || (is_waited_for(root, host) && !time_is_up)))

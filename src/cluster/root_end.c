@@ -51,7 +51,7 @@ bool bws_root_see_ranks_off(bws_root *root)
         staying -= message.type == BWS_LEAVING;
         free(message.data);
     }
-    /* A rank whose leader is frozen was never told. */
+    /* A follower gets BYE from its leader, so name it only if that leader has answered. */
     bws_rank_list silent = {0};
     BWS_EACH (host, root->hosts)
         BWS_EACH (rank, host->ranks)
@@ -139,16 +139,15 @@ bool bws_root_approve_plans(bws_root *root)
         if (first_unknown_device(root))
             bws_root_say(root, "warning: no host has the %s of --devices",
                          first_unknown_device(root));
-        expect_hosts(root,
-                     root->hosts.count - 1); /* not before, since clocks were being compared */
+        expect_hosts(root, root->hosts.count - 1); /* earlier, it would slow the clock sync */
         return true;
     }
     bws_root_refuse(root, exit_code);
     return false;
 }
 
-/* A host is missing only if it fell silent well before the end. The job's end can take a healthy
- * host's ranks before they have had their say, and the deadline can pass while one is busy. */
+/* A host is missing only if it fell silent well before the end. A cancelled job can kill a healthy
+ * host's ranks before they report, and the deadline can pass while a host is busy. */
 static bool fell_silent(const bws_root *root, const bws_host_record *host)
 {
     int64_t recent_ns = 5 * BWS_HEARTBEAT_NS;
@@ -224,7 +223,7 @@ static int64_t time_to_write_ns(const bws_root *root)
            (int64_t)root->hosts.count * WRITING_GRACE_PER_HOST_NS;
 }
 
-/* Also has every rank wait for that long. */
+/* Returns the time allowed for writing, and tells every rank to wait that long. */
 static int64_t take_time_to_write(const bws_root *root)
 {
     int64_t timeout_ns = time_to_write_ns(root);
@@ -236,8 +235,7 @@ static void deliver(bws_root *root, int64_t timeout_ns)
 {
     const bws_session_hooks *hooks = &root->session->config->hooks;
     bool is_safe = false;
-    bws_judgement *judgement =
-        root->judgement ? root->judgement : bws_judge_by_default(root->survey);
+    bws_judgement *judgement = root->judgement ? root->judgement : bws_root_judge(root);
     root->judgement = NULL;
     int exit_code = hooks->deliver(hooks->context, root->survey, judgement, timeout_ns, &is_safe);
     say_goodbye(root, exit_code, is_safe);

@@ -7,7 +7,7 @@
 #include "util/hostlist.h"
 
 #define HOSTS_WIDTH 100
-#define MAX_DIAGNOSTICS 64 /* more than are shown; every host may have a text of its own */
+#define MAX_DIAGNOSTICS 64 /* more than are shown; each host's text may differ */
 
 void bws_root_say(const bws_root *root, const char *format, ...)
 {
@@ -24,6 +24,13 @@ void bws_root_tell_leaders(const bws_root *root, int type, int subject, const vo
 {
     BWS_EACH (host, root->hosts)
         bws_send(root->session, host->ranks.at[0], BWS_FROM_ROOT, type, subject, data, bytes);
+}
+
+bws_judgement *bws_root_judge(const bws_root *root)
+{
+    const bws_session_hooks *hooks = &root->session->config->hooks;
+    return hooks->judge ? hooks->judge(hooks->context, root->survey)
+                        : bws_judge_by_default(root->survey);
 }
 
 void bws_root_drop_judgement(bws_root *root)

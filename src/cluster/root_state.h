@@ -14,12 +14,12 @@ typedef struct {
     const char *name;
     BWS_LIST(int) ranks; /* the leader first */
     bool has_planned, has_crashed, sends_bad_rows;
-    const char *problem; /* what spoils its results through no fault of its own; pooled, or NULL */
+    const char *problem; /* why its results are incomplete, if it is blameless; pooled, or NULL */
     bool is_late;        /* missed a barrier, so the next ones do not wait for it */
     int32_t ready_stage;
     int schedules_finished;
     bws_finished last_report;
-    int64_t heard_ns; /* by the root's watch */
+    int64_t heard_ns; /* when it last reported, on the `awake_ns` clock */
 } bws_host_record;
 
 /* One text, and the hosts that sent it. */
@@ -33,9 +33,9 @@ typedef BWS_LIST(bws_diagnostic) bws_diagnostics;
 struct bws_root {
     bws_session *session;
     bws_survey *survey;
-    bws_judgement *judgement; /* from the look for retests, until the survey changes; or NULL */
+    bws_judgement *judgement; /* made to choose retests; NULL once the survey has changed */
     enum { BWS_HANDSHAKING, BWS_PLANNING, BWS_MEASURING, BWS_ENDED } phase;
-    /* Runs only while the root is listening, so that its own delays are not held against a host. */
+    /* `awake_ns` leaves out the root's own stalls, so that they never count as a host's silence. */
     int64_t awake_ns, last_poll_ns, phase_began_ns;
     int64_t deadline_ns;
     const char *stop_reason;
@@ -73,6 +73,7 @@ static inline int64_t bws_root_now_ns(const bws_root *root)
 void bws_root_say(const bws_root *root, const char *format, ...) BWS_PRINTF(2);
 void bws_root_tell_leaders(const bws_root *root, int type, int subject, const void *data,
                            size_t bytes);
+bws_judgement *bws_root_judge(const bws_root *root);
 void bws_root_drop_judgement(bws_root *root);
 void bws_add_diagnostic(bws_diagnostics *diagnostics, const char *pooled_text, const char *host);
 void bws_free_diagnostics(bws_diagnostics *diagnostics);
@@ -82,7 +83,7 @@ void bws_root_say_diagnostic(const bws_root *root, const bws_diagnostic *diagnos
                              const char *lead, size_t all_hosts);
 
 void bws_root_take_hello(bws_root *root, const bws_message *message);
-/* Gives out the roles, or refuses the job, once every rank has spoken or time is up. */
+/* Assigns the roles, or refuses the job, once every rank has sent HELLO or time is up. */
 void bws_root_shake_hands(bws_root *root);
 
 /* Warns that these ranks `did_what`, and names the first few with their hosts. */
@@ -91,11 +92,11 @@ void bws_root_name_ranks(const bws_root *root, const bws_rank_list *ranks, const
 
 /* Ends the job before anything is measured. */
 void bws_root_refuse(bws_root *root, int exit_code);
-/* Whether the plans make a survey; where they do not, it says why and refuses. */
+/* Whether the hosts' plans can be run. If not, it says why and ends the job. */
 bool bws_root_approve_plans(bws_root *root);
 /* Completes the tables, and then begins the network rounds or delivers. */
 void bws_root_conclude(bws_root *root);
-/* Has the survey delivered, and says goodbye. */
+/* Calls the `deliver` hook, and sends BYE. */
 void bws_root_deliver(bws_root *root);
 
 #endif

@@ -140,10 +140,10 @@ def set_up_node_check(slurm, faults):
 
 def wait_for_drain(slurm, node, syslog):
     # Syslog first, since asking Slurm over and over would slow the guest.
-    slurm.wait_for(lambda: f"bwsurvey-node-check: bwsurvey: slow {node}" in syslog(), "a finding")
+    slurm.wait_for(lambda: "bwsurvey-node-check: bwsurvey: slow: " in syslog(), "a finding")
     slurm.wait_for(lambda: slurm.states()[node] == "drain", "the drain")
     reason = slurm.call("sinfo", "-hn", node, "-o", "%E").stdout
-    assert reason.startswith(f"bwsurvey: slow {node}: numa1 copy at 70.0 GB/s")
+    assert reason.startswith("bwsurvey: slow: numa1 copy at 70.0 GB/s")
 
 
 def test_the_health_check_drains_a_slow_node_under_core_spec_count(cluster):

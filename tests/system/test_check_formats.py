@@ -34,7 +34,7 @@ def test_drain_prints_one_command_for_each_finding():
     assert shlex.split(drain(fleet(5, cn2=70)).stdout) == [
         *["scontrol", "update", "NodeName=cn2", "State=DRAIN"],
         "Reason=bwsurvey: slow: numa0 copy at 70.0 GB/s, 30% below its cohort's 100.0: "
-        "the cause is unknown",
+        "the cause is unknown [unknown numa0 copy]",
     ]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from batch_jobs import ONE_PROBE, SCRIPTS, wait_for, write_script
 from fleets import fleet, import_rows, not_ok, row
-from harness import SIM, bws, call, hosts
+from harness import SIM, bws, call, hosts, mpirun_hosts
 
 NODES = ["n1", "n2", "n3", "n4"]
 
@@ -77,8 +77,9 @@ def test_the_epilog_drains_a_slow_node_and_spares_a_healthy_one(slurm, hook):
     assert not unchecked("n1", "n2")
     assert (slurm.states()["n1"], slurm.states()["n2"]) == ("idle", "drain")
     reason = slurm.call("sinfo", "-hn", "n2", "-o", "%E").stdout
-    assert reason.startswith("bwsurvey: slow n2: numa0 copy at 70.0 GB/s, 30% below")
-    assert "daemon.err -- bwsurvey: slow n2" in syslog()
+    assert reason.startswith("bwsurvey: slow: numa0 copy at 70.0 GB/s, 30% below")
+    assert reason.endswith(" [unknown numa0 copy]\n")
+    assert "daemon.err -- bwsurvey: slow: numa0" in syslog()
 
 
 def test_the_health_check_drains_only_the_slow_node(slurm, hook):
@@ -93,7 +94,7 @@ def test_the_health_check_drains_only_the_slow_node(slurm, hook):
 
 def test_for_nhc_it_only_reports(slurm, hook):
     done = check(slurm, hook(SIM_FAULTS="*:*:corrupt"), "--nhc", code=1)
-    assert done.stdout.startswith("bwsurvey: corrupt n1")
+    assert done.stdout.startswith("bwsurvey: corrupt: numa0")
     assert slurm.states()["n1"] == "idle"
     healthy = check(slurm, hook(), "--nhc")
     assert (healthy.stdout, healthy.stderr) == ("", "")
@@ -105,12 +106,45 @@ def test_an_operators_reason_is_kept(slurm, hook):
     assert slurm.call("sinfo", "-hn", "n1", "-o", "%E").stdout == "new fans\n"
 
 
-def test_a_dip_is_retested(slurm, hook):
-    once = f'[[ -e dipped ]] || export SIM_FAULTS="*:*:slow:0.5"\n: >dipped\nexec {SIM} "$@"'
-    keeps = f'[[ $1 != check ]] || cp "$2" .\n{once}'
-    assert check(slurm, hook(BWSURVEY=write_script("dips", keeps)), "--nhc").stdout == ""
-    assert not_ok("1.h5", "--baseline", "old.h5") == {"n1": "slow"}
-    assert not_ok("2.h5", "--baseline", "old.h5") == {}
+# The share of its speed that each node has in its three attempts, and whether that makes it slow.
+ATTEMPTS = {
+    "n1": ((0.7, 1, 1), False),
+    "n2": ((0.7, 0.7, 1), True),
+    "n3": ((0.7, 1, 0.7), True),
+    "n4": ((0.7, 0.7, 0.7), True),
+}
+
+
+def test_run_the_rolling_survey_and_the_node_check_have_one_retest_rule(slurm, hook):
+    faults = ",".join(
+        f"{node}:*:dip:{share}:{attempt}"
+        for node, (shares, _) in ATTEMPTS.items()
+        for attempt, share in enumerate(shares)
+    )
+    slow = {node: "slow" for node, (_, is_slow) in ATTEMPTS.items() if is_slow}
+    peers = [f"peer{i}" for i in range(8)]
+    Path("kept/nodes").mkdir(parents=True)
+    for peer in peers:
+        call(SIM, "run", *ONE_PROBE, "-o", f"kept/nodes/{peer}.h5", env={"BWSURVEY_HOST": peer})
+
+    env = {"SIM_FAULTS": faults, "BWSURVEY": SIM}
+    call(*mpirun_hosts([*NODES, *peers], "run", *ONE_PROBE, "-o", "together.h5"), env=env)
+    assert not_ok("together.h5") == slow
+
+    slurm.call(SCRIPTS / "rolling.sh", "test", "kept", *ONE_PROBE, env=env)
+    assert not_ok("kept/survey.h5") == slow
+
+    slurm.wait_until_idle()
+    script = hook(SIM_FAULTS=faults)
+    for node in NODES:
+        assert not slurm.call("env", "-i", f"SLURMD_NODENAME={node}", script).stderr
+    assert [node for node, state in slurm.states().items() if state == "drain"] == list(slow)
+
+
+def test_a_sound_node_costs_one_start_of_the_program(slurm, hook):
+    logs = write_script("logs", f'echo "$1" >>calls\nexec {SIM} "$@"')
+    assert not check(slurm, hook(BWSURVEY=logs)).stderr
+    assert Path("calls").read_text() == "run\n"
 
 
 def test_a_node_with_a_job_is_not_even_measured(slurm, hook):
@@ -164,7 +198,7 @@ def test_installed_it_finds_its_program_and_takes_settings_from_a_file(slurm, ho
         f"# A comment\nBASELINE={Path.cwd()}/old.h5\nLOCK_FOLDER={Path.cwd()}\nPATIENCE=60\n"
         f"SLURM_CONF={slurm.home}/slurm.conf\nSLURM_BIN={Path.cwd()}/bin\nTOLERANCE=20%\n"
     )
-    assert "slow n1" in check(slurm, link, "--nhc", code=1).stdout
+    assert "slow: numa0" in check(slurm, link, "--nhc", code=1).stdout
     wider = check(slurm, "TOLERANCE=40%", link, "--nhc")
     assert (wider.stdout, wider.stderr) == ("", "")
 
@@ -183,11 +217,12 @@ def test_a_node_with_a_suspended_job_is_not_measured(slurm, hook):
     assert not Path("passes").exists()
 
 
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is only one CPU")
+@pytest.mark.two_cpus
 def test_it_does_not_keep_to_the_cpu_of_its_caller(slurm, hook):
     one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
     assert (
-        "slow n1" in check(slurm, *one_cpu, hook(SIM_FAULTS="*:*:slow:0.7"), "--nhc", code=1).stdout
+        "slow: numa0"
+        in check(slurm, *one_cpu, hook(SIM_FAULTS="*:*:slow:0.7"), "--nhc", code=1).stdout
     )
 
 
@@ -215,21 +250,18 @@ def test_a_fleets_baseline_is_read_once_and_again_when_it_changes(slurm, hook):
 def test_a_lack_of_huge_pages_drains_no_node(slurm, hook):
     baseline = import_rows([row("n1", 100, huge_page_share=1)], "pages.h5")
     import_rows([row("n1", 70, huge_page_share=0)], "fragmented.h5")
-    script = f'[[ $1 == run ]] || exec {SIM} "$@"\ncp fragmented.h5 "${{@: -1}}"'
-    settings = {
-        "BWSURVEY": write_script("fragmented", script),
-        "BASELINE": Path(baseline).resolve(),
-    }
-    done = check(slurm, hook(**settings), "--nhc")
+    # The simulator has no pages, so an imported survey stands in for its own.
+    script = f"{SIM} check fragmented.h5 --baseline {baseline} --format actions\nexit 0"
+    done = check(slurm, hook(BWSURVEY=write_script("fragmented", script)), "--nhc")
     assert done.stdout == "" and "huge pages" in done.stderr
 
 
 def test_nodes_that_are_slower_on_purpose_are_declared(slurm, hook):
-    baseline = Path(fleet(20, "fleet.h5", n1=80, n2=80)).resolve()
-    import_rows([row("n1", 80)], "now.h5")
+    slower = {"SIM_FAULTS": "n[12]:*:slow:0.8"}
+    names = ["n1", "n2", *(f"cn{i}" for i in range(10))]
+    call(*mpirun_hosts(names, "run", *ONE_PROBE, "-o", "fleet.h5"), env=slower)
     Path("groups.csv").write_text("hosts,group\nn[1-2],low power\n")
-    script = f'[[ $1 == run ]] || exec {SIM} "$@"\ncp now.h5 "${{@: -1}}"'
-    settings = {"BWSURVEY": write_script("same", script), "BASELINE": baseline}
+    settings = slower | {"BASELINE": Path("fleet.h5").resolve()}
     assert "slow" in check(slurm, hook(**settings), "--nhc", code=1).stdout
     done = check(slurm, hook(**settings, HOST_GROUPS="groups.csv"), "--nhc")
     assert done.stdout == done.stderr == ""

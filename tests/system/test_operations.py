@@ -82,20 +82,10 @@ def test_a_rolling_survey_that_fails_takes_no_leftover_for_its_result(slurm):
     assert list(verdicts("kept/survey.h5")) == ["n2", "n3", "n4"]
 
 
-def test_a_rolling_survey_that_is_killed_has_published_and_accused_nobody_of_a_dip(slurm):
-    # n3 dips in its first survey, and the call is killed during its retest.
-    program = write_script(
-        "program",
-        f"""if [[ $1 == run && $SLURMD_NODENAME == n3 ]]; then
-    echo >>tries
-    case $(wc -l <tries) in
-    1) export SIM_FAULTS=n3:*:slow:0.5 ;;
-    2) kill -KILL $(<pid); exit 1 ;;
-    esac
-fi
-exec {SIM} "$@"
-""",
-    )
+def test_a_rolling_survey_that_is_killed_keeps_its_work(slurm):
+    # The call is killed when it first comes to n3.
+    kills = "[[ $SLURMD_NODENAME != n3 ]] || ! mkdir killed || { kill -KILL $(<pid); exit 1; }"
+    program = write_script("program", f'{kills}\nexec {SIM} "$@"')
     command = [SCRIPTS / "rolling.sh", "test", "kept", *ONE_PROBE]
     slurm.call(
         "bash",
@@ -111,8 +101,8 @@ exec {SIM} "$@"
     slurm.wait_until_idle()
     slurm.call(*command, env={"BWSURVEY": program})
     assert verdicts("kept/survey.h5") == dict.fromkeys(["n1", "n2", "n3", "n4"], "ok")
-    kept = [row["host"] for day in Path("kept/history").iterdir() for row in measurements(day)]
-    assert sorted(kept) == ["n1", "n2", "n3", "n4"]
+    kept = [row for day in Path("kept/history").iterdir() for row in measurements(day)]
+    assert sorted(row["host"] for row in kept if row["attempt"] == 1) == ["n1", "n2", "n3", "n4"]
 
 
 def test_a_node_that_a_job_took_is_no_failure_of_a_rolling_survey(slurm):
@@ -131,8 +121,7 @@ def test_a_rolling_survey_takes_each_node_as_it_falls_idle_and_retests(slurm):
     # n1 is slow once and n2 always. Each survey leaves its node's name in `surveys`.
     Path("program").write_text(f"""#!/bin/bash
 [[ $1 != run ]] || echo $SLURMD_NODENAME >> surveys
-export SIM_FAULTS=n2:*:slow:0.7
-[[ $(grep -c n1 surveys) != 1 ]] || SIM_FAULTS+=,n1:*:slow:0.5
+export SIM_FAULTS=n2:*:slow:0.7,n1:*:dip:0.5
 exec {SIM} "$@"
 """)
     Path("program").chmod(0o755)
@@ -153,14 +142,15 @@ exec {SIM} "$@"
     slurm.wait_until_idle()
     slurm.call(*command, env=env)
     assert verdicts("kept/survey.h5") == {"n1": "ok", "n2": "slow", "n3": "ok", "n4": "ok"}
-    assert Path("surveys").read_text().split() == ["n2", "n3", "n4", "n2", "n2", "n1", "n1"]
+    assert Path("surveys").read_text().split() == ["n2", "n3", "n4", "n1"]
     assert not list(Path("kept").glob("next*"))
-    # The history has each result that stood, once, and not the dip.
+    # The history has each survey once, with its three attempts.
     history = sorted(Path("kept/history").iterdir())
     assert [path.name for path in history if not path.stat().st_size] == [days[1], "notes.h5"]
     kept = [row for path in history[1:-1] for row in measurements(path)]
     speeds = sorted((row["host"], round(row["bandwidth_bytes_per_s"] / 1e9)) for row in kept)
-    assert speeds == [("n1", 100), ("n2", 70), ("n3", 100), ("n4", 100)]
+    usual = [("n1", 100)] * 2 + [("n2", 70)] * 3 + [("n3", 100)] * 3 + [("n4", 100)] * 3
+    assert speeds == [("n1", 50), *usual]
 
 
 def test_the_acceptance_job_exits_as_accept_does(slurm):

@@ -84,7 +84,7 @@ def test_a_slow_node_stays_drained_until_it_is_repaired(slurm, baseline):
     submit(slurm, "--reservation=other", "--wrap", "touch started", env={})
 
     done = retest(slurm, "n[2-4]", baseline, code=1, SIM_FAULTS="n2:*:slow:0.7", OUTPUT="faulty")
-    assert not done.stdout and "n2 is not resumed: it is slow" in done.stderr
+    assert not done.stdout and "n2 is not resumed: it is still faulty" in done.stderr
     assert "n3 is not resumed: it is out of service for another reason: fan" in done.stderr
     assert "n4 is not resumed: it is not drained" in done.stderr
     assert reasons(slurm) == before and not Path("started").exists()
@@ -109,15 +109,15 @@ def test_an_ok_retest_alone_does_not_resume(slurm):
         command = [SIM, "run", "--profile", "quick", "-o", f"{peer}.h5"]
         call(*command, env=env | {"BWSURVEY_HOST": peer})
     bws("merge", "-o", "peers.h5", "p1.h5", "p2.h5", "p3.h5")
-    drain(slurm, "n1", "bwsurvey: slow: numa0 read+memory=numa1 at 20.0 GB/s")
+    drain(slurm, "n1", "bwsurvey: any words [socket_link numa0 read+memory=numa1]")
     drain(slurm, "n[2-3]")
     anew = (
         "[[ $1$SLURMD_NODENAME != runn2 ]] || scontrol update NodeName=n2 State=DRAIN Reason=leak"
     )
     env["BWSURVEY"] = write_script("program", f'{anew}\nexec {SIM} "$@"')
     done = retest(slurm, "n[1-3]", "peers.h5", code=1, **env)
-    assert "to see that takes numa0 read+memory=numa1, measured in both" in done.stderr
-    assert "n3 is not resumed: it is odd beside the baseline's hosts" in done.stderr
+    assert "not measured and judged numa0 read+memory=numa1" in done.stderr
+    assert "n3 is not resumed: it is still faulty beside the baseline's hosts" in done.stderr
     slurm.call("sh", "-c", done.stdout, code=None)
     assert list(reasons(slurm)) == ["n1", "n2", "n3"] and reasons(slurm)["n2"] == "leak"
 
@@ -134,7 +134,7 @@ def test_a_fade_a_slow_core_and_a_slow_link_each_need_their_own_probe(slurm):
     slurm.call("sh", "-ec", lines)
 
     done = retest(slurm, "n[1-3]", "s.h5", *memory, code=3, **env | faults)
-    needs = re.findall(r"(n.) is not resumed: .* to see that takes .*(--[a-z]+)", done.stderr)
+    needs = re.findall(r"(n.) is not resumed: .* The retest needs .*(--[a-z]+)", done.stderr)
     assert needs == [("n1", "--soak"), ("n2", "--profile"), ("n3", "--network")], done.stderr
 
     done = retest(slurm, "n[1-2]", "s.h5", *caches, *soak, code=0, **env | {"OUTPUT": "second"})
@@ -143,7 +143,7 @@ def test_a_fade_a_slow_core_and_a_slow_link_each_need_their_own_probe(slurm):
     link = ["n3", "s.h5", *memory, "--network"]
     env |= {"PEERS": "n[1-2]", "OUTPUT": "third"}
     done = retest(slurm, *link, code=1, **env, SIM_NETWORK="2:sends:0.5")
-    assert not done.stdout and "n3 is not resumed: it is slow" in done.stderr
+    assert not done.stdout and "n3 is not resumed: it is still faulty" in done.stderr
     slurm.call("sh", "-ec", retest(slurm, *link, code=0, **env | {"OUTPUT": "last"}).stdout)
     assert not reasons(slurm)
 

@@ -2,11 +2,13 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import h5py
 import pytest
+from batch_jobs import write_script
 from fleets import import_rows
-from harness import SIM, bws, bws_json, call, make_topology, measurements, mpirun_hosts
+from harness import SIM, bws, bws_json, call, make_topology, measurements, messages, mpirun_hosts
 
 HOSTS = ["cn1", "cn2", "cn3", "cn4", "cn5"]
 
@@ -73,6 +75,61 @@ def test_an_expected_host_that_never_came_is_absent():
     assert stored("cause") == ["small_cohort", "absent"] and '"absent"' in done.stdout
 
 
+def alone(*options, faults="", output="s.h5", **checks):
+    env = {"BWSURVEY_HOST": "cn1", "SIM_FAULTS": faults}
+    return call(SIM, "run", "--profile", "quick", "-o", output, *options, env=env, **checks)
+
+
+@pytest.mark.quick
+def test_a_lone_host_is_retested_by_its_baseline_and_the_file_keeps_the_default_verdict():
+    alone(output="old.h5")
+    done = alone("--baseline", "old.h5", faults="*:*:slow:0.7:2")
+    assert "1 slow" in done.stdout and "below its baseline's" in done.stdout
+    assert attempts() == {("copy", 1), ("read", 1), ("write", 1, 2, 3)}
+    assert (stored("verdict"), stored("cause")) == (["unjudged"], ["small_cohort"])
+
+    done = alone("--baseline", "old.h5", "--tolerance", "40%", "--force", faults="*:*:slow:0.7")
+    assert "1 ok" in done.stdout and attempts() == {("copy", 1), ("read", 1), ("write", 1)}
+
+
+def test_hosts_that_are_slower_on_purpose_are_no_suspects(survey):
+    Path("groups.csv").write_text("hosts,group\ncn5,low power\n")
+    assert "slow" not in survey("cn5:*:slow:0.7", "--access", "read", "--groups", "groups.csv")
+    assert attempts() == {("read", 1)} and stored("verdict")[4] == "slow"
+
+
+@pytest.mark.quick
+def test_retest_all_repeats_only_the_probes_that_decide():
+    alone("--access", "read,write+streaming", "--retest-all")
+    assert attempts() == {("read", 1, 2, 3), ("write+streaming", 1)}
+    alone("--access", "read", "--retest-all", "--no-retest", "--force")
+    assert attempts() == {("read", 1)}
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("option", "value"),
+    [
+        ("--baseline", "none.h5"),
+        ("--baseline", __file__),
+        ("--groups", "no.csv"),
+        ("--tolerance", "5"),
+    ],
+)
+def test_a_bad_reference_is_refused_before_anything_is_measured(option, value):
+    done = call(SIM, "run", option, value, "-o", "s.h5", env={"SIM_LOG": "passes"}, code=2)
+    (message,) = messages(done.stderr)
+    assert value in message and not [*Path().glob("s.h5*"), *Path().glob("passes")]
+
+
+def test_only_the_root_reads_the_baseline():
+    Path("root").mkdir()
+    alone(output="root/old.h5")
+    program = write_script("program", f'[[ $BWSURVEY_HOST != cn1 ]] || cd root\nexec {SIM} "$@"')
+    options = ["run", "--access", "read", "--baseline", "old.h5", "-o", "s.h5"]
+    assert "2 ok" in call(*mpirun_hosts(HOSTS[:2], *options, program=program)).stdout
+
+
 HOG = """
 source, target = bytearray(64 << 20), bytearray(64 << 20)
 print(flush=True)
@@ -81,6 +138,7 @@ while True:
 """
 
 
+@pytest.mark.hardware
 @pytest.mark.plain_build
 @pytest.mark.alone
 def test_a_real_memory_hog_makes_the_host_busy_and_not_slow():

@@ -2,7 +2,7 @@
 #ifndef BWS_REPORT_CHECK_FORMATS_H
 #define BWS_REPORT_CHECK_FORMATS_H
 
-#include "judge/judge.h"
+#include "judge/act/action.h"
 #include "util/json.h"
 
 /* Worst first, and folded more and more until it fits `max_lines`. */
@@ -18,13 +18,20 @@ bool bws_only_lacks_peers(const bws_judgement *judgement);
 /* The keys "incidents", "hosts" and "cohorts". */
 void bws_json_judgement(bws_json *json, const bws_judgement *judgement);
 
-/* scontrol commands for the hosts with findings. Prints nothing, and fails, where that would be
- * more than one host and more than `max_share` of those that were surveyed. */
-int bws_print_drain_commands(FILE *out, const bws_judgement *judgement, double max_share,
-                             bws_strings *notes, bws_error *err);
-/* scontrol commands for the hosts that are ok. Each acts only if the node's reason, at the time
- * when the command is run, is one of bwsurvey's. */
-void bws_print_resume_commands(FILE *out, const bws_judgement *judgement, bws_strings *notes);
+/* A state for each host, in their order. The caller frees. */
+bws_node_state *bws_nodes_in_service(const bws_judgement *judgement);
+/* A line for each host: its name, action, cause, options of `run` and reason, with tabs between.
+ * Where bws_check_drain fails, the hosts in service are left alone. */
+void bws_print_actions(FILE *out, const bws_judgement *judgement, bws_node_state *states,
+                       double max_share, bws_strings *notes);
+/* scontrol commands for the hosts to drain. Prints nothing, and fails, as bws_check_drain does. */
+int bws_print_drain_commands(FILE *out, const bws_judgement *judgement,
+                             const bws_node_state *states, double max_share, bws_strings *notes,
+                             bws_error *err);
+/* scontrol commands for the hosts to resume. Each acts only if the node's reason, at the time when
+ * the command is run, is one of bwsurvey's. */
+void bws_print_resume_commands(FILE *out, const bws_judgement *judgement,
+                               const bws_node_state *states, bws_strings *notes);
 
 /* Prometheus's text format, for node_exporter's textfile collector. */
 void bws_add_prometheus(bws_buffer *text, const bws_judgement *judgement);
