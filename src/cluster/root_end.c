@@ -113,11 +113,6 @@ static void explain_nothing(const bws_root *root)
                                                : "no host answered");
 }
 
-static void expect_hosts(const bws_root *root, size_t hosts)
-{
-    root->session->transport.expect_hosts(root->session->transport.context, hosts);
-}
-
 bool bws_root_approve_plans(bws_root *root)
 {
     bws_error err;
@@ -139,7 +134,6 @@ bool bws_root_approve_plans(bws_root *root)
         if (first_unknown_device(root))
             bws_root_say(root, "warning: no host has the %s of --devices",
                          first_unknown_device(root));
-        expect_hosts(root, root->hosts.count - 1); /* earlier, it would slow the clock sync */
         return true;
     }
     bws_root_refuse(root, exit_code);
@@ -265,8 +259,6 @@ void bws_root_conclude(bws_root *root)
         survey->runs.at[0].complete &= host->status == BWS_HOST_OK;
     if (!survey->runs.at[0].complete) /* so a host's row has changed, or was added */
         bws_root_drop_judgement(root);
-    if (bws_root_begin_network(root, timeout_ns))
-        expect_hosts(root, 0);
-    else
+    if (!bws_root_begin_network(root, timeout_ns))
         deliver(root, timeout_ns);
 }
