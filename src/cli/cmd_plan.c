@@ -63,5 +63,5 @@ const bws_subcommand bws_plan_command = {.name = "plan",
                                              "Show what run would do here, or on a saved topology.",
                                          .options = bws_plan_options,
                                          .values_bytes = sizeof(bws_run_values),
-                                         .formats = "text, json",
+                                         .formats = BWS_RUN_FORMATS,
                                          .main = plan_main};

@@ -264,6 +264,6 @@ const bws_subcommand bws_run_command = {.name = "run",
                                         .summary = "Measure, write one file, and print one screen.",
                                         .options = BWS_RUN_OPTIONS,
                                         .values_bytes = sizeof(bws_run_values),
-                                        .formats = "text, json, actions",
+                                        .formats = BWS_RUN_FORMATS,
                                         .reports_own_usage_errors = true,
                                         .main = run_main};

@@ -55,7 +55,7 @@ const bws_option bws_plan_options[] = {
            "who should answer; by default the job's allocation"),
     OPTION("no-mpi", 0, FLAG, no_mpi, NULL,
            "each task surveys its host alone; %h in the\noutput's name stands for the host"),
-    BWS_FORMAT_OPTION("text, json or actions"),
+    BWS_FORMAT_OPTION(BWS_RUN_FORMATS),
     {0}};
 
 int bws_add_label(bws_survey *survey, const char *text, bws_error *err)

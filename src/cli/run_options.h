@@ -18,6 +18,8 @@ typedef struct {
 /* Plan's own two come first, so run's table is the rest of this one. */
 extern const bws_option bws_plan_options[];
 #define BWS_RUN_OPTIONS (bws_plan_options + 2)
+/* Plan takes any command line of run, and prints text for actions. */
+#define BWS_RUN_FORMATS "text, json, actions"
 
 /* Fills the request, and the config's deadline and expected hosts; adds labels to its survey. */
 int bws_read_run_values(const bws_run_values *values, bws_request *request,
