@@ -62,3 +62,5 @@ def test_a_released_file_reads_as_it_does_after_a_merge(name):
         assert len(old.quantities.merge(new.quantities)) == 2
         with without(new.path, "devices/cohort") as older:
             pd.testing.assert_series_equal(older.devices["cohort"], new.devices["cohort"])
+        with without(new.path, "observations", "figures") as older:  # as for an earlier run
+            assert bandwidths(older) == bandwidths(new)
