@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 from fleets import fleet, import_rows, row
-from harness import bws
+from harness import bws, bws_json
 from nights import date, import_nights, steady
 
 from bwsurvey import InputError, plots, report
 from bwsurvey.report import pictures
+from bwsurvey.report.checked import CheckedSurvey
 
 pytestmark = pytest.mark.plain_build
 HOSTS = [f"cn{n}" for n in range(1, 5)]
@@ -48,13 +49,26 @@ def test_a_baselines_verdicts_lead_the_page_and_fill_the_host_table():
     assert '"verdict":{"texts":["slow"]' in page
     Path("odd.json").write_text(json.dumps(json.loads(done.stdout) | {"incidents": [{"hosts": 1}]}))
     for survey, result, cause in [
-        (old, "verdicts.json", "another survey than old.h5: the cohorts' medians differ"),
-        (fleet(5), "verdicts.json", "the hosts differ"),
+        (old, "verdicts.json", "another survey than old.h5: its survey_sha256 differs"),
+        (fleet(5), "verdicts.json", "another survey"),
         (new, "odd.json", "is not what 'bwsurvey check"),
         (new, new, "is not JSON"),
     ]:
         with pytest.raises(InputError, match=cause):
             report.render(survey, check=result)
+
+
+def test_a_finding_that_is_not_of_a_bandwidth_is_told_and_marks_no_bandwidth():
+    result = bws_json("check", fleet(4, cn2=50), code=1)
+    (finding,) = next(host for host in result["hosts"] if host["host"] == "cn2")["findings"]
+    told = {"cause": "network_latency", "detail": "ten times as late"}
+    finding.update(told, bandwidth_bytes_per_s=None, expected_bytes_per_s=None)
+    result["incidents"][0].update(told)
+    Path("verdicts.json").write_text(json.dumps(result))
+    first = section(report.render("fleet.h5", check="verdicts.json"), "verdict")
+    assert first[0] == "1 of 4 hosts has a finding." and "ten times as late" in first
+    with CheckedSurvey(Path("fleet.h5"), Path("verdicts.json")) as survey:
+        assert not survey.figures["slow"].any()
 
 
 def test_a_failed_acceptance_is_in_the_headline():
