@@ -10,13 +10,13 @@ enum { SM_CLOCK = 1, MEMORY_CLOCK = 2 };
 
 #define ASK(function, ...) BWS_NVML_ASK(gpu->nvml, function, gpu->card, __VA_ARGS__)
 
-static int32_t ecc_count(const bws_nvml_gpu *gpu, int type)
+static int64_t ecc_count(const bws_nvml_gpu *gpu, int type)
 {
     unsigned long long count;
-    return ASK(ecc, type, SINCE_DRIVER_LOADED, &count) ? (int32_t)BWS_MIN(count, INT32_MAX) : -1;
+    return ASK(ecc, type, SINCE_DRIVER_LOADED, &count) ? (int64_t)BWS_MIN(count, INT64_MAX) : -1;
 }
 
-int32_t bws_nvml_corrected_errors(const bws_nvml_gpu *gpu)
+int64_t bws_nvml_corrected_errors(const bws_nvml_gpu *gpu)
 {
     return ecc_count(gpu, CORRECTED);
 }
@@ -43,7 +43,7 @@ static int figure(unsigned value, unsigned most)
     return value && value <= most ? (int)value : -1;
 }
 
-void bws_nvml_read_health(const bws_nvml_gpu *gpu, int32_t corrected_at_start,
+void bws_nvml_read_health(const bws_nvml_gpu *gpu, int64_t corrected_at_start,
                           bws_evidence *evidence)
 {
     if (!gpu->nvml)
@@ -51,8 +51,7 @@ void bws_nvml_read_health(const bws_nvml_gpu *gpu, int32_t corrected_at_start,
     evidence->ecc_corrected = ecc_count(gpu, CORRECTED);
     evidence->ecc_uncorrected = ecc_count(gpu, UNCORRECTED);
     if (evidence->ecc_corrected >= 0 && corrected_at_start >= 0)
-        evidence->ecc_corrected_growth =
-            (int16_t)BWS_MAX(0, BWS_MIN(evidence->ecc_corrected - corrected_at_start, INT16_MAX));
+        evidence->ecc_corrected_growth = BWS_MAX(0, evidence->ecc_corrected - corrected_at_start);
     unsigned corrected_rows, uncorrected_rows, pending, failed, milliwatts;
     if (ASK(remapped_rows, &corrected_rows, &uncorrected_rows, &pending, &failed)) {
         evidence->row_remap_pending = (int8_t)(pending != 0);

@@ -5,10 +5,10 @@
 #include "cuda/nvml.h"
 
 /* Corrected ECC errors since the driver was loaded; -1 where unknown. */
-int32_t bws_nvml_corrected_errors(const bws_nvml_gpu *gpu);
+int64_t bws_nvml_corrected_errors(const bws_nvml_gpu *gpu);
 
 /* What does not depend on load: ECC errors, row remapping, NVLinks and the power limit. */
-void bws_nvml_read_health(const bws_nvml_gpu *gpu, int32_t corrected_at_start,
+void bws_nvml_read_health(const bws_nvml_gpu *gpu, int64_t corrected_at_start,
                           bws_evidence *evidence);
 
 /* What changes as soon as the GPU is idle: throttle reasons, clocks and the PCIe link. */

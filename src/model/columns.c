@@ -196,7 +196,7 @@ static const bws_column measurements_columns[] = {
     EVIDENCE(memory_clock_mhz, COUNT, "MHz", "the clock of a GPU's memory, under load"),
     EVIDENCE(power_limit_watts, COUNT, "W", "the power limit in force on a GPU"),
     EVIDENCE(ecc_corrected_growth, COUNT, NULL,
-             "corrected ECC errors of a GPU since this run opened it, up to 32767"),
+             "corrected ECC errors of a GPU since this run opened it"),
     EVIDENCE(slowest_thread_percent, COUNT, NULL,
              "the slowest thread's rate, in percent of that on like cores; at the sizes L1 and L2"),
 };

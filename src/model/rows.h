@@ -126,11 +126,12 @@ static inline bool bws_is_gpu_memory(const char *memory_kind)
 /* What was seen while measuring, from which a cause can be told. */
 typedef struct {
     double huge_page_share, other_load_cores;
-    int32_t gpu_processes, throttle_reasons, ecc_corrected, ecc_uncorrected;
+    int64_t ecc_corrected, ecc_uncorrected, ecc_corrected_growth;
+    int32_t gpu_processes, throttle_reasons;
     int8_t pcie_width, pcie_max_width, pcie_generation, pcie_max_generation;
     /* Narrow, because a large survey has over a million of these. */
     int8_t nvlinks_active, row_remap_failed, row_remap_pending, slowest_thread_percent;
-    int16_t clock_mhz, memory_clock_mhz, power_limit_watts, ecc_corrected_growth;
+    int16_t clock_mhz, memory_clock_mhz, power_limit_watts;
 } bws_evidence;
 
 /* What a GPU's driver made of an L2 window. */

@@ -29,8 +29,11 @@ def check_evidence(cases, host_quirks=""):
 def test_each_reading_reaches_the_file():
     cases = {
         "": {},
-        "ecc:3 uncorrected:2": {"ecc_corrected": 3, "ecc_uncorrected": 2},
-        "ecc:3 ecc-growth:2": {"ecc_corrected": 7, "ecc_corrected_growth": 2},
+        "ecc:3 uncorrected:5000000000": {"ecc_corrected": 3, "ecc_uncorrected": 5_000_000_000},
+        "ecc:9600000000 ecc-growth:3000000000": {
+            "ecc_corrected": 15_600_000_000,
+            "ecc_corrected_growth": 3_000_000_000,
+        },
         "remap-pending nvlinks:17": {"row_remap_pending": 1, "nvlinks_active": 17},
         "remap-failed nvlinks:0": {"row_remap_failed": 1, "nvlinks_active": 0},
         "throttle:64 clock:1200": {"throttle_reasons": 64, "clock_mhz": 1200},
