@@ -1,16 +1,21 @@
-/* The magic line, then records: length, its checksum, the body's checksum (each four bytes, lowest
- * first), and the body, which is a type byte and the payload. */
+/* A journal is the magic line, followed by records. A record's head holds three little-endian
+ * 32-bit words: the body's length, a checksum of that length, and a checksum of the body. The body
+ * is a type byte and the payload. */
 #include "store/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "model/wire.h"
+#include "util/clock.h"
 #include "util/files.h"
 #include "util/hostlist.h"
 
@@ -21,6 +26,12 @@
 struct bws_journal {
     int fd;
     char folder[PATH_MAX], path[PATH_MAX];
+    /* A thread syncs what is appended, so that a slow disk never holds up the next probe. */
+    pthread_t syncer;
+    bool has_syncer;
+    sem_t appended;
+    atomic_bool is_closing;
+    atomic_int sync_error;
 };
 
 static uint32_t checksum(const void *data, size_t bytes)
@@ -65,10 +76,11 @@ void bws_journal_encode_record(bws_buffer *out, bws_record_type type, const bws_
 bws_journal *bws_journal_create(const char *folder, const char *host, int64_t start_unix_ns)
 {
     bws_journal *journal = bws_alloc(1, sizeof *journal);
-    char stand_in[32];
+    char safe_name[32];
     if (!bws_host_name_is_plain(host) || strlen(host) > 200 || *host == '.')
-        host = BWS_FORMAT(stand_in, "host-%08" PRIx32, checksum(host, strlen(host)));
+        host = BWS_FORMAT(safe_name, "host-%08" PRIx32, checksum(host, strlen(host)));
     journal->fd = -1;
+    sem_init(&journal->appended, 0, 0);
     BWS_FORMAT(journal->folder, "%s", folder);
     BWS_FORMAT(journal->path, "%s/%s.%" PRIx64 ".journal", folder, host, (uint64_t)start_unix_ns);
     return journal;
@@ -79,25 +91,63 @@ const char *bws_journal_path(const bws_journal *journal)
     return journal->path;
 }
 
+static void sync_data(bws_journal *journal)
+{
+    /* EINVAL means that the file system has no such thing. */
+    if (fdatasync(journal->fd) && errno != EINVAL)
+        journal->sync_error = errno;
+}
+
+static void *keep_syncing(void *argument)
+{
+    bws_journal *journal = argument;
+    char parent[PATH_MAX];
+    bws_sync_folder(journal->folder);
+    bws_sync_folder(BWS_FORMAT(parent, "%s/..", journal->folder)); /* the folder may be new too */
+    for (bool is_last = false; !is_last;) {
+        sem_wait(&journal->appended);
+        while (sem_trywait(&journal->appended) == 0)
+            continue;
+        is_last = journal->is_closing;
+        sync_data(journal);
+    }
+    return NULL;
+}
+
 int bws_journal_append(bws_journal *journal, bws_record_type type, const bws_buffer *payload,
                        bws_error *err)
 {
     bws_buffer record = {0};
     if (journal->fd < 0) {
-        bws_journal_encode_header(&record);
         mkdir(journal->folder, 0777);
         journal->fd = open(journal->path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
+        if (journal->fd < 0)
+            return bws_fail(err, "%s", strerror(errno));
+        journal->has_syncer = pthread_create(&journal->syncer, NULL, keep_syncing, journal) == 0;
+        bws_journal_encode_header(&record);
     }
     bws_journal_encode_record(&record, type, payload);
-    int rc = journal->fd < 0 || bws_write_all(journal->fd, record.at, record.count)
-                 ? bws_fail(err, "%s", strerror(errno))
-                 : 0;
+    int problem = bws_write_all(journal->fd, record.at, record.count) ? errno : journal->sync_error;
     free(record.at);
-    return rc;
+    if (journal->has_syncer)
+        sem_post(&journal->appended);
+    else
+        sync_data(journal);
+    return problem ? bws_fail(err, "%s", strerror(problem)) : 0;
 }
 
 void bws_journal_close(bws_journal *journal)
 {
+    if (journal && journal->has_syncer) {
+        journal->is_closing = true;
+        sem_post(&journal->appended);
+        int64_t until_ns = bws_wall_ns() + BWS_SECOND;
+        struct timespec until = {until_ns / BWS_SECOND, until_ns % BWS_SECOND};
+        if (pthread_timedjoin_np(journal->syncer, NULL, &until)) {
+            pthread_detach(journal->syncer); /* it still uses the journal */
+            return;
+        }
+    }
     if (journal && journal->fd >= 0)
         close(journal->fd);
     free(journal);
@@ -111,9 +161,10 @@ bool bws_is_journal(const char *path)
     if (fd >= 0)
         close(fd);
     const char *ending = strrchr(path, '.');
-    /* One that was cut off inside its first line is known by its name. */
-    return got >= 0 && strncmp(start, FAMILY, (size_t)got) == 0 &&
-           (got == (ssize_t)strlen(FAMILY) || (ending && !strcmp(ending, ".journal")));
+    /* A journal that was cut off, or zeroed by a crash, inside its first line is known by its name.
+     */
+    return got >= 0 && bws_starts_with(FAMILY, start) &&
+           (!strcmp(start, FAMILY) || (ending && !strcmp(ending, ".journal")));
 }
 
 static int apply_record(const char *body, size_t length, bws_survey *survey, bws_strings *expected,
@@ -134,7 +185,23 @@ static int apply_record(const char *body, size_t length, bws_survey *survey, bws
     }
 }
 
-/* Returns how many whole records there are, or -1. */
+/* The length of the record that starts there, or 0 if no sound head does. */
+static size_t length_at(const bws_buffer *bytes, size_t at)
+{
+    const char *head = bytes->at + at;
+    return get_word(head + 4) == checksum(head, 4) ? get_word(head) : 0;
+}
+
+static bool is_any_head_after(const bws_buffer *bytes, size_t at)
+{
+    while (++at + RECORD_HEAD_BYTES < bytes->count)
+        if (length_at(bytes, at))
+            return true;
+    return false;
+}
+
+/* Returns how many whole records there are, or -1. A crash can leave the end of the file cut off or
+ * zeroed from any byte on, so a bad record counts as damage only if another record follows it. */
 static int apply_records(const bws_buffer *bytes, bws_survey *survey, bws_strings *expected,
                          bool *finished, bws_error *err)
 {
@@ -142,18 +209,13 @@ static int apply_records(const bws_buffer *bytes, bws_survey *survey, bws_string
     for (size_t at = strlen(MAGIC), length; at + RECORD_HEAD_BYTES < bytes->count;
          at += RECORD_HEAD_BYTES + length, records++) {
         const char *head = bytes->at + at, *body = head + RECORD_HEAD_BYTES;
-        size_t left = bytes->count - at - RECORD_HEAD_BYTES;
-        length = get_word(head);
-        bool head_is_sound = length && get_word(head + 4) == checksum(head, 4);
-        bool is_whole =
-            head_is_sound && length <= left && get_word(head + 8) == checksum(body, length);
-        /* After a crash, a file system may give zeros for what it had not yet written. */
-        bool only_zeros =
-            !head_is_sound && !*head && memcmp(head, head + 1, left + RECORD_HEAD_BYTES - 1) == 0;
-        if (!is_whole && (only_zeros || (head_is_sound && length >= left)))
-            break;
-        if (!is_whole)
+        length = length_at(bytes, at);
+        bool is_whole = length && length <= bytes->count - at - RECORD_HEAD_BYTES &&
+                        get_word(head + 8) == checksum(body, length);
+        if (!is_whole && is_any_head_after(bytes, at))
             return bws_fail(err, "the record at byte %zu is damaged", at);
+        if (!is_whole)
+            break;
         if (apply_record(body, length, survey, expected, err))
             return -1;
         *finished |= *body == BWS_RECORD_FINISHED;
@@ -165,7 +227,8 @@ int bws_journal_decode(const bws_buffer *bytes, bws_survey **survey, bws_strings
                        bws_error *err)
 {
     *survey = NULL;
-    if (bytes->count && memcmp(bytes->at, MAGIC, BWS_MIN(bytes->count, strlen(MAGIC))) != 0)
+    size_t written = bytes->count ? strnlen(bytes->at, BWS_MIN(bytes->count, strlen(MAGIC))) : 0;
+    if (written && memcmp(bytes->at, MAGIC, written) != 0)
         return bws_fail(err, "it is not a journal, or is one of a newer format");
     bws_survey *part = bws_survey_create();
     bool finished = false;

@@ -173,6 +173,15 @@ int bws_check_folder(const char *path, bws_error *err)
     return 0;
 }
 
+void bws_sync_folder(const char *path)
+{
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+}
+
 static int publish(const destination *to, bool replace)
 {
     if (!replace) {
@@ -201,10 +210,6 @@ int bws_write_file(const char *path, const void *data, size_t bytes, bool replac
     unlink(to.temporary);
     if (problem)
         return bws_fail(err, "cannot write %s: %s", path, strerror(problem));
-    int folder = open(to.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
+    bws_sync_folder(to.folder);
     return 0;
 }

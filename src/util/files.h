@@ -28,6 +28,9 @@ int bws_check_output(const char *path, bool replace, bws_error *err);
 /* Makes the folder if need be, and checks that files can be written in it. */
 int bws_check_folder(const char *path, bws_error *err);
 
+/* Makes the names of new files in it survive a power cut, where the file system can. */
+void bws_sync_folder(const char *path);
+
 /* The file appears whole and synced, or not at all. Without `replace`, never over another;
  * with it, the file keeps the mode of the one that it replaces. */
 int bws_write_file(const char *path, const void *data, size_t bytes, bool replace, bws_error *err);

@@ -93,8 +93,8 @@ def test_a_torn_last_record_is_dropped(killed_job):
 
 
 def test_a_journal_torn_in_its_first_record_does_not_stop_the_others(killed_job):
-    for length in (0, 5, 60):
-        Path("b.journal").write_bytes(killed_job[1].read_bytes()[:length])
+    for length, zeros in [(0, 0), (5, 0), (60, 0), (0, 4096), (5, 4096), (60, 4096)]:
+        Path("b.journal").write_bytes(killed_job[1].read_bytes()[:length] + bytes(zeros))
         assert (
             "adds nothing"
             in bws("merge", "--force", "-o", "m.h5", killed_job[0], "b.journal").stderr
