@@ -14,7 +14,8 @@ static uint64_t add_row(uint64_t sum, const bws_measurement *row)
     return sum * 31 + figure;
 }
 
-/* The start alone does not do: imported runs may have none, and the parts of one job share it. */
+/* The start time alone is not enough: imported runs may have none, and the parts of one job share
+ * theirs. */
 bws_strings bws_host_keys(const bws_survey *survey)
 {
     bws_strings keys = {0};

@@ -6,9 +6,9 @@
 
 /* One for each pooled name. */
 typedef struct {
-    const char *other_form; /* NULL where the survey has none */
+    const char *other_form; /* with or without the domain; NULL if the survey has only this one */
     int32_t latest_run;
-    bool shares_a_run;
+    bool shares_a_run; /* with its other form, so the two are different hosts */
 } spelling;
 
 static bws_strings sorted_hosts(const bws_survey *survey, bool only_full_names)

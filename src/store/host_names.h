@@ -8,9 +8,9 @@
 /* Removes from `expected` the hosts that the survey has, under either form of their name. */
 void bws_drop_present_hosts(const bws_survey *survey, bws_strings *expected);
 
-/* Gives each such host the name that it has in its latest run, in every table. Names stay apart
- * where a short one fits several, and where one run has both. Runs must be numbered in time order,
- * and the survey must be sorted afterwards. */
+/* Gives a host with two names the one that it has in its latest run, in every table. The two names
+ * are kept if the short one fits several hosts, or if one run has both. Runs must be numbered in
+ * time order. Sort the survey afterwards. */
 void bws_unify_host_names(bws_survey *survey);
 
 #endif

@@ -8,16 +8,16 @@
 typedef struct {
     int64_t start_unix_ns;
     bool from_journals;
-    int32_t number;   /* until the end, runs are numbered as they come */
-    bws_names *hosts; /* of journals: those that have one */
+    int32_t number;   /* in the order of the inputs; number_in_time_order changes it */
+    bws_names *hosts; /* for a run made of journals: the hosts whose journal was added */
     bws_strings expected;
 } source;
 
 struct bws_merger {
     bws_survey *survey;
-    BWS_LIST(source) sources; /* as survey->runs */
-    bws_names *keys;          /* of each host's run so far */
-    bws_strings absent;       /* from the runs that were left out */
+    BWS_LIST(source) sources; /* one for each row of survey->runs */
+    bws_names *keys;          /* the bws_host_keys of all that was added */
+    bws_strings absent;       /* hosts that were absent from a run that was left out */
 };
 
 bws_merger *bws_merger_create(void)
@@ -38,8 +38,8 @@ static int32_t new_run(bws_merger *merger, const bws_run *run, bool from_journal
     return number;
 }
 
-/* Each run of `from` takes its number from `numbers`, where 0 leaves it out. Also leaves out the
- * tables that have a flag of `skipped`. */
+/* `numbers` gives each run of `from` its new number, or 0 to leave it out. Tables with any of the
+ * flags in `skipped` are left out too. */
 static void copy_rows(bws_survey *to, const bws_survey *from, unsigned skipped,
                       const int32_t *numbers)
 {
@@ -60,14 +60,15 @@ static void copy_rows(bws_survey *to, const bws_survey *from, unsigned skipped,
 }
 
 /* Returns whether the name is new to the pool. */
-static bool note(bws_names *names, const char *name)
+static bool add_name(bws_names *names, const char *name)
 {
     size_t before = bws_names_count(names);
     bws_intern(names, name);
     return bws_names_count(names) > before;
 }
 
-/* A run is new if any host that it reached is. */
+/* A run is left out only if an earlier input gave the same results for every host that took part.
+ */
 size_t bws_merge_survey(bws_merger *merger, const bws_survey *survey)
 {
     int32_t *numbers = bws_alloc(survey->runs.count, sizeof *numbers);
@@ -109,7 +110,7 @@ static source *job_of(bws_merger *merger, const bws_run *run)
 bool bws_merge_journal(bws_merger *merger, const bws_survey *part, const bws_strings *expected)
 {
     bws_strings keys = bws_host_keys(part);
-    bool is_new = note(merger->keys, keys.at[0]);
+    bool is_new = add_name(merger->keys, keys.at[0]);
     bws_strings_free(&keys);
     if (!is_new)
         return false;
@@ -119,7 +120,7 @@ bool bws_merge_journal(bws_merger *merger, const bws_survey *part, const bws_str
         new_run(merger, part->runs.at, true);
         job = &merger->sources.at[merger->sources.count - 1];
     }
-    if (!note(job->hosts, part->hosts.at->name))
+    if (!add_name(job->hosts, part->hosts.at->name))
         return false;
     copy_rows(merger->survey, part, is_first ? 0 : BWS_TABLE_PER_RUN, &job->number);
     BWS_EACH (name, *expected)
@@ -127,25 +128,27 @@ bool bws_merge_journal(bws_merger *merger, const bws_survey *part, const bws_str
     return true;
 }
 
-/* A host whose journal was left out, because the job's file has it, is not missing. */
-static void note_filed_hosts(const bws_survey *survey, const source *job)
+/* A journal is left out if the job's own file was merged too. Count the hosts of that file as
+ * present, so that they are not reported to have left no journal. */
+static void add_hosts_of_own_file(const bws_survey *survey, const source *job)
 {
     for (size_t i = 0; job->expected.count && i < survey->hosts.count; i++)
         if (survey->runs.at[survey->hosts.at[i].run - 1].start_unix_ns == job->start_unix_ns)
-            note(job->hosts, survey->hosts.at[i].name);
+            add_name(job->hosts, survey->hosts.at[i].name);
 }
 
 static void add_missing(bws_survey *survey, bws_names *present, const bws_strings *expected,
                         int32_t run, const char *reason)
 {
     BWS_EACH (name, *expected)
-        if (note(present, *name)) {
+        if (add_name(present, *name)) {
             bws_survey_add_absent_host(survey, *name, reason)->run = run;
             survey->runs.at[run - 1].complete = 0;
         }
 }
 
-/* An unknown start comes first. A job's own file knows more than its journals, so it comes last. */
+/* By start time, with an unknown start first. A job's own file holds more than its journals, so it
+ * sorts after them and counts as the later run. */
 static int compare_sources(const void *a, const void *b)
 {
     const source *x = a, *y = b;
@@ -175,7 +178,7 @@ bws_survey *bws_merger_finish(bws_merger *merger, const bws_strings *expected, b
     bws_survey *survey = merger->survey;
     bws_sort(merger->sources.at, merger->sources.count, sizeof(source), compare_sources);
     BWS_EACH (job, merger->sources) {
-        note_filed_hosts(survey, job);
+        add_hosts_of_own_file(survey, job);
         add_missing(survey, job->hosts, &job->expected, job->number, "it left no journal");
         bws_names_destroy(job->hosts);
         bws_strings_free(&job->expected);

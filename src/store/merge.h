@@ -1,5 +1,5 @@
-/* Surveys and journals as one survey. Each survey's runs stay runs of their own; the journals of
- * one job become one run. Runs are numbered from 1 in time order. */
+/* Merges surveys and journals into one survey. Each survey's runs stay runs of their own; the
+ * journals of one job become one run. Runs are numbered from 1 in time order. */
 #ifndef BWS_STORE_MERGE_H
 #define BWS_STORE_MERGE_H
 
@@ -10,15 +10,16 @@ typedef struct bws_merger bws_merger;
 
 bws_merger *bws_merger_create(void);
 
-/* Both copy from a survey that has been validated, and leave out what an earlier input has given.
- * This returns how many runs it left out. */
+/* Copies the runs of a validated survey, except those that an earlier input gave. Returns how many
+ * it left out. */
 size_t bws_merge_survey(bws_merger *merger, const bws_survey *survey);
-/* `expected` lists the job's hosts, where this journal was the root's. Add journals after surveys:
- * a job's own file knows more than they do. Returns whether the journal was new. */
+/* Copies a decoded journal, and returns true, unless an earlier input gave the same. Add journals
+ * after surveys, since a job's own file holds more. For the root's journal, `expected` lists the
+ * job's hosts. */
 bool bws_merge_journal(bws_merger *merger, const bws_survey *part, const bws_strings *expected);
 
-/* Destroys the merger. A host of `expected` that is in no input is missing from the latest run.
- * NULL where nothing was added. */
+/* Destroys the merger. A host of `expected` that is in no input is recorded as missing from
+ * the latest run. Returns NULL if nothing was added. */
 bws_survey *bws_merger_finish(bws_merger *merger, const bws_strings *expected, bws_error *err);
 
 /* A new survey of the measurements marked in `is_kept`, without their samples, and of the devices,

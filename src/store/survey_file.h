@@ -8,11 +8,11 @@
 
 #define BWS_FORMAT_VERSION 1
 
-/* Dropping them once they are written makes room for the rest of the file. */
+/* The samples are written first. Freeing them then makes room for the rest of the file. */
 typedef enum { BWS_KEEP_SAMPLES, BWS_DROP_SAMPLES } bws_samples_after;
 
-/* The file's bytes, for bws_write_file. HDF5 never touches the disk, so its locking and its
- * behaviour on a full disk do not matter. Sorts the survey. */
+/* Builds the file in `image`, for bws_write_file. HDF5 never touches the disk, so its locking and
+ * its behaviour on a full disk do not matter. Sorts the survey. */
 int bws_survey_encode(bws_survey *survey, bws_samples_after after, bws_buffer *image,
                       bws_error *err);
 
@@ -23,8 +23,8 @@ typedef enum {
     BWS_EVERY_TABLE = BWS_WITH_SAMPLES | BWS_WITH_PLOT_TABLES
 } bws_read_depth;
 
-/* Sorted and validated, or NULL. With a `digest`, the file is read into memory once, and those
- * bytes are both hashed and decoded. It is a guarded call. */
+/* Returns the survey sorted and validated, or NULL. With a `digest`, the file is read into memory
+ * once, and those bytes are both hashed and decoded. Lack of memory is an error, not an exit. */
 bws_survey *bws_survey_read(const char *path, bws_read_depth depth, bws_digest *digest,
                             bws_error *err);
 

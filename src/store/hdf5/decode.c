@@ -1,4 +1,4 @@
-/* A survey from its file. The dense arrays are derived, so only the tables are read. */
+/* Reads a survey from its file. The dense arrays are derived, so only the tables are read. */
 #include "store/hdf5/decode.h"
 
 #include <inttypes.h>
@@ -13,7 +13,7 @@
 
 typedef struct {
     bws_h5_column stored;
-    BWS_LIST(const char *) names; /* where text is stored as an index */
+    BWS_LIST(const char *) names; /* what its indexes refer to, if it stores text that way */
     bws_cell_block *cells;        /* NULL where the file lacks the column */
     bool has_values;
 } column_reader;
@@ -26,12 +26,11 @@ static int open_column(const bws_h5_reader *in, bws_table_id table, size_t posit
     char path[96];
     BWS_FORMAT(path, "/%s/%s", layout->name, column->name);
     /* A column that was added after the file was written is unknown. */
-    if (position >= layout->required_count && !bws_h5_exists(in, path))
+    if (position >= layout->required_count && bws_h5_is_absent(in, path))
         return 0;
     if (bws_h5_open_column(in, path, &reader->stored, err))
         return -1;
-    /* The writer leaves out the chunks of a column in which nothing is known. */
-    reader->has_values = bws_column_has_text(column) || H5Dget_storage_size(reader->stored.dataset);
+    reader->has_values = bws_column_has_text(column) || !reader->stored.is_unwritten;
     reader->cells = bws_alloc(1, sizeof *reader->cells);
     bws_phrase names_path = bws_h5_names_path(table, column);
     if (!*names_path.text)
@@ -85,8 +84,8 @@ static int read_cells(const bws_h5_reader *in, const column_reader *reader,
     return 0;
 }
 
-/* `rows` begins with that of the cell `first`. Returns the first cell that the column cannot hold,
- * or else `end`. */
+/* Copies cells `first` to `end` into consecutive rows, starting at `rows`. Returns the first cell
+ * whose value the column cannot hold, or `end`. */
 static size_t store_cells(const bws_cell_block *block, const bws_column *column, size_t first,
                           size_t end, char *rows, size_t row_bytes)
 {
@@ -101,7 +100,7 @@ static size_t store_cells(const bws_cell_block *block, const bws_column *column,
 }
 
 typedef struct {
-    bws_any_row room[TILE_ROWS]; /* in which a table's rows lie with no gaps */
+    bws_any_row room[TILE_ROWS]; /* used as an array of the table's own row type */
     int64_t last_owner;
     bws_sample last;
 } row_tile;
@@ -131,6 +130,7 @@ static int add_tile(bws_survey *survey, bws_table_id table, row_tile *tile, size
 {
     const bws_table *layout = &bws_tables[table];
     const char *row = (const char *)tile->room;
+    /* Stops early in a small file that claims millions of rows, all of them fill values. */
     if (table != BWS_SAMPLES && count > 1 &&
         memcmp(row, row + layout->row_bytes, layout->row_bytes) == 0)
         return bws_fail(err, "the %s table holds a row twice", layout->name);
@@ -148,7 +148,7 @@ static int read_block(const bws_h5_reader *in, bws_survey *survey, bws_table_id 
     const bws_table *layout = &bws_tables[table];
     size_t count = BWS_MIN(BWS_CHUNK_ROWS, readers[0].stored.rows - start);
     for (size_t c = 0; c < layout->column_count; c++)
-        /* A column with no values has its first block read all the same, to check it. */
+        /* Read the first block even of a column with no values, which checks its type. */
         if (readers[c].cells && (readers[c].has_values || !start) &&
             read_cells(in, &readers[c], &layout->columns[c], start, count, err))
             return -1;
@@ -180,7 +180,7 @@ static int read_table(const bws_h5_reader *in, bws_survey *survey, bws_table_id 
     char path[96];
     if ((layout->flags & BWS_TABLE_FOR_PLOTS && !(depth & BWS_WITH_PLOT_TABLES)) ||
         (!(layout->flags & BWS_TABLE_REQUIRED) &&
-         !bws_h5_exists(in, BWS_FORMAT(path, "/%s", layout->name))))
+         bws_h5_is_absent(in, BWS_FORMAT(path, "/%s", layout->name))))
         return 0;
     size_t columns = layout->column_count;
     column_reader *readers = bws_alloc(columns, sizeof *readers);
@@ -195,7 +195,7 @@ static int read_table(const bws_h5_reader *in, bws_survey *survey, bws_table_id 
     }
     if (!rc && table != BWS_SAMPLES && first->rows > MAX_ROWS)
         rc = bws_fail(err, "/%s has more than %d rows", layout->name, MAX_ROWS);
-    /* Memory is taken a block at a time, as the rows turn out to be real. */
+    /* Memory grows block by block, so a false row count cannot claim much of it. */
     size_t rows = table != BWS_SAMPLES || depth & BWS_WITH_SAMPLES ? first->rows : 0;
     for (size_t start = 0; !rc && start < rows; start += BWS_CHUNK_ROWS)
         rc = read_block(in, survey, table, readers, start, tile, err);
@@ -210,7 +210,9 @@ static int read_table(const bws_h5_reader *in, bws_survey *survey, bws_table_id 
 
 int bws_h5_decode(const bws_h5_reader *in, bws_survey *survey, bws_read_depth depth, bws_error *err)
 {
-    int64_t version = bws_h5_root_count(in, "format_version");
+    int64_t version = 0, complete = 1;
+    if (bws_h5_read_attribute(in->file, "format_version", &version))
+        return bws_fail(err, "its format_version is damaged");
     if (version < 1)
         return bws_fail_as(err, BWS_ERROR_NOT_A_SURVEY,
                            "it is an HDF5 file, but not a survey: it has no format_version");
@@ -219,6 +221,8 @@ int bws_h5_decode(const bws_h5_reader *in, bws_survey *survey, bws_read_depth de
                            "it has the newer format version %" PRId64
                            ", and this bwsurvey reads up to %d",
                            version, BWS_FORMAT_VERSION);
+    if (bws_h5_read_attribute(in->file, "complete", &complete))
+        return bws_fail(err, "its attribute 'complete' is damaged");
     row_tile *tile = bws_alloc(1, sizeof *tile);
     int rc = 0;
     for (bws_table_id table = 0; !rc && table < BWS_FILE_TABLES; table++)
@@ -226,7 +230,7 @@ int bws_h5_decode(const bws_h5_reader *in, bws_survey *survey, bws_read_depth de
     free(tile);
     if (rc || bws_survey_validate(survey, err))
         return -1;
-    if (bws_h5_root_count(in, "complete") == 0 && bws_survey_is_complete(survey))
+    if (!complete && bws_survey_is_complete(survey))
         survey->runs.at[survey->runs.count - 1].complete = 0;
     return 0;
 }

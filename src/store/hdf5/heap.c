@@ -21,9 +21,11 @@ typedef struct {
 typedef struct {
     uint64_t address; /* of its collection */
     size_t at, length;
+    bool is_used; /* each string has one reference, so a second one is damaged */
 } object;
 
-/* A conversion that changes nothing, and that declines every type but ours. */
+/* A type conversion for HDF5 that leaves the stored references as they are. It accepts only our
+ * opaque type as its target, so other users of HDF5 in the process are not affected. */
 static herr_t keep_references(hid_t from, hid_t to, H5T_cdata_t *call, size_t count, size_t stride,
                               size_t background_stride, void *values, void *background,
                               hid_t transfer)
@@ -38,18 +40,19 @@ static herr_t keep_references(hid_t from, hid_t to, H5T_cdata_t *call, size_t co
     return is_ours ? 0 : -1;
 }
 
-void bws_h5_heap_open(bws_h5_heap *heap, hid_t file, size_t file_bytes)
+int bws_h5_heap_open(bws_h5_heap *heap, hid_t file, size_t file_bytes)
 {
     hid_t creation = H5Fget_create_plist(file), text = H5Tcopy(H5T_C_S1);
-    H5Pget_sizes(creation, &heap->address_bytes, &heap->length_bytes);
-    H5Pget_userblock(creation, &heap->base);
+    bool failed = H5Pget_sizes(creation, &heap->address_bytes, &heap->length_bytes) < 0 ||
+                  H5Pget_userblock(creation, &heap->base) < 0;
     heap->file_bytes = file_bytes;
     heap->reference_type = H5Tcreate(H5T_OPAQUE, 4 + heap->address_bytes + 4);
-    H5Tset_tag(heap->reference_type, TAG);
-    H5Tset_size(text, H5T_VARIABLE);
-    H5Tregister(H5T_PERS_SOFT, TAG, text, heap->reference_type, keep_references);
+    failed = failed || H5Tset_tag(heap->reference_type, TAG) < 0 ||
+             H5Tset_size(text, H5T_VARIABLE) < 0 ||
+             H5Tregister(H5T_PERS_SOFT, TAG, text, heap->reference_type, keep_references) < 0;
     H5Tclose(text);
     H5Pclose(creation);
+    return failed ? -1 : 0;
 }
 
 void bws_h5_heap_close(const bws_h5_heap *heap)
@@ -129,10 +132,11 @@ int bws_h5_heap_texts(const bws_h5_heap *heap, const char *references, size_t co
         if (!each->address || each->index >= MAX_OBJECTS ||
             (!is_loaded && read_collection(heap, each->address, &bytes, objects)))
             break;
-        const object *found = &objects[each->index];
+        object *found = &objects[each->index];
         if (!bytes.at || found->address != each->address || found->length != each->length ||
-            memchr(bytes.at + found->at, '\0', found->length))
+            found->is_used || memchr(bytes.at + found->at, '\0', found->length))
             break;
+        found->is_used = true;
         texts[each->row] = bws_intern_bytes(names, bytes.at + found->at, found->length);
     }
     int rc = each < sorted + count ? -1 : 0;

@@ -15,11 +15,11 @@ typedef struct {
     hsize_t base; /* where addresses count from */
 } bws_h5_heap;
 
-/* Fills what follows `fd`. */
-void bws_h5_heap_open(bws_h5_heap *heap, hid_t file, size_t file_bytes);
+/* The caller sets `image` or `fd`, and closes the heap even if this fails. */
+int bws_h5_heap_open(bws_h5_heap *heap, hid_t file, size_t file_bytes);
 void bws_h5_heap_close(const bws_h5_heap *heap);
 
-/* Pools the string of each reference. Returns -1 where one is damaged. */
+/* Adds the string of each reference to the pool. Returns -1 where one is damaged. */
 int bws_h5_heap_texts(const bws_h5_heap *heap, const char *references, size_t count,
                       bws_names *names, const char **texts);
 

@@ -1,4 +1,4 @@
-/* Making the file in memory. */
+/* Builds the file in memory. */
 #include "store/hdf5/write.h"
 
 /* HDF5 builds the file in the caller's buffer, and leaves it there when it closes. A copy from

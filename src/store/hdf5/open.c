@@ -1,4 +1,5 @@
-/* Opening a file that may be anything, and leaving HDF5 as the caller had it. */
+/* Opens a file that may be damaged or foreign, and leaves HDF5's settings as the caller had them.
+ */
 #include <errno.h>
 #include <hdf5_hl.h>
 #include <pthread.h>
@@ -11,8 +12,8 @@
 #include "util/files.h"
 #include "util/guard.h"
 
-/* Locks fail on many Lustre and NFS mounts, and a survey is never changed in place. An HDF5 that
- * cannot be told so gets the file from memory. */
+/* Locks fail on many Lustre and NFS mounts, and a survey is never changed in place. Older
+ * versions of HDF5 cannot turn locking off, so for them the file is read into memory first. */
 #define CAN_SKIP_LOCKS (H5_VERSION_GE(1, 12, 1) || (H5_VERS_MINOR == 10 && H5_VERS_RELEASE >= 7))
 
 typedef struct {
@@ -54,12 +55,13 @@ static int load_image(void *context, bws_error *err)
 static hid_t open_on_disk(const char *path, int *fd)
 {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    /* With the default driver, HDF5 would join this to the caller's own handle on the file. */
-    H5Pset_fapl_stdio(access);
+    /* With the default driver, HDF5 would share state with a handle that the calling program has
+     * on the same file. */
+    bool failed = H5Pset_fapl_stdio(access) < 0;
 #if CAN_SKIP_LOCKS
-    H5Pset_file_locking(access, false, true);
+    failed |= H5Pset_file_locking(access, false, true) < 0;
 #endif
-    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    hid_t file = failed ? -1 : H5Fopen(path, H5F_ACC_RDONLY, access);
     void *stream;
     *fd = H5Fget_vfd_handle(file, access, &stream) < 0 ? -1 : fileno(*(FILE **)stream);
     H5Pclose(access);
@@ -86,15 +88,16 @@ static int read_file(reading *job, bws_error *err)
                                            H5LT_FILE_IMAGE_DONT_COPY | H5LT_FILE_IMAGE_DONT_RELEASE)
                      : open_on_disk(job->path, &job->in.heap.fd);
     if (file < 0)
-        return H5Fis_hdf5(job->path) > 0
+        return H5Fis_hdf5(job->path) != 0
                    ? bws_fail(err, "it is truncated or damaged")
                    : bws_fail_as(err, BWS_ERROR_NOT_A_SURVEY,
                                  "it is not an HDF5 file; import reads CSV, and merge reads "
                                  "journals");
     job->in.file = file;
-    bws_h5_heap_open(&job->in.heap, file, job->in.file_bytes);
-    int rc = bws_guarded(decode, job, err);
-    /* Those that were open when memory ran out. */
+    int rc = bws_h5_heap_open(&job->in.heap, file, job->in.file_bytes)
+                 ? bws_fail(err, "its header is damaged")
+                 : bws_guarded(decode, job, err);
+    /* If memory ran out, decoding stopped with datasets still open. */
     for (hid_t dataset; H5Fget_obj_ids(file, H5F_OBJ_DATASET | H5F_OBJ_LOCAL, 1, &dataset) > 0;)
         if (H5Dclose(dataset) < 0)
             break;
@@ -103,7 +106,7 @@ static int read_file(reading *job, bws_error *err)
     return rc;
 }
 
-/* HDF5 leaks where a checksum is wrong, and would print a page about that as the process exits. */
+/* After a wrong checksum HDF5 leaks objects, and would print a long report of them at exit. */
 static void silence_hdf5(void)
 {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
@@ -111,7 +114,7 @@ static void silence_hdf5(void)
 
 static int read_quietly(reading *job, bws_error *err)
 {
-    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER; /* most HDF5 builds need it */
+    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER; /* HDF5 is not thread-safe */
     static bool exits_silently;
     int rc;
     pthread_mutex_lock(&one_at_a_time);

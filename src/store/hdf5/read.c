@@ -2,27 +2,32 @@
 
 #include <string.h>
 
-#include "util/text.h"
+#include "store/hdf5/layout.h"
 
-/* Even a fleet of identical hosts needs more than this for each row, over all its columns. */
+/* Even a survey of identical hosts does not compress to fewer bytes than this allows. */
 #define MAX_ROWS_PER_BYTE 8
 #define MAX_CHUNK_ROWS (1 << 22)
 #define CHECKSUM_BYTES 4
 #define MAX_TEXT_BYTES (4 << 20)
 
+bool bws_h5_is_absent(const bws_h5_reader *in, const char *path)
+{
+    return H5Lexists(in->file, path, H5P_DEFAULT) == 0;
+}
+
 static bool is_hard_link(hid_t file, const char *path)
 {
     H5L_info_t link;
-    return H5Lexists(file, path, H5P_DEFAULT) > 0 &&
-           H5Lget_info(file, path, &link, H5P_DEFAULT) >= 0 && link.type == H5L_TYPE_HARD;
+    return H5Lget_info(file, path, &link, H5P_DEFAULT) >= 0 && link.type == H5L_TYPE_HARD;
 }
 
-/* Other kinds of link could lead to another file. */
-bool bws_h5_exists(const bws_h5_reader *in, const char *path)
+/* Follows only hard links, since other kinds could lead to another file. */
+static hid_t open_dataset(hid_t file, const char *path)
 {
     char group[96];
     BWS_FORMAT(group, "%.*s", (int)(strrchr(path, '/') - path), path);
-    return (!*group || is_hard_link(in->file, group)) && is_hard_link(in->file, path);
+    bool is_here = (!*group || is_hard_link(file, group)) && is_hard_link(file, path);
+    return is_here ? H5Dopen2(file, path, H5P_DEFAULT) : -1;
 }
 
 static bool is_stored_plainly(hid_t dataset, size_t *checksummed_chunk_rows)
@@ -30,13 +35,67 @@ static bool is_stored_plainly(hid_t dataset, size_t *checksummed_chunk_rows)
     hid_t creation = H5Dget_create_plist(dataset);
     H5D_layout_t layout = H5Pget_layout(creation);
     hsize_t chunk = 0;
-    bool plain = layout >= 0 && layout != H5D_VIRTUAL && H5Pget_external_count(creation) == 0 &&
+    int filters = H5Pget_nfilters(creation);
+    bool plain = layout >= 0 && layout != H5D_VIRTUAL && filters >= 0 &&
+                 H5Pget_external_count(creation) == 0 &&
                  (layout != H5D_CHUNKED ||
                   (H5Pget_chunk(creation, 1, &chunk) == 1 && chunk <= MAX_CHUNK_ROWS));
-    if (H5Pget_filter_by_id2(creation, H5Z_FILTER_FLETCHER32, NULL, NULL, NULL, 0, NULL, NULL) >= 0)
-        *checksummed_chunk_rows = chunk;
+    for (unsigned i = 0; plain && i < (unsigned)filters; i++) {
+        H5Z_filter_t filter = H5Pget_filter2(creation, i, NULL, NULL, NULL, 0, NULL, NULL);
+        if (filter == H5Z_FILTER_FLETCHER32)
+            *checksummed_chunk_rows = chunk;
+        plain = filter >= 0;
+    }
     H5Pclose(creation);
     return plain;
+}
+
+/* HDF5 makes a dataset's index when the first chunk is written. False after an error. */
+static bool lacks_index(hid_t dataset)
+{
+#if H5_VERSION_GE(1, 12, 0)
+    H5O_native_info_t info;
+    herr_t rc = H5Oget_native_info(dataset, &info, H5O_NATIVE_INFO_META_SIZE);
+#else
+    H5O_info_t info;
+    herr_t rc = H5Oget_info(dataset, &info);
+#endif
+    return rc >= 0 && info.meta_size.obj.index_size == 0;
+}
+
+static bool has_every_filter(hid_t dataset, hsize_t row, size_t bytes, bws_buffer *room)
+{
+    uint32_t skipped = 0;
+    BWS_RESERVE(*room, bytes);
+#if H5_VERSION_GE(2, 0, 0)
+    herr_t rc = H5Dread_chunk2(dataset, H5P_DEFAULT, &row, &skipped, room->at, &bytes);
+#else
+    herr_t rc = H5Dread_chunk(dataset, H5P_DEFAULT, &row, &skipped, room->at);
+#endif
+    return rc >= 0 && !skipped;
+}
+
+/* The index of a column's chunks has no checksum. Damage there could hide a chunk, or make HDF5
+ * skip a filter and then read past the chunk's end. HDF5 fails alike for a chunk that was left out
+ * and for one that is lost, so the chunks found must add up to the column's bytes and rows. */
+static bool has_sound_index(const bws_h5_column *column)
+{
+    hid_t dataset = column->dataset;
+    hsize_t stored_bytes = H5Dget_storage_size(dataset), found_bytes = 0;
+    int64_t stored_rows = 0, found_rows = 0;
+    bws_buffer room = {0};
+    bool sound = stored_bytes && bws_h5_read_attribute(dataset, BWS_STORED_ROWS, &stored_rows) == 0;
+    for (hsize_t row = 0; sound && row < column->rows; row += column->checksummed_chunk_rows) {
+        hsize_t bytes = 0;
+        if (H5Dget_chunk_storage_size(dataset, &row, &bytes) < 0 || !bytes)
+            continue;
+        sound = bytes > CHECKSUM_BYTES && bytes <= column->file_bytes &&
+                has_every_filter(dataset, row, bytes, &room);
+        found_bytes += bytes;
+        found_rows += (int64_t)BWS_MIN(column->checksummed_chunk_rows, column->rows - row);
+    }
+    free(room.at);
+    return sound && found_bytes == stored_bytes && found_rows >= stored_rows;
 }
 
 int bws_h5_open_column(const bws_h5_reader *in, const char *path, bws_h5_column *column,
@@ -44,7 +103,7 @@ int bws_h5_open_column(const bws_h5_reader *in, const char *path, bws_h5_column 
 {
     *column = (bws_h5_column){.file_bytes = in->file_bytes};
     BWS_FORMAT(column->path, "%s", path);
-    hid_t dataset = bws_h5_exists(in, path) ? H5Dopen2(in->file, path, H5P_DEFAULT) : -1;
+    hid_t dataset = open_dataset(in->file, path);
     if (dataset < 0)
         return bws_fail(err, "%s is missing or damaged", path);
     column->dataset = dataset;
@@ -61,6 +120,7 @@ int bws_h5_open_column(const bws_h5_reader *in, const char *path, bws_h5_column 
     if (rows / (column->holds == H5T_STRING ? 1 : MAX_ROWS_PER_BYTE) > in->file_bytes)
         return bws_fail(err, "%s claims %llu rows, more than a file of this size holds", path,
                         (unsigned long long)rows);
+    column->is_unwritten = column->checksummed_chunk_rows && lacks_index(dataset);
     return 0;
 }
 
@@ -71,53 +131,19 @@ void bws_h5_close_column(bws_h5_column *column)
     column->dataset = 0;
 }
 
-static bool has_index(hid_t dataset)
-{
-#if H5_VERSION_GE(1, 12, 0)
-    H5O_native_info_t info;
-    herr_t rc = H5Oget_native_info(dataset, &info, H5O_NATIVE_INFO_META_SIZE);
-#else
-    H5O_info_t info;
-    herr_t rc = H5Oget_info(dataset, &info);
-#endif
-    return rc < 0 || info.meta_size.obj.index_size > 0;
-}
-
-/* The index of a column's chunks has no checksum. Damage there could hide a chunk, or have HDF5
- * skip a filter and then read past the chunk's end. */
-static bool has_sound_index(const bws_h5_column *column)
-{
-    hid_t dataset = column->dataset;
-    hsize_t unseen = H5Dget_storage_size(dataset);
-    bws_buffer chunk = {0};
-    bool sound = unseen || !has_index(dataset); /* it is made with the first chunk */
-    for (hsize_t row = 0; sound && row < column->rows; row += column->checksummed_chunk_rows) {
-        hsize_t bytes = 0;
-        uint32_t skipped_filters = 0;
-        if (H5Dget_chunk_storage_size(dataset, &row, &bytes) < 0 || !bytes)
-            continue; /* one with no known value is not written */
-        sound = bytes > CHECKSUM_BYTES && bytes <= column->file_bytes &&
-                H5Dread_chunk(dataset, H5P_DEFAULT, &row, &skipped_filters,
-                              BWS_RESERVE(chunk, bytes)) >= 0 &&
-                !skipped_filters;
-        unseen -= bytes;
-    }
-    free(chunk.at);
-    return sound && !unseen;
-}
-
 static int read_block(const bws_h5_column *column, hid_t type, hsize_t start, hsize_t count,
                       void *values, bws_error *err)
 {
     if (!count)
         return 0;
-    if (!start && column->checksummed_chunk_rows && !has_sound_index(column))
+    if (!start && column->checksummed_chunk_rows && !column->is_unwritten &&
+        !has_sound_index(column))
         return bws_fail(err, "%s is damaged", column->path);
     hid_t in_file = H5Dget_space(column->dataset), in_memory = H5Screate_simple(1, &count, NULL);
-    /* HDF5 clears its conversion buffer for each read, and the default one has a megabyte. */
+    /* HDF5 clears its conversion buffer for each read, so use a smaller one than its 1 MiB. */
     hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
-    H5Pset_buffer(transfer, (size_t)32 << 10, NULL, NULL);
-    bool read = H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &start, NULL, &count, NULL) >= 0 &&
+    bool read = H5Pset_buffer(transfer, (size_t)32 << 10, NULL, NULL) >= 0 &&
+                H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &start, NULL, &count, NULL) >= 0 &&
                 H5Dread(column->dataset, type, in_memory, in_file, transfer, values) >= 0;
     H5Pclose(transfer);
     H5Sclose(in_memory);
@@ -160,14 +186,14 @@ int bws_h5_read_texts(const bws_h5_reader *in, const bws_h5_column *column, size
     return rc;
 }
 
-int64_t bws_h5_root_count(const bws_h5_reader *in, const char *name)
+int bws_h5_read_attribute(hid_t object, const char *name, int64_t *value)
 {
-    int64_t value = -1;
-    hid_t attribute = H5Aopen(in->file, name, H5P_DEFAULT), space = H5Aget_space(attribute);
-    if (H5Sget_simple_extent_npoints(space) != 1 ||
-        H5Aread(attribute, H5T_NATIVE_INT64, &value) < 0)
-        value = -1;
+    if (H5Aexists(object, name) == 0)
+        return 0;
+    hid_t attribute = H5Aopen(object, name, H5P_DEFAULT), space = H5Aget_space(attribute);
+    bool read = H5Sget_simple_extent_npoints(space) == 1 &&
+                H5Aread(attribute, H5T_NATIVE_INT64, value) >= 0;
     H5Sclose(space);
     H5Aclose(attribute);
-    return value;
+    return read ? 0 : -1;
 }

@@ -17,28 +17,33 @@ typedef struct {
 typedef struct {
     hid_t dataset; /* 0 where it is not open */
     size_t rows, file_bytes;
-    size_t checksummed_chunk_rows; /* 0 where it has no such chunks */
+    size_t checksummed_chunk_rows; /* 0 unless it is stored in chunks with checksums */
+    bool is_unwritten;             /* none of those chunks exists, so every value is unknown */
     H5T_class_t holds;
     char path[96];
 } bws_h5_column;
 
-bool bws_h5_exists(const bws_h5_reader *in, const char *path);
+/* True only if HDF5 says that there is no such link. After an error it is false, so that the caller
+ * goes on to open the path, and reports the damage. */
+bool bws_h5_is_absent(const bws_h5_reader *in, const char *path);
 
-/* Refuses another shape, data kept outside the file, and more rows than the file could hold. */
+/* Refuses a dataset that is not one-dimensional, keeps its data outside the file, or claims more
+ * rows than the file could hold. Close the column even then. */
 int bws_h5_open_column(const bws_h5_reader *in, const char *path, bws_h5_column *column,
                        bws_error *err);
 void bws_h5_close_column(bws_h5_column *column);
 
-/* A column is read from its first row on, which is when the index of its chunks is checked. */
+/* Read a column from its first row on: the read of row 0 checks the index of its chunks. */
 int bws_h5_read_counts(const bws_h5_column *column, size_t start, size_t count, int64_t *values,
                        bws_error *err);
 int bws_h5_read_reals(const bws_h5_column *column, size_t start, size_t count, double *values,
                       bws_error *err);
-/* Pooled in the reader's names. */
+/* Adds the texts to the reader's pool of names. */
 int bws_h5_read_texts(const bws_h5_reader *in, const bws_h5_column *column, size_t start,
                       size_t count, const char **values, bws_error *err);
 
-/* -1 where the root has no such attribute, or it is not one whole number. */
-int64_t bws_h5_root_count(const bws_h5_reader *in, const char *name);
+/* Leaves `value` alone if there is no such attribute. Returns -1 if it is not one whole number, or
+ * cannot be read. */
+int bws_h5_read_attribute(hid_t object, const char *name, int64_t *value);
 
 #endif

@@ -8,10 +8,18 @@
 
 typedef struct {
     const bws_survey *survey;
+    const bws_h5_axes *axes;
     bws_table_id id;
     hsize_t rows;
-    hid_t group, row_scale;
+    hid_t names_group, group, row_scale;
 } table_writer;
+
+typedef struct {
+    const bws_column *column;
+    hid_t dataset;
+    bws_h5_axis axis; /* all zero unless its text is stored as indexes */
+    int64_t stored_rows;
+} column_writer;
 
 /* Writes the column's distinct texts, or its choices, as a dimension scale. */
 static bws_h5_axis write_axis(bws_h5_writer *out, hid_t parent, const char *name,
@@ -54,60 +62,6 @@ static hid_t add_column(bws_h5_writer *out, const table_writer *table, bws_h5_da
     return bws_h5_dataset(out, table->group, &spec);
 }
 
-/* Takes the next `count` rows. Text becomes an index where there is an `axis`. Returns whether any
- * of the values is known. */
-static bool gather_cells(bws_row_walk *rows, const bws_column *column, const bws_h5_axis *axis,
-                         size_t count, bws_cell_block *cells)
-{
-    bool is_any_known = false;
-    for (size_t i = 0; i < count; i++) {
-        const void *row = bws_next_row(rows);
-        if (column->type == BWS_COLUMN_REAL)
-            cells->reals[i] = bws_cell_real(row, column);
-        else if (bws_column_has_text(column) && !axis)
-            cells->texts[i] = bws_cell_text(row, column);
-        else if (axis && column->type == BWS_COLUMN_TEXT)
-            cells->counts[i] = axis->index_of[bws_name_id(bws_cell_text(row, column))];
-        else
-            cells->counts[i] = bws_cell_count(row, column);
-        is_any_known |=
-            column->type == BWS_COLUMN_REAL ? !isnan(cells->reals[i]) : cells->counts[i] != -1;
-    }
-    return is_any_known;
-}
-
-/* Leaves out each chunk in which nothing is known, and closes the dataset. */
-static void write_cells(bws_h5_writer *out, const table_writer *table, const bws_column *column,
-                        const bws_h5_axis *axis, hid_t dataset)
-{
-    hid_t type = bws_column_has_text(column) && !axis ? out->text_type
-                 : column->type == BWS_COLUMN_REAL    ? H5T_NATIVE_DOUBLE
-                                                      : H5T_NATIVE_INT64;
-    bws_cell_block *cells = bws_alloc(1, sizeof *cells);
-    bws_row_walk rows = bws_walk_rows(table->survey, table->id, 0);
-    int64_t stored_rows = 0;
-    for (hsize_t start = 0; start < table->rows; start += BWS_CHUNK_ROWS) {
-        hsize_t count = BWS_MIN(BWS_CHUNK_ROWS, table->rows - start);
-        if (!gather_cells(&rows, column, axis, count, cells))
-            continue;
-        bws_h5_write_block(out, dataset, type, 1, &start, &count, cells);
-        stored_rows += (int64_t)count;
-    }
-    if (table->rows > BWS_CHUNK_ROWS && type != out->text_type)
-        bws_h5_count_attribute(out, dataset, BWS_STORED_ROWS, stored_rows);
-    CHECK(H5Dclose(dataset));
-    free(cells);
-}
-
-static void write_indexed_column(bws_h5_writer *out, const table_writer *table,
-                                 const bws_column *column, const bws_h5_axis *axis)
-{
-    hid_t dataset = add_column(
-        out, table, (bws_h5_dataset_spec){column->name, column->description, NULL, H5T_STD_I32LE});
-    bws_h5_text_attribute(out, dataset, "names", bws_h5_names_path(table->id, column).text);
-    write_cells(out, table, column, axis, dataset);
-}
-
 /* Measured reals do not compress, but some columns, such as the peak, repeat a few values. A short
  * column is always compressed: a damaged address could otherwise lead to a run of zeros, which
  * passes as zeros with a right checksum. */
@@ -125,8 +79,8 @@ static bool is_incompressible(const table_writer *table, const bws_column *colum
     return distinct > ROWS / REPEATS;
 }
 
-static void write_plain_column(bws_h5_writer *out, const table_writer *table,
-                               const bws_column *column)
+static column_writer open_plain_column(bws_h5_writer *out, const table_writer *table,
+                                       const bws_column *column)
 {
     hid_t type = bws_column_has_text(column)       ? out->text_type
                  : column->type == BWS_COLUMN_REAL ? H5T_IEEE_F64LE
@@ -134,7 +88,86 @@ static void write_plain_column(bws_h5_writer *out, const table_writer *table,
                                                    : H5T_STD_I32LE;
     bws_h5_dataset_spec spec = {column->name, column->description, column->units, type,
                                 .is_incompressible = is_incompressible(table, column)};
-    write_cells(out, table, column, NULL, add_column(out, table, spec));
+    return (column_writer){column, add_column(out, table, spec)};
+}
+
+static column_writer open_indexed_column(bws_h5_writer *out, const table_writer *table,
+                                         const bws_column *column, const char *names_path)
+{
+    const bws_h5_axes *axes = table->axes;
+    const bws_h5_axis root_axes[BWS_AXIS_COLUMNS] = {axes->host, axes->device, axes->access};
+    hid_t dataset = add_column(
+        out, table, (bws_h5_dataset_spec){column->name, column->description, NULL, H5T_STD_I32LE});
+    bws_h5_text_attribute(out, dataset, "names", names_path);
+    if (bws_h5_is_axis(table->id, column))
+        return (column_writer){column, dataset, root_axes[column - bws_tables[table->id].columns]};
+    return (column_writer){column, dataset,
+                           write_axis(out, table->names_group, strrchr(names_path, '/') + 1,
+                                      column->description, table->survey, table->id, column)};
+}
+
+static void close_column(bws_h5_writer *out, const table_writer *table, const column_writer *to)
+{
+    if (table->rows > BWS_CHUNK_ROWS && !bws_column_has_text(to->column))
+        bws_h5_count_attribute(out, to->dataset, BWS_STORED_ROWS, to->stored_rows);
+    if (to->axis.index_of && !bws_h5_is_axis(table->id, to->column))
+        close_axis(out, &to->axis);
+    CHECK(H5Dclose(to->dataset));
+}
+
+/* Returns the type of the values that it put in `cells`, or 0 if none of them is known. */
+static hid_t gather_cells(const bws_h5_writer *out, const column_writer *to, const char *rows,
+                          size_t row_bytes, size_t count, bws_cell_block *cells)
+{
+    const bws_column column = *to->column; /* a copy, so that the compiler can hoist its tests */
+    const int32_t *index_of = to->axis.index_of;
+    bool is_any_known = false;
+    if (column.type == BWS_COLUMN_REAL) {
+        for (size_t i = 0; i < count; i++, rows += row_bytes) {
+            cells->reals[i] = bws_cell_real(rows, &column);
+            is_any_known |= !isnan(cells->reals[i]);
+        }
+        return is_any_known ? H5T_NATIVE_DOUBLE : 0;
+    }
+    if (bws_column_has_text(&column) && !index_of) {
+        for (size_t i = 0; i < count; i++, rows += row_bytes)
+            cells->texts[i] = bws_cell_text(rows, &column);
+        return out->text_type;
+    }
+    for (size_t i = 0; i < count; i++, rows += row_bytes) {
+        cells->counts[i] = column.type == BWS_COLUMN_TEXT
+                               ? index_of[bws_name_id(bws_cell_text(rows, &column))]
+                               : bws_cell_count(rows, &column);
+        is_any_known |= cells->counts[i] != -1;
+    }
+    return is_any_known ? H5T_NATIVE_INT64 : 0;
+}
+
+/* Writes all columns of one chunk's rows before the next, while those rows are in the cache. A
+ * chunk in which nothing is known is left out. */
+static void write_rows(bws_h5_writer *out, const table_writer *table, column_writer *columns)
+{
+    const bws_table *layout = &bws_tables[table->id];
+    char *rows = bws_alloc(BWS_MIN(BWS_CHUNK_ROWS, table->rows), layout->row_bytes);
+    bws_cell_block *cells = bws_alloc(1, sizeof *cells);
+    bws_row_walk walk = bws_walk_rows(table->survey, table->id, 0);
+    for (hsize_t start = 0; start < table->rows; start += BWS_CHUNK_ROWS) {
+        hsize_t count = BWS_MIN(BWS_CHUNK_ROWS, table->rows - start);
+        for (size_t i = 0; i < count; i++) {
+            memcpy(rows + i * layout->row_bytes, bws_next_row(&walk), layout->row_bytes);
+            cells->counts[i] = (int64_t)(start + i);
+        }
+        bws_h5_write_block(out, table->row_scale, H5T_NATIVE_INT64, 1, &start, &count, cells);
+        for (column_writer *to = columns; to < columns + layout->column_count; to++) {
+            hid_t type = gather_cells(out, to, rows, layout->row_bytes, count, cells);
+            if (!type)
+                continue;
+            bws_h5_write_block(out, to->dataset, type, 1, &start, &count, cells);
+            to->stored_rows += (int64_t)count;
+        }
+    }
+    free(cells);
+    free(rows);
 }
 
 static void write_derived_column(bws_h5_writer *out, const table_writer *table,
@@ -149,41 +182,24 @@ static void write_derived_column(bws_h5_writer *out, const table_writer *table,
     free(values);
 }
 
-static hid_t write_row_numbers(bws_h5_writer *out, const table_writer *table)
-{
-    hid_t dataset = add_column(
-        out, table, (bws_h5_dataset_spec){"row", "the row, from 0", NULL, H5T_STD_I64LE});
-    hsize_t *numbers = bws_alloc(BWS_CHUNK_ROWS, sizeof *numbers);
-    for (hsize_t start = 0; start < table->rows; start += BWS_CHUNK_ROWS) {
-        hsize_t count = BWS_MIN(BWS_CHUNK_ROWS, table->rows - start);
-        for (size_t i = 0; i < count; i++)
-            numbers[i] = start + i;
-        bws_h5_write_block(out, dataset, H5T_NATIVE_INT64, 1, &start, &count, numbers);
-    }
-    free(numbers);
-    return dataset;
-}
-
 static void write_table(bws_h5_writer *out, hid_t file, hid_t names_group, const bws_survey *survey,
                         bws_table_id id, const bws_h5_axes *axes)
 {
-    const bws_h5_axis *root_axes[BWS_AXIS_COLUMNS] = {&axes->host, &axes->device, &axes->access};
-    table_writer table = {survey, id, bws_survey_row_count(survey, id),
-                          bws_h5_group(out, file, bws_tables[id].name)};
-    table.row_scale = write_row_numbers(out, &table);
-    BWS_EACH_COLUMN (column, &bws_tables[id]) {
-        bws_phrase path = bws_h5_names_path(id, column);
-        if (!*path.text) {
-            write_plain_column(out, &table, column);
-        } else if (bws_h5_is_axis(id, column)) {
-            write_indexed_column(out, &table, column, root_axes[column - bws_tables[id].columns]);
-        } else {
-            bws_h5_axis own = write_axis(out, names_group, strrchr(path.text, '/') + 1,
-                                         column->description, survey, id, column);
-            write_indexed_column(out, &table, column, &own);
-            close_axis(out, &own);
-        }
+    const bws_table *layout = &bws_tables[id];
+    table_writer table = {survey, axes, id, bws_survey_row_count(survey, id), names_group};
+    table.group = bws_h5_group(out, file, layout->name);
+    table.row_scale = add_column(
+        out, &table, (bws_h5_dataset_spec){"row", "the row, from 0", NULL, H5T_STD_I64LE});
+    column_writer *columns = bws_alloc(layout->column_count, sizeof *columns);
+    for (size_t c = 0; c < layout->column_count; c++) {
+        bws_phrase path = bws_h5_names_path(id, &layout->columns[c]);
+        columns[c] = *path.text ? open_indexed_column(out, &table, &layout->columns[c], path.text)
+                                : open_plain_column(out, &table, &layout->columns[c]);
     }
+    write_rows(out, &table, columns);
+    for (size_t c = 0; c < layout->column_count; c++)
+        close_column(out, &table, &columns[c]);
+    free(columns);
     for (const bws_h5_derived_column *column = bws_h5_derived_columns; column->name; column++)
         if (column->table == id)
             write_derived_column(out, &table, column);
