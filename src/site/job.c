@@ -128,3 +128,8 @@ bws_phrase bws_switch_path(void)
         BWS_FORMAT(path.text, "%.*s", (int)(dot - address), address);
     return path;
 }
+
+const char *bws_job_partition(void)
+{
+    return bws_variable("SLURM_JOB_PARTITION");
+}

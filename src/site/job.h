@@ -34,4 +34,7 @@ bws_phrase bws_switch_path(void);
 /* On this host; -1 where Slurm names no limit. */
 int64_t bws_allocated_memory_bytes(void);
 
+/* Slurm's partition; NULL outside a job. */
+const char *bws_job_partition(void);
+
 #endif
