@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -39,3 +41,15 @@ def test_the_pbs_example_surveys_the_node_files_hosts_in_the_submitters_folder()
     shown = bws_json("show", "submitted/bwsurvey-42.h5")
     assert shown["complete"] and shown["runs"][0]["job_id"] == "42.server"
     assert [host["name"] for host in shown["hosts"]] == ["localhost"]
+
+
+def test_pip_installs_the_python_package_from_the_root_of_the_repository():
+    ignored = shutil.ignore_patterns("build", "*-info")
+    for folder in ("analysis", "packaging"):
+        shutil.copytree(ROOT / folder, f"source/{folder}", ignore=ignored)
+    shutil.copy(ROOT / "pyproject.toml", "source")
+    offline = ["--no-build-isolation", "--no-deps", "--no-index", "--no-compile"]
+    call(sys.executable, "-m", "pip", "install", *offline, "--target", "site", "./source")
+    version = bws("--version").stdout.split()[1]
+    assert set(os.listdir("site")) == {"bin", "bwsurvey", f"bwsurvey-{version}.dist-info"}
+    assert Path("site/bin/bwsurvey-report").exists() and Path("site/bwsurvey/py.typed").exists()
