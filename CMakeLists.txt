@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(bwsurvey VERSION 0.2.0 LANGUAGES C
+project(bwsurvey VERSION 0.3.0 LANGUAGES C
   DESCRIPTION "A cluster-wide memory bandwidth survey")
 
 option(BWS_TESTS "Build the tests and benchmarks; they need cmocka" OFF)

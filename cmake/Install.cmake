@@ -41,7 +41,7 @@ install(DIRECTORY slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/bwsurvey USE_SOURCE
   PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/bwsurvey USE_SOURCE_PERMISSIONS)
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md TYPE DOC OPTIONAL)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC OPTIONAL)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 
 # The Python package's source, for pip. As an archive, since pip writes into a folder that it builds.

@@ -1,5 +1,5 @@
 # Writes the man page from the program's own --help:
-#   cmake -DPROGRAM=build/bwsurvey -DVERSION=0.2.0 -DOUTPUT=bwsurvey.1 -P ManPage.cmake
+#   cmake -DPROGRAM=build/bwsurvey -DVERSION=0.3.0 -DOUTPUT=bwsurvey.1 -P ManPage.cmake
 # Help is handled as whole strings, since CMake's lists would split it at each semicolon.
 cmake_minimum_required(VERSION 3.18)
 

@@ -29,7 +29,7 @@ typedef enum {
 
 BWS_API bws_error_kind bws_error_code(const bws_error *err);
 
-/* The library's version, such as "0.2.0". */
+/* The library's version, such as "0.3.0". */
 BWS_API const char *bws_version(void);
 
 #endif

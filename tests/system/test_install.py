@@ -45,6 +45,8 @@ def test_no_header_script_example_or_page_is_left_out(prefix):
     places |= {"slurm": "share/bwsurvey", "examples": "share/bwsurvey"}
     for folder, place in places.items():
         assert files_in(prefix / place / folder) == files_in(ROOT / folder)
+    for page in ROOT.glob("*.md"):
+        assert (prefix / "share/doc/bwsurvey" / page.name).exists()
     for name in (f"{top}/{name}" for top in ("slurm", "examples") for name in files_in(ROOT / top)):
         installed = prefix / "share/bwsurvey" / name
         assert os.access(installed, os.X_OK) == os.access(ROOT / name, os.X_OK)

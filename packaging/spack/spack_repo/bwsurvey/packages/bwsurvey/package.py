@@ -20,7 +20,7 @@ class Bwsurvey(CMakePackage, CudaPackage):  # type: ignore[misc]
 
     license("MIT")
 
-    version("0.2.0", branch="main")
+    version("0.3.0", branch="main")
 
     depends_on("c", type="build")
     depends_on("cxx", type="build", when="+cuda")
