@@ -72,6 +72,15 @@ def slurm(running_slurm):
     running_slurm.call("scancel", "--user=root", code=None)
 
 
+def pytest_ignore_collect(collection_path, config):
+    """The other files take seconds to import, and need packages that `quick` does not install."""
+    if config.option.markexpr != "quick" or not collection_path.match("test_*.py"):
+        return None
+    return (
+        collection_path.name not in QUICK_FILES and "mark.quick" not in collection_path.read_text()
+    )
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:

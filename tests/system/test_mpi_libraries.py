@@ -1,6 +1,5 @@
 """The limits and settings of MPI libraries, under which a survey must finish or say why not."""
 
-
 import pytest
 from harness import BUILD, IS_OPEN_MPI, SIM, TINY, bws_json, call, hosts, messages, mpirun_hosts
 

@@ -1,4 +1,4 @@
-"""This build beside one on another MPI and HDF5. scripts/test-other-mpi names it."""
+"""This build beside one on another MPI and HDF5. The stages conda and mpich name that one."""
 
 import os
 from pathlib import Path
@@ -10,7 +10,7 @@ from harness import BWSURVEY, IS_OPEN_MPI, MPIRUN, TINY, call, messages
 
 OTHER = Path(os.environ.get("BWS_OTHER_BUILD", "")).resolve() / "bwsurvey"
 pytestmark = pytest.mark.skipif(
-    "BWS_OTHER_BUILD" not in os.environ, reason="scripts/test-other-mpi runs this"
+    "BWS_OTHER_BUILD" not in os.environ, reason="the stages conda and mpich run this"
 )
 
 
