@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "plan/soak.h"
-#include "site/environment.h"
+#include "site/job.h"
 #include "util/hostlist.h"
 #include "util/units.h"
 
@@ -126,9 +126,8 @@ int bws_read_run_values(const bws_run_values *values, bws_request *request,
             return bws_fail_in(err, "--label");
     /* This fails, and so adds nothing, where the user gave a label of that name. */
     char partition[256];
-    if (bws_variable("SLURM_JOB_PARTITION"))
-        bws_add_label(config->survey,
-                      BWS_FORMAT(partition, "partition=%s", bws_variable("SLURM_JOB_PARTITION")),
+    if (bws_job_partition())
+        bws_add_label(config->survey, BWS_FORMAT(partition, "partition=%s", bws_job_partition()),
                       NULL);
     if (values->deadline && bws_parse_duration(values->deadline, &config->deadline_ns, err))
         return bws_fail_in(err, "--deadline");
