@@ -102,7 +102,9 @@ static int read_reasons(const char *path, const bws_judgement *judgement, bws_no
 {
     if (bws_read_file(path, MAX_REASONS_BYTES, text, err))
         return -1;
-    if (text->count && bws_decode_text(text, notes, err))
+    if (!text->count) /* to go on would take every drained node to be in service */
+        return bws_fail(err, "%s is empty, as if sinfo -hN had failed", path);
+    if (bws_decode_text(text, notes, err))
         return bws_fail_in(err, "%s", path);
     for (char *rest = text->at, *line; (line = strsep(&rest, "\r\n"));) {
         bws_tidy_pasted_text(line);

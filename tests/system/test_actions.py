@@ -120,11 +120,10 @@ def test_run_drains_no_host_for_a_crash_that_nobody_has_read(two_domains):
 
 def test_reasons_that_cannot_be_read_are_refused():
     survey = fleet(3)
-    for text in ("cn[1-2] fan\n", "cn1\n"):
+    for text in ("cn[1-2] fan\n", "cn1\n", ""):
         assert "sinfo -hN" in check(survey, "actions", reasons=text, code=2).stderr
     assert "none.txt" in check(survey, "drain", "--reasons", "none.txt", code=2).stderr
     assert "--reasons" in check(survey, "text", reasons="", code=2).stderr
-    assert actions(survey, reasons="")["cn1"][0] == "leave"
     Path("saved.txt").write_text("\ncn1\tbwsurvey: slow \r\n", encoding="utf-16")
     assert actions(survey, "--reasons", "saved.txt")["cn1"][0] == "resume"
 
