@@ -6,14 +6,9 @@
 
 #include "util/hostlist.h"
 
-static int compare_pooled(const void *a, const void *b)
-{
-    return BWS_COMPARE(bws_name_id(*(const char *const *)a), bws_name_id(*(const char *const *)b));
-}
-
 void bws_accept_hosts_settle(bws_accept_hosts *hosts)
 {
-    hosts->count = bws_sort_unique(hosts->at, hosts->count, sizeof *hosts->at, compare_pooled);
+    hosts->count = bws_sort_unique(hosts->at, hosts->count, sizeof *hosts->at, bws_compare_texts);
 }
 
 void bws_add_failure(bws_rule_result *result, bws_rule_failure failure, const char *reason)

@@ -70,9 +70,7 @@ void bws_import_add_missing_hosts(bws_import *import)
     bws_names *seen = bws_names_create();
     BWS_LIST(const char *) missing = {0};
     BWS_EACH (host, import->expected) {
-        size_t seen_count = bws_names_count(seen);
-        bws_intern(seen, host->name);
-        if (bws_names_count(seen) == seen_count || has_rows(survey, host_count, host->name) ||
+        if (!bws_add_name(seen, host->name) || has_rows(survey, host_count, host->name) ||
             (missing.count && bws_same_host(missing.at[missing.count - 1], host->name)))
             continue;
         bws_survey_add_absent_host(survey, host->name, host->reason)->run = run->run;

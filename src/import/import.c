@@ -106,22 +106,13 @@ static int refuse_repeats(const bws_import *import, bws_error *err)
     return 0;
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return BWS_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 static int limit_working_sets(const bws_survey *survey, bws_error *err)
 {
-    int64_t *sizes = bws_alloc(survey->measurements.count, sizeof *sizes);
-    for (size_t i = 0; i < survey->measurements.count; i++)
-        sizes[i] = survey->measurements.at[i].working_set_bytes;
-    size_t count =
-        bws_sort_unique(sizes, survey->measurements.count, sizeof *sizes, compare_numbers);
-    free(sizes);
-    return count > MAX_WORKING_SETS
+    bws_counts sizes = bws_distinct_counts(survey, BWS_MEASUREMENTS, "working_set_bytes");
+    free(sizes.at);
+    return sizes.count > MAX_WORKING_SETS
                ? bws_fail(err, "working_set_bytes has %zu different values, and the limit is %d",
-                          count, MAX_WORKING_SETS)
+                          sizes.count, MAX_WORKING_SETS)
                : 0;
 }
 
@@ -159,27 +150,24 @@ static void add_hosts_and_devices(bws_survey *survey)
 
 static void add_runs(bws_survey *survey, const char *command_line)
 {
-    int64_t *numbers = bws_alloc(survey->hosts.count, sizeof *numbers);
-    for (size_t i = 0; i < survey->hosts.count; i++)
-        numbers[i] = survey->hosts.at[i].run;
+    bws_counts numbers = bws_distinct_counts(survey, BWS_HOSTS, "run");
     bws_run run;
     bws_row_clear(BWS_RUNS, &run);
     run.tool_version = bws_version();
     run.command_line = bws_intern_bytes(survey->names, command_line,
                                         strnlen(command_line, BWS_IMPORT_MAX_TEXT_BYTES));
-    size_t count = bws_sort_unique(numbers, survey->hosts.count, sizeof *numbers, compare_numbers);
     size_t labels = survey->labels.count;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < numbers.count; i++) {
         for (size_t k = 0; k < labels; k++) {
             bws_label copy = survey->labels.at[k];
             bws_label *label =
                 i ? bws_survey_add_pooled(survey, BWS_LABELS, &copy) : &survey->labels.at[k];
-            label->run = (int32_t)numbers[i];
+            label->run = (int32_t)numbers.at[i];
         }
-        run.run = (int32_t)numbers[i];
+        run.run = (int32_t)numbers.at[i];
         bws_survey_add(survey, BWS_RUNS, &run);
     }
-    free(numbers);
+    free(numbers.at);
 }
 
 int bws_import_finish(bws_import *import, const char *command_line, bws_error *err)

@@ -4,6 +4,8 @@
 #include <assert.h>
 #include <string.h>
 
+#include "util/key_index.h"
+
 bws_survey *bws_survey_create(void)
 {
     bws_survey *survey = bws_alloc(1, sizeof *survey);
@@ -68,6 +70,21 @@ const void *bws_next_row(bws_row_walk *walk)
     }
     walk->sample_row = (bws_sample_row){(int64_t)walk->next - 1, walk->samples.sample};
     return &walk->sample_row;
+}
+
+bws_counts bws_distinct_counts(const bws_survey *survey, bws_table_id table, const char *column)
+{
+    const bws_column *found = bws_find_column(table, column);
+    bws_key_index seen = {sizeof(int64_t)};
+    bws_counts values = {0};
+    for (size_t i = 0; i < survey->tables[table].count; i++) {
+        int64_t value = bws_cell_count(bws_survey_row(survey, table, i), found);
+        if (bws_key_number(&seen, &value) == values.count)
+            BWS_PUSH(values, value);
+    }
+    bws_key_index_free(&seen);
+    bws_sort(values.at, values.count, sizeof *values.at, bws_compare_counts);
+    return values;
 }
 
 static void require_pooled(const bws_survey *survey, const char *text)

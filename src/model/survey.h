@@ -53,6 +53,11 @@ bws_row_walk bws_walk_rows(const bws_survey *survey, bws_table_id table, size_t 
 /* NULL after the last. A sample's row lasts until the next call. */
 const void *bws_next_row(bws_row_walk *walk);
 
+typedef BWS_LIST(int64_t) bws_counts;
+
+/* The values of a column of counts, each once and in rising order. The caller frees them. */
+bws_counts bws_distinct_counts(const bws_survey *survey, bws_table_id table, const char *column);
+
 /* Appends a copy of a row with its text pooled, and returns it. Row pointers last until the next
  * append. */
 void *bws_survey_add(bws_survey *survey, bws_table_id table, const void *row);

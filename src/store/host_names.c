@@ -78,9 +78,8 @@ static void find_shared_runs(bws_survey *survey, spelling *spellings)
         if (!own->other_form)
             continue;
         char key[BWS_MAX_HOST_NAME + 16];
-        size_t before = bws_names_count(seen);
-        bws_intern(seen, BWS_FORMAT(key, "%d %s", host->run, bws_short_host_name(host->name).text));
-        if (bws_names_count(seen) == before)
+        BWS_FORMAT(key, "%d %s", host->run, bws_short_host_name(host->name).text);
+        if (!bws_add_name(seen, key))
             own->shares_a_run = spellings[bws_name_id(own->other_form)].shares_a_run = true;
     }
     bws_names_destroy(seen);

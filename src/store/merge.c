@@ -1,9 +1,10 @@
 #include "store/merge.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-#include "store/host_keys.h"
 #include "store/host_names.h"
+#include "util/sha256.h"
 
 typedef struct {
     int64_t start_unix_ns;
@@ -16,7 +17,7 @@ typedef struct {
 struct bws_merger {
     bws_survey *survey;
     BWS_LIST(source) sources; /* one for each row of survey->runs */
-    bws_names *keys;          /* the bws_host_keys of all that was added */
+    bws_names *keys;          /* the host_keys of all that was added */
     bws_strings absent;       /* hosts that were absent from a run that was left out */
 };
 
@@ -59,12 +60,37 @@ static void copy_rows(bws_survey *to, const bws_survey *from, unsigned skipped,
     }
 }
 
-/* Returns whether the name is new to the pool. */
-static bool add_name(bws_names *names, const char *name)
+static uint64_t add_to_checksum(uint64_t sum, const bws_measurement *row)
 {
-    size_t before = bws_names_count(names);
-    bws_intern(names, name);
-    return bws_names_count(names) > before;
+    uint64_t figure = row->status;
+    if (row->status == BWS_OK)
+        memcpy(&figure, &row->bandwidth_bytes_per_s, sizeof figure);
+    sum = (sum ^ sum >> 32) * UINT64_C(0x100000001b3) + (uint64_t)row->working_set_bytes;
+    return sum * 31 + figure;
+}
+
+/* A text for each row of the hosts table, by which the same run of a host is known in two inputs.
+ * The start time alone is not enough: imported runs may have none, and the parts of one job share
+ * theirs. So it also holds digests of the command and of the measurements. */
+static bws_strings host_keys(const bws_survey *survey)
+{
+    bws_strings keys = {0};
+    bws_digest *commands = bws_alloc(survey->runs.count, sizeof *commands);
+    BWS_EACH (run, survey->runs)
+        commands[run - survey->runs.at] = bws_sha256(run->command_line, strlen(run->command_line));
+    const bws_measurement *rows = survey->measurements.at;
+    size_t next = 0;
+    BWS_EACH (host, survey->hosts) {
+        const bws_run *run = bws_survey_find_run(survey, host->run);
+        uint64_t sum = 0;
+        while (next < survey->measurements.count && rows[next].host == host->name &&
+               rows[next].run == host->run)
+            sum = add_to_checksum(sum, &rows[next++]);
+        bws_strings_printf(&keys, "%" PRId64 " %.16s %" PRIx64 " %s", run->start_unix_ns,
+                           commands[run - survey->runs.at].text, sum, host->name);
+    }
+    free(commands);
+    return keys;
 }
 
 /* A run is left out only if an earlier input gave the same results for every host that took part.
@@ -72,7 +98,7 @@ static bool add_name(bws_names *names, const char *name)
 size_t bws_merge_survey(bws_merger *merger, const bws_survey *survey)
 {
     int32_t *numbers = bws_alloc(survey->runs.count, sizeof *numbers);
-    bws_strings keys = bws_host_keys(survey);
+    bws_strings keys = host_keys(survey);
     bool *is_known = bws_alloc(survey->runs.count, sizeof *is_known);
     size_t known_count = bws_names_count(merger->keys), left_out = 0;
     BWS_EACH (host, survey->hosts) {
@@ -109,8 +135,8 @@ static source *job_of(bws_merger *merger, const bws_run *run)
 
 bool bws_merge_journal(bws_merger *merger, const bws_survey *part, const bws_strings *expected)
 {
-    bws_strings keys = bws_host_keys(part);
-    bool is_new = add_name(merger->keys, keys.at[0]);
+    bws_strings keys = host_keys(part);
+    bool is_new = bws_add_name(merger->keys, keys.at[0]);
     bws_strings_free(&keys);
     if (!is_new)
         return false;
@@ -120,7 +146,7 @@ bool bws_merge_journal(bws_merger *merger, const bws_survey *part, const bws_str
         new_run(merger, part->runs.at, true);
         job = &merger->sources.at[merger->sources.count - 1];
     }
-    if (!add_name(job->hosts, part->hosts.at->name))
+    if (!bws_add_name(job->hosts, part->hosts.at->name))
         return false;
     copy_rows(merger->survey, part, is_first ? 0 : BWS_TABLE_PER_RUN, &job->number);
     BWS_EACH (name, *expected)
@@ -134,14 +160,14 @@ static void add_hosts_of_own_file(const bws_survey *survey, const source *job)
 {
     for (size_t i = 0; job->expected.count && i < survey->hosts.count; i++)
         if (survey->runs.at[survey->hosts.at[i].run - 1].start_unix_ns == job->start_unix_ns)
-            add_name(job->hosts, survey->hosts.at[i].name);
+            bws_add_name(job->hosts, survey->hosts.at[i].name);
 }
 
 static void add_missing(bws_survey *survey, bws_names *present, const bws_strings *expected,
                         int32_t run, const char *reason)
 {
     BWS_EACH (name, *expected)
-        if (add_name(present, *name)) {
+        if (bws_add_name(present, *name)) {
             bws_survey_add_absent_host(survey, *name, reason)->run = run;
             survey->runs.at[run - 1].complete = 0;
         }

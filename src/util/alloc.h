@@ -66,6 +66,9 @@ void bws_stable_sort(void *items, size_t count, size_t size,
 size_t bws_sort_unique(void *items, size_t count, size_t size,
                        int (*compare)(const void *, const void *));
 
+/* For arrays of int64_t. */
+int bws_compare_counts(const void *a, const void *b);
+
 /* -1, 0 or 1, for comparison functions. */
 #define BWS_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

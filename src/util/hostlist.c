@@ -237,14 +237,9 @@ ptrdiff_t bws_find_host(const char *name, const void *hosts, size_t count,
     return found;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return bws_natural_compare(*(char *const *)a, *(char *const *)b);
-}
-
 void bws_sort_hosts(bws_strings *hosts)
 {
-    bws_sort(hosts->at, hosts->count, sizeof *hosts->at, compare_names);
+    bws_sort(hosts->at, hosts->count, sizeof *hosts->at, bws_compare_texts);
 }
 
 static const char *listed_name(const void *names, size_t index)

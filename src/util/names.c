@@ -14,7 +14,7 @@ struct bws_names {
     BWS_LIST(entry *) entries;
     entry **slots; /* open addressing, at most half full */
     size_t slot_count;
-    size_t sorted_count; /* the first entries, which are in order */
+    size_t sorted_count; /* how many entries there were at the last sort */
 };
 
 bws_names *bws_names_create(void)
@@ -89,6 +89,12 @@ const char *bws_intern_bytes(bws_names *names, const char *text, size_t length)
 const char *bws_intern(bws_names *names, const char *text)
 {
     return bws_intern_bytes(names, text ? text : "", text ? strlen(text) : 0);
+}
+
+bool bws_add_name(bws_names *names, const char *text)
+{
+    size_t before = names->entries.count;
+    return bws_name_id(bws_intern(names, text)) == before;
 }
 
 size_t bws_names_count(const bws_names *names)

@@ -3,6 +3,7 @@
 #ifndef BWS_UTIL_NAMES_H
 #define BWS_UTIL_NAMES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,6 +16,9 @@ void bws_names_destroy(bws_names *names);
 const char *bws_intern_bytes(bws_names *names, const char *text, size_t length);
 /* NULL counts as "". */
 const char *bws_intern(bws_names *names, const char *text);
+
+/* Pools the text, and returns whether it was new. */
+bool bws_add_name(bws_names *names, const char *text);
 
 size_t bws_names_count(const bws_names *names);
 

@@ -1,6 +1,12 @@
+#include <stdint.h>
 #include <string.h>
 
 #include "util/alloc.h"
+
+int bws_compare_counts(const void *a, const void *b)
+{
+    return BWS_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
 
 void bws_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
 {

@@ -139,6 +139,11 @@ int bws_natural_compare(const char *a, const char *b)
     return strcmp(a, b);
 }
 
+int bws_compare_texts(const void *a, const void *b)
+{
+    return bws_natural_compare(*(const char *const *)a, *(const char *const *)b);
+}
+
 size_t bws_utf8_length(const char *text, size_t available)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};

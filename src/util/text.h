@@ -39,6 +39,8 @@ int bws_find_name(const char *text, const char *const *names, size_t count);
 
 /* cn2 before cn10. Zero only for equal strings. */
 int bws_natural_compare(const char *a, const char *b);
+/* The same order, for sorting an array of strings. */
+int bws_compare_texts(const void *a, const void *b);
 
 /* The length of the well-formed UTF-8 character at `text`, or 0. */
 size_t bws_utf8_length(const char *text, size_t available);

@@ -30,11 +30,6 @@ static bws_access without_memory(bws_access access)
     return access;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return bws_natural_compare(*(char *const *)a, *(char *const *)b);
-}
-
 /* Adds the name if it is new. */
 static size_t place_of(bws_strings *names, const char *name)
 {
@@ -54,8 +49,8 @@ static void print_matrix(FILE *out, bws_points points, const char *label)
         if (from.count == MAX_DEVICES || to.count == MAX_DEVICES)
             points.count = (size_t)(point - points.at) + 1;
     }
-    bws_sort(from.at, from.count, sizeof *from.at, compare_names);
-    bws_sort(to.at, to.count, sizeof *to.at, compare_names);
+    bws_sort(from.at, from.count, sizeof *from.at, bws_compare_texts);
+    bws_sort(to.at, to.count, sizeof *to.at, bws_compare_texts);
     const bws_point **cells = bws_alloc(from.count * to.count, sizeof(bws_point *));
     BWS_EACH (point, points) {
         const bws_point **cell = &cells[place_of(&from, point->device->name) * to.count +

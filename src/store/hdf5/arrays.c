@@ -14,8 +14,6 @@ typedef struct {
     double value;
 } cell;
 
-typedef BWS_LIST(int64_t) sizes;
-
 typedef struct {
     hsize_t start[AXES];
     BWS_LIST(cell) cells;
@@ -81,28 +79,10 @@ static void add_cell(bws_h5_writer *out, array *to, cell figure)
     BWS_PUSH(to->chunks.at[number].cells, figure);
 }
 
-static int compare_sizes(const void *a, const void *b)
-{
-    return BWS_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
-static sizes distinct_working_sets(const bws_survey *survey)
-{
-    bws_key_index seen = {sizeof(int64_t)};
-    sizes all = {0};
-    BWS_EACH (row, survey->measurements)
-        if (row->working_set_bytes > 0 &&
-            bws_key_number(&seen, &row->working_set_bytes) == all.count)
-            BWS_PUSH(all, row->working_set_bytes);
-    bws_key_index_free(&seen);
-    bws_sort(all.at, all.count, sizeof *all.at, compare_sizes);
-    return all;
-}
-
-static cell cell_of(const bws_measurement *row, const bws_h5_axes *axes, sizes working_sets)
+static cell cell_of(const bws_measurement *row, const bws_h5_axes *axes, bws_counts working_sets)
 {
     const int64_t *size = bsearch(&row->working_set_bytes, working_sets.at, working_sets.count,
-                                  sizeof *size, compare_sizes);
+                                  sizeof *size, bws_compare_counts);
     return (cell){{(uint32_t)axes->host.index_of[bws_name_id(row->host)],
                    (uint32_t)axes->device.index_of[bws_name_id(row->device)],
                    (uint32_t)axes->access.index_of[bws_name_id(row->access)],
@@ -113,7 +93,10 @@ static cell cell_of(const bws_measurement *row, const bws_h5_axes *axes, sizes w
 void bws_h5_write_arrays(bws_h5_writer *out, hid_t file, const bws_survey *survey,
                          const bws_h5_axes *axes)
 {
-    sizes working_sets = distinct_working_sets(survey);
+    bws_counts all = bws_distinct_counts(survey, BWS_MEASUREMENTS, "working_set_bytes");
+    bws_counts working_sets = all;
+    for (; working_sets.count && *working_sets.at <= 0; working_sets.at++) /* unknown ones */
+        working_sets.count--;
     hid_t scale = bws_h5_dataset(
         out, file,
         &(bws_h5_dataset_spec){.name = "working_set",
@@ -156,5 +139,5 @@ void bws_h5_write_arrays(bws_h5_writer *out, hid_t file, const bws_survey *surve
     CHECK(H5Dclose(every.dataset));
     CHECK(H5Dclose(in_memory.dataset));
     CHECK(H5Dclose(scale));
-    free(working_sets.at);
+    free(all.at);
 }

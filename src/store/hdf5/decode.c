@@ -1,21 +1,15 @@
 /* Reads a survey from its file. The dense arrays are derived, so only the tables are read. */
-#include "store/hdf5/decode.h"
-
 #include <inttypes.h>
 #include <string.h>
 
 #include "store/hdf5/layout.h"
+#include "store/hdf5/read.h"
 
 #define MAX_ROWS 100000000
 
-/* Rows that are filled together, column by column: few enough to stay in the cache. */
-#define TILE_ROWS 128
-
 typedef struct {
-    bws_h5_column stored;
+    bws_h5_column stored;         /* not open if the file lacks the column */
     BWS_LIST(const char *) names; /* what its indexes refer to, if it stores text that way */
-    bws_cell_block *cells;        /* NULL where the file lacks the column */
-    bool has_values;
 } column_reader;
 
 static int open_column(const bws_h5_reader *in, bws_table_id table, size_t position,
@@ -30,8 +24,6 @@ static int open_column(const bws_h5_reader *in, bws_table_id table, size_t posit
         return 0;
     if (bws_h5_open_column(in, path, &reader->stored, err))
         return -1;
-    reader->has_values = bws_column_has_text(column) || !reader->stored.is_unwritten;
-    reader->cells = bws_alloc(1, sizeof *reader->cells);
     bws_phrase names_path = bws_h5_names_path(table, column);
     if (!*names_path.text)
         return 0;
@@ -46,10 +38,9 @@ static int open_column(const bws_h5_reader *in, bws_table_id table, size_t posit
     return rc;
 }
 
-static int fetch_texts(const bws_h5_reader *in, const column_reader *reader, size_t start,
-                       size_t count, bws_error *err)
+static int read_texts(const bws_h5_reader *in, const column_reader *reader, size_t start,
+                      size_t count, bws_cell_block *block, bws_error *err)
 {
-    bws_cell_block *block = reader->cells;
     if (!reader->names.at)
         return bws_h5_read_texts(in, &reader->stored, start, count, block->texts, err);
     if (bws_h5_read_counts(&reader->stored, start, count, block->counts, err))
@@ -64,14 +55,14 @@ static int fetch_texts(const bws_h5_reader *in, const column_reader *reader, siz
 }
 
 static int read_cells(const bws_h5_reader *in, const column_reader *reader,
-                      const bws_column *column, size_t start, size_t count, bws_error *err)
+                      const bws_column *column, size_t start, size_t count, bws_cell_block *block,
+                      bws_error *err)
 {
-    bws_cell_block *block = reader->cells;
     if (column->type == BWS_COLUMN_REAL)
         return bws_h5_read_reals(&reader->stored, start, count, block->reals, err);
     if (column->type == BWS_COLUMN_COUNT)
         return bws_h5_read_counts(&reader->stored, start, count, block->counts, err);
-    if (fetch_texts(in, reader, start, count, err))
+    if (read_texts(in, reader, start, count, block, err))
         return -1;
     const char *last = NULL;
     for (size_t i = 0; column->choices && i < count; i++) {
@@ -84,29 +75,28 @@ static int read_cells(const bws_h5_reader *in, const column_reader *reader,
     return 0;
 }
 
-/* Copies cells `first` to `end` into consecutive rows, starting at `rows`. Returns the first cell
- * whose value the column cannot hold, or `end`. */
-static size_t store_cells(const bws_cell_block *block, const bws_column *column, size_t first,
-                          size_t end, char *rows, size_t row_bytes)
+/* Returns the first cell whose value the column cannot hold, or `count`. */
+static size_t store_cells(const bws_cell_block *block, bws_column column, size_t count, char *rows,
+                          size_t row_bytes)
 {
-    for (size_t i = first; i < end; i++, rows += row_bytes)
-        if (column->type == BWS_COLUMN_TEXT)
-            bws_cell_set_text(rows, column, block->texts[i]);
-        else if (column->type == BWS_COLUMN_REAL)
-            bws_cell_set_real(rows, column, block->reals[i]);
-        else if (bws_cell_set_count(rows, column, block->counts[i]))
+    for (size_t i = 0; i < count; i++, rows += row_bytes)
+        if (column.type == BWS_COLUMN_TEXT)
+            bws_cell_set_text(rows, &column, block->texts[i]);
+        else if (column.type == BWS_COLUMN_REAL)
+            bws_cell_set_real(rows, &column, block->reals[i]);
+        else if (bws_cell_set_count(rows, &column, block->counts[i]))
             return i;
-    return end;
+    return count;
 }
 
 typedef struct {
-    bws_any_row room[TILE_ROWS]; /* used as an array of the table's own row type */
-    int64_t last_owner;
-    bws_sample last;
-} row_tile;
+    bws_cell_block cells;
+    bws_buffer rows;     /* those of one chunk */
+    bws_sample_row last; /* the sample that was added last */
+} workspace;
 
-static int add_sample(bws_survey *survey, row_tile *tile, const bws_sample_row *found, size_t index,
-                      bws_error *err)
+static int add_sample(bws_survey *survey, bws_sample_row *last, const bws_sample_row *found,
+                      size_t index, bws_error *err)
 {
     int64_t owner = found->measurement;
     bws_sample sample = found->sample;
@@ -115,66 +105,50 @@ static int add_sample(bws_survey *survey, row_tile *tile, const bws_sample_row *
         return bws_fail(err, "row %zu of /samples has no measurement, no duration or no bytes",
                         index);
     bws_measurement *row = &survey->measurements.at[owner];
-    if ((row->stored_samples && owner != tile->last_owner) ||
+    if ((row->stored_samples && owner != last->measurement) ||
         (int64_t)row->stored_samples >= row->samples)
         return bws_fail(
             err, "the samples of measurement %" PRId64 " are scattered, or more than it counts",
             owner);
-    tile->last_owner = owner;
-    bws_pack_sample(&survey->packed_samples, row, &tile->last, sample);
-    return 0;
-}
-
-static int add_tile(bws_survey *survey, bws_table_id table, row_tile *tile, size_t start,
-                    size_t count, bws_error *err)
-{
-    const bws_table *layout = &bws_tables[table];
-    const char *row = (const char *)tile->room;
-    /* Stops early in a small file that claims millions of rows, all of them fill values. */
-    if (table != BWS_SAMPLES && count > 1 &&
-        memcmp(row, row + layout->row_bytes, layout->row_bytes) == 0)
-        return bws_fail(err, "the %s table holds a row twice", layout->name);
-    for (size_t i = 0; i < count; i++, row += layout->row_bytes)
-        if (table != BWS_SAMPLES)
-            bws_survey_add_pooled(survey, table, row);
-        else if (add_sample(survey, tile, (const bws_sample_row *)row, start + i, err))
-            return -1;
+    last->measurement = owner;
+    bws_pack_sample(&survey->packed_samples, row, &last->sample, sample);
     return 0;
 }
 
 static int read_block(const bws_h5_reader *in, bws_survey *survey, bws_table_id table,
-                      const column_reader *readers, size_t start, row_tile *tile, bws_error *err)
+                      const column_reader *readers, size_t start, workspace *room, bws_error *err)
 {
     const bws_table *layout = &bws_tables[table];
-    size_t count = BWS_MIN(BWS_CHUNK_ROWS, readers[0].stored.rows - start);
-    for (size_t c = 0; c < layout->column_count; c++)
-        /* Read the first block even of a column with no values, which checks its type. */
-        if (readers[c].cells && (readers[c].has_values || !start) &&
-            read_cells(in, &readers[c], &layout->columns[c], start, count, err))
-            return -1;
-    char *rows = (char *)tile->room;
+    size_t count = BWS_MIN(BWS_CHUNK_ROWS, readers->stored.rows - start), bytes = layout->row_bytes;
+    char *rows = BWS_RESERVE(room->rows, count * bytes);
     bws_survey_blank_row(survey, table, rows);
-    for (size_t i = 1; i < BWS_MIN(TILE_ROWS, count); i++)
-        memcpy(rows + i * layout->row_bytes, rows, layout->row_bytes);
-    for (size_t first = 0, end; first < count; first = end) {
-        end = BWS_MIN(first + TILE_ROWS, count);
-        for (size_t c = 0; c < layout->column_count; c++) {
-            size_t bad = readers[c].cells && readers[c].has_values
-                             ? store_cells(readers[c].cells, &layout->columns[c], first, end, rows,
-                                           layout->row_bytes)
-                             : end;
-            if (bad < end)
-                return bws_fail(err, "%s has an impossible value in row %zu",
-                                readers[c].stored.path, start + bad);
-        }
-        if (add_tile(survey, table, tile, start + first, end - first, err))
+    for (size_t i = 1; i < count; i++)
+        memcpy(rows + i * bytes, rows, bytes);
+    for (size_t c = 0; c < layout->column_count; c++) {
+        const bws_h5_column *stored = &readers[c].stored;
+        /* Read the first block even of a column with no values, which checks its type. */
+        if (!stored->dataset || (stored->is_unwritten && start))
+            continue;
+        if (read_cells(in, &readers[c], &layout->columns[c], start, count, &room->cells, err))
             return -1;
+        size_t bad = store_cells(&room->cells, layout->columns[c], count, rows, bytes);
+        if (bad < count)
+            return bws_fail(err, "%s has an impossible value in row %zu", stored->path,
+                            start + bad);
     }
+    /* Stops early in a small file that claims millions of rows, all of them fill values. */
+    if (table != BWS_SAMPLES && count > 1 && memcmp(rows, rows + bytes, bytes) == 0)
+        return bws_fail(err, "the %s table holds a row twice", layout->name);
+    for (size_t i = 0; i < count; i++, rows += bytes)
+        if (table != BWS_SAMPLES)
+            bws_survey_add_pooled(survey, table, rows);
+        else if (add_sample(survey, &room->last, (const bws_sample_row *)rows, start + i, err))
+            return -1;
     return 0;
 }
 
 static int read_table(const bws_h5_reader *in, bws_survey *survey, bws_table_id table,
-                      bws_read_depth depth, row_tile *tile, bws_error *err)
+                      bws_read_depth depth, workspace *room, bws_error *err)
 {
     const bws_table *layout = &bws_tables[table];
     char path[96];
@@ -198,11 +172,10 @@ static int read_table(const bws_h5_reader *in, bws_survey *survey, bws_table_id 
     /* Memory grows block by block, so a false row count cannot claim much of it. */
     size_t rows = table != BWS_SAMPLES || depth & BWS_WITH_SAMPLES ? first->rows : 0;
     for (size_t start = 0; !rc && start < rows; start += BWS_CHUNK_ROWS)
-        rc = read_block(in, survey, table, readers, start, tile, err);
+        rc = read_block(in, survey, table, readers, start, room, err);
     for (size_t c = 0; c < columns; c++) {
         bws_h5_close_column(&readers[c].stored);
         free(readers[c].names.at);
-        free(readers[c].cells);
     }
     free(readers);
     return rc;
@@ -223,11 +196,12 @@ int bws_h5_decode(const bws_h5_reader *in, bws_survey *survey, bws_read_depth de
                            version, BWS_FORMAT_VERSION);
     if (bws_h5_read_attribute(in->file, "complete", &complete))
         return bws_fail(err, "its attribute 'complete' is damaged");
-    row_tile *tile = bws_alloc(1, sizeof *tile);
+    workspace *room = bws_alloc(1, sizeof *room);
     int rc = 0;
     for (bws_table_id table = 0; !rc && table < BWS_FILE_TABLES; table++)
-        rc = read_table(in, survey, table, depth, tile, err);
-    free(tile);
+        rc = read_table(in, survey, table, depth, room, err);
+    free(room->rows.at);
+    free(room);
     if (rc || bws_survey_validate(survey, err))
         return -1;
     if (!complete && bws_survey_is_complete(survey))

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "store/hdf5/decode.h"
+#include "store/hdf5/read.h"
 #include "util/files.h"
 #include "util/guard.h"
 

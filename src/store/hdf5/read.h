@@ -4,8 +4,8 @@
 
 #include <hdf5.h>
 
-#include "model/survey.h"
 #include "store/hdf5/heap.h"
+#include "store/survey_file.h"
 
 typedef struct {
     hid_t file;
@@ -45,5 +45,9 @@ int bws_h5_read_texts(const bws_h5_reader *in, const bws_h5_column *column, size
 /* Leaves `value` alone if there is no such attribute. Returns -1 if it is not one whole number, or
  * cannot be read. */
 int bws_h5_read_attribute(hid_t object, const char *name, int64_t *value);
+
+/* Fills an empty survey from an open file, and validates it. */
+int bws_h5_decode(const bws_h5_reader *in, bws_survey *survey, bws_read_depth depth,
+                  bws_error *err);
 
 #endif
