@@ -136,7 +136,7 @@ static source *job_of(bws_merger *merger, const bws_run *run)
 bool bws_merge_journal(bws_merger *merger, const bws_survey *part, const bws_strings *expected)
 {
     bws_strings keys = host_keys(part);
-    bool is_new = bws_add_name(merger->keys, keys.at[0]);
+    bool is_new = keys.count && bws_add_name(merger->keys, keys.at[0]);
     bws_strings_free(&keys);
     if (!is_new)
         return false;

@@ -67,7 +67,9 @@ static bool try_flip(const bws_buffer *image, size_t at, unsigned bit, const bws
     bws_buffer cells = cells_of_file();
     assert_int_equal(pwrite(file, image->at + at, 1, (off_t)at), 1);
     close(file);
-    if (cells.at && (cells.count != sound->count || memcmp(cells.at, sound->at, cells.count) != 0))
+    bool is_same = cells.at && sound->at && cells.count == sound->count &&
+                   memcmp(cells.at, sound->at, cells.count) == 0;
+    if (cells.at && !is_same)
         fail_msg("bit %u of byte %zu changed the survey unnoticed", bit, at);
     free(cells.at);
     return !cells.count;
