@@ -70,11 +70,6 @@ static void send_message(void *context, int to, bws_channel channel, int type, i
     }
 }
 
-static void expect_hosts(void *context, size_t hosts)
-{
-    (void)context, (void)hosts;
-}
-
 static bool start_receive(mpi_state *mpi, bws_channel channel)
 {
     int bytes = 0;
@@ -202,8 +197,8 @@ bws_transport bws_mpi_open(bool use_mpi, int64_t timeout_ns, const char *last_wo
     mpi->to_root.window = bws_report_window(mpi->size);
     if (mpi->rank == 0 && mpi->size > 1)
         mpi->from_hosts = bws_report_receiver_create(mpi->size, mpi->to_root.window);
-    return (bws_transport){
-        mpi, mpi->rank, mpi->size, send_message, receive_message, report_crashes, expect_hosts};
+    return (bws_transport){mpi,          mpi->rank,       mpi->size,
+                           send_message, receive_message, report_crashes};
 }
 
 /* Waits until the last fragments are sent, which takes long if the root has many ranks to read. */

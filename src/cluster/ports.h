@@ -31,9 +31,6 @@ typedef struct {
     /* Makes this process try to send a message if it crashes, with the signal as the subject, so
      * that its host is not blamed for the silence. */
     void (*report_crashes)(int to, bws_channel channel, int type);
-    /* Posts receives in advance for this many hosts' reports. MPI matches every other message to
-     * the root against them all, which is slow, so the root posts none while it times messages. */
-    void (*expect_hosts)(void *context, size_t hosts);
 } bws_transport;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "cluster/root_network.h"
 
+#include "cluster/mpi_transport.h"
 #include "cluster/network.h"
 #include "judge/explain/network_advice.h"
 #include "util/signals.h"
@@ -189,6 +190,9 @@ static void finish(bws_root *root)
     bws_strings advice = bws_network_advice(root->survey);
     BWS_EACH (text, advice)
         bws_root_say(root, "warning: %s", *text);
+    bws_phrase why_no_rdma = advice.count ? bws_mpi_why_no_rdma() : (bws_phrase){""};
+    if (*why_no_rdma.text)
+        bws_root_say(root, "%s", why_no_rdma.text);
     bws_strings_free(&advice);
     bws_network_free(&network->books);
     free(network->device_of_rank);

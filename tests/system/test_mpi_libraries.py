@@ -1,6 +1,9 @@
 """The limits and settings of MPI libraries, under which a survey must finish or say why not."""
 
+from pathlib import Path
+
 import pytest
+import sysfs_trees
 from harness import BUILD, IS_OPEN_MPI, SIM, TINY, bws_json, call, hosts, messages, mpirun_hosts
 
 open_mpi = pytest.mark.skipif(not IS_OPEN_MPI, reason="these settings are Open MPI's")
@@ -38,6 +41,19 @@ def test_a_probe_that_fails_later_is_named_and_loses_nothing():
     said = survey_with("bad_probe", "a")
     assert sum("MPI_Improbe failed on rank 0" in line for line in said) == 1
     assert is_complete()
+
+
+@open_mpi
+@pytest.mark.parametrize(
+    ("pml", "mtl", "is_cause"), [("^ucx", "^ofi", True), ("ob1", "", True), ("^cm", "^ofi", False)]
+)
+def test_settings_that_keep_open_mpi_from_rdma_are_named(pml, mtl, is_cause):
+    sysfs_trees.infiniband(Path("root"), "mlx5_0", "0000:3b:00.0")
+    env = {"SIM_SYSFS": "root", "OMPI_MCA_pml": pml, "OMPI_MCA_mtl": mtl}
+    flags = ["--access", "copy", "--network", "-o", "s.h5"]
+    said = call(*mpirun_hosts("ab", "run", *flags), env=env).stderr
+    assert "fallen back to TCP" in said
+    assert (f"turn off UCX and libfabric (pml={pml}, " in said) == is_cause
 
 
 @open_mpi

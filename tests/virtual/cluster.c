@@ -176,12 +176,6 @@ static void report_crashes(int to, bws_channel channel, int type)
     (void)to, (void)channel, (void)type;
 }
 
-static void expect_hosts(void *context, size_t hosts)
-{
-    (void)context;
-    world.job->hosts_posted_for = hosts;
-}
-
 static void say(void *context, const char *text)
 {
     if (!((virtual_rank *)context)->is_dead)
@@ -248,8 +242,8 @@ static void play_rank(void)
     bws_session session = bws_session_begin(
         &config, (bws_clock){now_ns, virtual_time_ns, virtual_sleep_ns, stop_signal});
     BWS_FORMAT(session.host.text, "%s", rank->host->name);
-    session.transport = (bws_transport){rank,    rank->number,   world.rank_count, send,
-                                        receive, report_crashes, expect_hosts};
+    session.transport =
+        (bws_transport){rank, rank->number, world.rank_count, send, receive, report_crashes};
     if (!rank->number && world.job->wrap_root)
         session.transport = world.job->wrap_root(session.transport);
     session.workers = scripted_workers;

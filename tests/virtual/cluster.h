@@ -56,7 +56,6 @@ typedef struct {
                     int64_t timeout_ns); /* destroys that */
 
     bws_survey *survey;                        /* NULL where the root delivered none */
-    size_t hosts_posted_for;                   /* by the root's last call of expect_hosts */
     size_t verdict_counts[BWS_VERDICT_OK + 1]; /* in the judgement that the root delivered */
     bool root_worked_while_sampling;
     int results_kept; /* in the survey that was saved before the network rounds */
