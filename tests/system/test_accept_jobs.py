@@ -42,7 +42,7 @@ def test_rules_that_the_survey_cannot_meet_stop_the_job_before_it_measures(slurm
 
 def test_the_acceptance_job_makes_no_retests(slurm):
     """Three like hosts, of which one is a suspect that any other survey would retest."""
-    job = ["-N3", SCRIPTS / "acceptance.sbatch", rules("r,host,cpu,copy,median,90 GB/s,")]
+    job = ["-N3", SCRIPTS / "acceptance.sbatch", rules("r,device,numa0,copy,median,90 GB/s,")]
     env = {"BWSURVEY": SIM, "OUTPUT": "s.h5", "SIM_PACE": 0.002, "SIM_FAULTS": "n2:*:slow:0.5"}
     assert exit_code_of_job(slurm, *job, "--access", "copy", env=env) == 1
     assert {row["attempt"] for row in measurements("s.h5")} == {1}

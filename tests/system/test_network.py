@@ -1,5 +1,6 @@
 """run --network on a scripted network: see tests/sim/network.c."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -116,8 +117,9 @@ def test_each_rank_of_a_host_is_a_device():
 
 def test_the_memory_results_outlive_a_root_that_is_killed_in_the_rounds():
     survey(FIVE[:3], "0:signal:9", code=None)
-    assert [(row["host"], row["status"]) for row in measurements("s.h5")] == [
-        (name, "ok") for name in FIVE[:3]
+    planned = json.loads(call(SIM, "plan", "--format", "json").stdout)["devices"]
+    assert [(row["host"], row["device"], row["status"]) for row in measurements("s.h5")] == [
+        (name, device["name"], "ok") for name in FIVE[:3] for device in planned
     ]
     assert "INCOMPLETE" in bws("show", "s.h5").stdout
 

@@ -102,7 +102,8 @@ def test_a_rolling_survey_that_is_killed_keeps_its_work(slurm):
     slurm.call(*command, env={"BWSURVEY": program})
     assert verdicts("kept/survey.h5") == dict.fromkeys(["n1", "n2", "n3", "n4"], "ok")
     kept = [row for day in Path("kept/history").iterdir() for row in measurements(day)]
-    assert sorted(row["host"] for row in kept if row["attempt"] == 1) == ["n1", "n2", "n3", "n4"]
+    firsts = [row for row in kept if (row["device"], row["attempt"]) == ("numa0", 1)]
+    assert sorted(row["host"] for row in firsts) == ["n1", "n2", "n3", "n4"]
 
 
 def test_a_node_that_a_job_took_is_no_failure_of_a_rolling_survey(slurm):
@@ -147,7 +148,7 @@ exec {SIM} "$@"
     # The history has each survey once, with its three attempts.
     history = sorted(Path("kept/history").iterdir())
     assert [path.name for path in history if not path.stat().st_size] == [days[1], "notes.h5"]
-    kept = [row for path in history[1:-1] for row in measurements(path)]
+    kept = [row for path in history[1:-1] for row in measurements(path) if row["device"] == "numa0"]
     speeds = sorted((row["host"], round(row["bandwidth_bytes_per_s"] / 1e9)) for row in kept)
     usual = [("n1", 100)] * 2 + [("n2", 70)] * 3 + [("n3", 100)] * 3 + [("n4", 100)] * 3
     assert speeds == [("n1", 50), *usual]

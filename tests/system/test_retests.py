@@ -84,7 +84,7 @@ def alone(*options, faults="", output="s.h5", **checks):
 def test_a_lone_host_is_retested_by_its_baseline_and_the_file_keeps_the_default_verdict():
     alone(output="old.h5")
     done = alone("--baseline", "old.h5", faults="*:*:slow:0.7:2")
-    assert "1 slow" in done.stdout and "below its baseline's" in done.stdout
+    assert "1 slow" in done.stdout and "below its baseline's" in " ".join(done.stdout.split())
     assert attempts() == {("copy", 1), ("read", 1), ("write", 1, 2, 3)}
     assert (stored("verdict"), stored("cause")) == (["unjudged"], ["small_cohort"])
 
