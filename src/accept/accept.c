@@ -1,6 +1,7 @@
 #include "accept/accept.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "accept/steps.h"
 #include "util/hostlist.h"
@@ -84,6 +85,49 @@ static void find_flaws(const bws_survey *survey, bws_acceptance *result)
         bws_accept_hosts_settle(&result->flaws[kind].hosts);
 }
 
+/* The hosts of a repair did not run together with the others, so there is no new sum. */
+static void keep_earlier_sum(bws_rule_result *result, const bws_rule_result *before)
+{
+    static const char remark[] = "this is the result from before the repair: a new sum takes a "
+                                 "survey of all its hosts at once";
+    bws_rule_result_free(result);
+    bws_rule_result_copy(result, before);
+    if (!result->remarks.count ||
+        strcmp(result->remarks.at[result->remarks.count - 1], remark) != 0)
+        bws_strings_add(&result->remarks, remark);
+}
+
+static void conclude(bws_trial *t)
+{
+    bws_rule_result *result = t->result;
+    /* It is no host's fault that the survey lacks what a rule is about. */
+    if (t->rows == t->cached_rows && t->rule->statistic != BWS_STATISTIC_COUNT)
+        bws_drop_failures(result);
+    bws_add_remarks(t);
+    bws_hold_against_limits(result);
+    if (!t->terms.count && !result->failures.count)
+        bws_add_gap(result, "", "",
+                    result->remarks.count ? result->remarks.at[0] : "no device gave a figure");
+    bws_settle_failures(result);
+}
+
+static int apply_rule(const bws_accept_input *input, const bws_rules *rules, size_t index,
+                      bws_rule_result *result, bws_error *err)
+{
+    bws_trial t = {input->survey, &rules->at[index], input->run, .result = result};
+    int rc = bws_find_figures(&t, err);
+    if (!rc && bws_rule_has_limit(t.rule, BWS_OF_BASELINE))
+        rc = bws_look_up_baseline(result, input->baseline, err);
+    if (!rc) {
+        conclude(&t);
+    } else if (t.spans_runs && input->before) {
+        keep_earlier_sum(result, &input->before->rules.at[index]);
+        rc = 0;
+    }
+    bws_end_trial(&t);
+    return rc ? bws_fail_in_rule(err, t.rule) : 0;
+}
+
 int bws_accept(const bws_accept_input *input, const bws_rules *rules, bws_acceptance *result,
                bws_error *err)
 {
@@ -96,15 +140,11 @@ int bws_accept(const bws_accept_input *input, const bws_rules *rules, bws_accept
     result->has_run_rules = bws_check_run_rules(survey, run, result->run_rules);
     for (int i = 0; i < BWS_RUN_RULES; i++)
         result->passed &= result->run_rules[i].state != BWS_RUN_RULE_BROKEN;
-    BWS_EACH (rule, *rules) {
-        bws_rule_result applied;
-        const bws_rule_result *before =
-            input->before ? &input->before->rules.at[rule - rules->at] : NULL;
-        int rc = bws_apply_rule(input, rule, before, &applied, err);
-        BWS_PUSH(result->rules, applied);
-        if (rc)
-            return bws_fail_in_rule(err, rule);
-        result->passed &= applied.passed;
+    for (size_t i = 0; i < rules->count; i++) {
+        BWS_PUSH(result->rules, (bws_rule_result){0});
+        if (apply_rule(input, rules, i, &result->rules.at[i], err))
+            return -1;
+        result->passed &= result->rules.at[i].passed;
     }
     return 0;
 }

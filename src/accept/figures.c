@@ -57,8 +57,8 @@ static int sum_terms(bws_trial *t, const bws_term *terms, size_t count, bws_rule
 
 static int compare_times(const bws_term *x, const bws_term *y)
 {
-    return x->wave != y->wave ? BWS_COMPARE(x->wave, y->wave)
-                              : BWS_COMPARE(x->row->slot, y->row->slot);
+    return x->row->wave != y->row->wave ? BWS_COMPARE(x->row->wave, y->row->wave)
+                                        : BWS_COMPARE(x->row->slot, y->row->slot);
 }
 
 static int compare_terms(const void *a, const void *b)

@@ -1,10 +1,10 @@
-#include "accept/limit_read.h"
-
+/* The cell at_least or at_most of a rules file. */
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
 
+#include "accept/rules.h"
 #include "util/units.h"
 
 static int read_count(const char *text, bws_limit *limit, bws_error *err)

@@ -60,9 +60,9 @@ static int check_runs(const bws_run *then, const bws_run *now, bws_error *err)
     return 0;
 }
 
-/* `is_dropped` goes by the index of an earlier host. */
+/* Puts into `successors`, by the index of an earlier host, the name of the one that replaces it. */
 static int match_hosts(const bws_acceptance *before, const bws_survey *retest,
-                       bws_renamings *renamings, bool *is_dropped, bws_repair *repair,
+                       bws_renamings *renamings, const char **successors, bws_repair *repair,
                        bws_error *err)
 {
     const bws_survey *earlier = before->survey;
@@ -73,44 +73,30 @@ static int match_hosts(const bws_acceptance *before, const bws_survey *retest,
     BWS_EACH (host, retest->hosts) {
         if (find_predecessor(before, host->name, renamings, &old, err))
             return -1;
-        if (old && is_dropped[old - earlier->hosts.at])
+        if (old && successors[old - earlier->hosts.at])
             return bws_fail(err, "two of its hosts would replace %s", old->name);
         int32_t run = old ? old->run : before->run ? before->run : earlier->hosts.at->run;
         if (check_runs(bws_survey_find_run(earlier, run), bws_survey_find_run(retest, host->run),
                        err))
             return -1;
         if (old)
-            is_dropped[old - earlier->hosts.at] = true;
+            successors[old - earlier->hosts.at] = host->name;
         BWS_PUSH(repair->hosts, (bws_replacement){host->name, old ? old->name : ""});
     }
     return 0;
 }
 
-static bool is_kept(const bws_survey *from, const bool *is_dropped, const char *host, int32_t run)
+static bool is_kept(const bws_survey *from, int32_t chosen, const char **successors,
+                    const char *host, int32_t run)
 {
-    return !is_dropped || !is_dropped[bws_survey_find_host(from, host, run) - from->hosts.at];
+    return (!chosen || run == chosen) &&
+           !(successors && successors[bws_survey_find_host(from, host, run) - from->hosts.at]);
 }
 
-/* What the rules go by. Each run's number grows by `shift`. */
-static void copy_hosts(bws_survey *to, const bws_survey *from, const bool *is_dropped,
-                       int32_t shift)
-{
-    BWS_EACH (host, from->hosts)
-        if (is_kept(from, is_dropped, host->name, host->run))
-            ((bws_host *)bws_survey_add(to, BWS_HOSTS, host))->run += shift;
-    BWS_EACH (device, from->devices)
-        if (is_kept(from, is_dropped, device->host, device->run))
-            ((bws_device *)bws_survey_add(to, BWS_DEVICES, device))->run += shift;
-    BWS_EACH (row, from->measurements)
-        if (is_kept(from, is_dropped, row->host, row->run))
-            bws_survey_copy_measurement(to, from, row)->run += shift;
-    /* All of them: what a replaced host sent is what a kept one received. */
-    BWS_EACH (pair, from->pairs)
-        ((bws_pair *)bws_survey_add(to, BWS_PAIRS, pair))->run += shift;
-}
-
-/* Only `chosen`, unless that is 0. */
-static void copy_runs(bws_survey *to, const bws_survey *from, int32_t chosen, int32_t shift)
+/* What the rules go by: of the run `chosen`, or of all for 0, and without the hosts that have a
+ * successor. Each run's number grows by `shift`. */
+static void copy_rows(bws_survey *to, const bws_survey *from, int32_t chosen,
+                      const char **successors, int32_t shift)
 {
     BWS_EACH (run, from->runs)
         if (!chosen || run->run == chosen)
@@ -118,16 +104,28 @@ static void copy_runs(bws_survey *to, const bws_survey *from, int32_t chosen, in
     BWS_EACH (label, from->labels)
         if ((!chosen || label->run == chosen) && bws_survey_find_run(from, label->run))
             ((bws_label *)bws_survey_add(to, BWS_LABELS, label))->run += shift;
+    BWS_EACH (host, from->hosts)
+        if (is_kept(from, chosen, successors, host->name, host->run))
+            ((bws_host *)bws_survey_add(to, BWS_HOSTS, host))->run += shift;
+    BWS_EACH (device, from->devices)
+        if (is_kept(from, chosen, successors, device->host, device->run))
+            ((bws_device *)bws_survey_add(to, BWS_DEVICES, device))->run += shift;
+    BWS_EACH (row, from->measurements)
+        if (is_kept(from, chosen, successors, row->host, row->run))
+            bws_survey_copy_measurement(to, from, row)->run += shift;
+    /* All of them: what a replaced host sent is what a kept one received. */
+    BWS_EACH (pair, from->pairs)
+        ((bws_pair *)bws_survey_add(to, BWS_PAIRS, pair))->run += shift;
 }
 
 /* A run is incomplete for want of some host. Once a host that it lost, or every host, has been
  * replaced, those that are left answer for themselves. */
-static void excuse_runs(bws_survey *to, const bws_survey *from, const bool *is_dropped)
+static void excuse_runs(bws_survey *to, const bws_survey *from, const char **successors)
 {
     BWS_EACH (run, to->runs) {
         bool lost_one_is_replaced = false, any_is_left = false;
         BWS_EACH (host, from->hosts) {
-            bool dropped = is_dropped[host - from->hosts.at];
+            bool dropped = successors[host - from->hosts.at];
             lost_one_is_replaced |= host->run == run->run && dropped && host->status != BWS_HOST_OK;
             any_is_left |= host->run == run->run && !dropped;
         }
@@ -136,20 +134,16 @@ static void excuse_runs(bws_survey *to, const bws_survey *from, const bool *is_d
     }
 }
 
-static int combine(const bws_acceptance *before, const bws_survey *retest, bool *is_dropped,
+static int combine(const bws_acceptance *before, const bws_survey *retest, const char **successors,
                    bws_survey *to, bws_error *err)
 {
     const bws_survey *earlier = before->survey;
     int32_t shift = earlier->runs.at[earlier->runs.count - 1].run;
     if (shift > INT32_MAX - retest->runs.at[retest->runs.count - 1].run)
         return bws_fail(err, "the runs' numbers are too large");
-    BWS_EACH (host, earlier->hosts)
-        is_dropped[host - earlier->hosts.at] |= before->run && host->run != before->run;
-    copy_runs(to, earlier, before->run, 0);
-    excuse_runs(to, earlier, is_dropped);
-    copy_hosts(to, earlier, is_dropped, 0);
-    copy_runs(to, retest, 0, shift);
-    copy_hosts(to, retest, NULL, shift);
+    copy_rows(to, earlier, before->run, successors, 0);
+    excuse_runs(to, earlier, successors);
+    copy_rows(to, retest, 0, NULL, shift);
     return bws_survey_validate(to, err);
 }
 
@@ -165,8 +159,7 @@ static bool fails(const bws_acceptance *result, const char *host)
         found |= bws_find_host(host, result->flaws[kind].hosts.at, result->flaws[kind].hosts.count,
                                listed_host) >= 0;
     BWS_EACH (rule, result->rules)
-        found |=
-            bws_find_host(host, rule->failed_hosts.at, rule->failed_hosts.count, listed_host) >= 0;
+        found |= bws_find_failure(rule, host, "") != NULL;
     return found;
 }
 
@@ -186,24 +179,6 @@ static void add_changes(bws_replacement *host, const bws_rule_result *then,
     }
 }
 
-static int fail_what_was_left_out(const bws_acceptance *before, bws_repair *repair, bws_error *err)
-{
-    const bws_survey *earlier = before->survey;
-    const char **successors = bws_alloc(earlier->hosts.count, sizeof *successors);
-    BWS_EACH (host, earlier->hosts) {
-        const bws_host *kept = bws_accept_find_host(repair->survey, host->name, 0);
-        successors[host - earlier->hosts.at] = kept ? kept->name : NULL;
-    }
-    BWS_EACH (host, repair->hosts)
-        if (*host->replaces)
-            successors[bws_accept_find_host(earlier, host->replaces, before->run) -
-                       earlier->hosts.at] =
-                bws_accept_find_host(repair->survey, host->host, 0)->name;
-    int rc = bws_add_retest_gaps(before, successors, &repair->result, err);
-    free(successors);
-    return rc;
-}
-
 static void compare_results(const bws_acceptance *before, bws_repair *repair)
 {
     BWS_EACH (host, repair->hosts) {
@@ -220,12 +195,12 @@ int bws_accept_repair(const bws_acceptance *before, const bws_survey *retest,
 {
     *repair = (bws_repair){bws_survey_create()};
     bws_accept_input input = {repair->survey, .baseline = baseline, .before = before};
-    bool *is_dropped = bws_alloc(before->survey->hosts.count, sizeof *is_dropped);
-    int rc = match_hosts(before, retest, renamings, is_dropped, repair, err) ||
-             combine(before, retest, is_dropped, repair->survey, err) ||
+    const char **successors = bws_alloc(before->survey->hosts.count, sizeof *successors);
+    int rc = match_hosts(before, retest, renamings, successors, repair, err) ||
+             combine(before, retest, successors, repair->survey, err) ||
              bws_accept(&input, rules, &repair->result, err) ||
-             fail_what_was_left_out(before, repair, err);
-    free(is_dropped);
+             bws_add_retest_gaps(before, successors, &repair->result, err);
+    free(successors);
     if (rc)
         return -1;
     compare_results(before, repair);

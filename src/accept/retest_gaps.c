@@ -6,6 +6,7 @@
 typedef struct {
     const bws_acceptance *before;
     const char *const *successors;
+    const bws_survey *later;
     bws_rule_result *now;
     BWS_LIST(bws_rule_figure) lost;
 } search;
@@ -13,8 +14,11 @@ typedef struct {
 static int look_for(search *s, const char *earlier_host, const char *device, bws_error *err)
 {
     const bws_survey *earlier = s->before->survey;
-    const char *host = s->successors[bws_accept_find_host(earlier, earlier_host, s->before->run) -
-                                     earlier->hosts.at];
+    const char *successor =
+        s->successors[bws_accept_find_host(earlier, earlier_host, s->before->run) -
+                      earlier->hosts.at];
+    const char *host =
+        bws_accept_find_host(s->later, successor ? successor : earlier_host, 0)->name;
     if (!bws_rule_covers_host(s->now->rule, host))
         return bws_fail(err, "%s replaces %s, so add it to the rule's hosts", host, earlier_host);
     const bws_rule_figure *last = s->lost.count ? &s->lost.at[s->lost.count - 1] : NULL;
@@ -44,7 +48,7 @@ int bws_add_retest_gaps(const bws_acceptance *before, const char *const *success
     BWS_EACH (now, after->rules) {
         if (now->rule->per == BWS_PER_CLUSTER)
             continue;
-        search s = {before, successors, now};
+        search s = {before, successors, after->survey, now};
         int rc = find_lost(&s, &before->rules.at[now - after->rules.at], err);
         BWS_EACH (lost, s.lost)
             bws_add_gap(now, lost->host, lost->device, "the survey after its repair left this out");

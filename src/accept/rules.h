@@ -4,7 +4,7 @@
 
 #include "bwsurvey/access.h"
 #include "model/rows.h"
-#include "util/text.h"
+#include "util/csv.h"
 
 typedef enum { BWS_PER_DEVICE, BWS_PER_HOST, BWS_PER_CLUSTER } bws_rule_per;
 
@@ -53,6 +53,9 @@ typedef BWS_LIST(bws_rule) bws_rules;
 /* Decodes `bytes` in place. Free `rules` whether it succeeds or not. */
 int bws_rules_read(bws_buffer *bytes, bws_rules *rules, bws_strings *notes, bws_error *err);
 void bws_rules_free(bws_rules *rules);
+/* One cell of that file. `text` is what bws_csv_quantity gave for the column, and is cut up. */
+int bws_read_limit(bws_csv *csv, size_t column, char *text, bws_statistic statistic,
+                   bws_limit *limit, bws_error *err);
 
 bool bws_rule_covers_host(const bws_rule *rule, const char *host);
 bool bws_rule_covers_device(const bws_rule *rule, const bws_device *device);

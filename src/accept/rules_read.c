@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "accept/limit_read.h"
+#include "accept/rules.h"
 #include "model/device_kind.h"
 #include "model/size_class.h"
 #include "util/csv.h"

@@ -34,26 +34,21 @@ static void record(bws_run_rule *rule, bws_run_rule_state state, const bws_measu
     rule->count += state == rule->state && state != BWS_RUN_RULE_HELD;
 }
 
-/* Returns how many of the device's rows ran to their end. */
-static size_t check_device(const bws_survey *survey, const bws_device *device,
-                           const bws_measurement *rows, size_t count, bws_run_rule *rules)
+/* Returns whether the row is one of STREAM's kind that ran to its end. */
+static bool check_row(const bws_survey *survey, const bws_measurement *row, bws_run_rule *rules)
 {
-    size_t finished = 0;
+    const bws_device *device = bws_survey_find_device(survey, row->host, row->run, row->device);
+    if (row->status == BWS_CORRUPT)
+        record(&rules[BWS_RULE_VALIDATION], BWS_RUN_RULE_BROKEN, row);
+    /* Neither a network round nor a soak's intervals are STREAM's arrays and repeats. */
+    if (row->status != BWS_OK || device->kind == BWS_KIND_NET || bws_access_of(survey, row)->soak)
+        return false;
     /* Files of 0.1.0 have only the last level. */
     int64_t cache_bytes = BWS_MAX(device->cache_total_bytes, device->last_level_bytes);
-    for (const bws_measurement *row = rows; row < rows + count; row++) {
-        if (row->status == BWS_CORRUPT)
-            record(&rules[BWS_RULE_VALIDATION], BWS_RUN_RULE_BROKEN, row);
-        /* Neither a network round nor a soak's intervals are STREAM's arrays and repeats. */
-        if (row->status != BWS_OK || device->kind == BWS_KIND_NET ||
-            bws_access_of(survey, row)->soak)
-            continue;
-        finished++;
-        record(&rules[BWS_RULE_ARRAY_SIZE], array_size(survey, row, cache_bytes), row);
-        if (row->samples < MIN_SAMPLES)
-            record(&rules[BWS_RULE_REPEATS], BWS_RUN_RULE_BROKEN, row);
-    }
-    return finished;
+    record(&rules[BWS_RULE_ARRAY_SIZE], array_size(survey, row, cache_bytes), row);
+    if (row->samples < MIN_SAMPLES)
+        record(&rules[BWS_RULE_REPEATS], BWS_RUN_RULE_BROKEN, row);
+    return true;
 }
 
 bool bws_check_run_rules(const bws_survey *survey, int32_t run, bws_run_rule rules[BWS_RUN_RULES])
@@ -68,14 +63,10 @@ bool bws_check_run_rules(const bws_survey *survey, int32_t run, bws_run_rule rul
         apply |= is_bound(each, run);
     if (!apply)
         return false;
-    size_t next = 0, finished = 0;
-    BWS_EACH (device, survey->devices) {
-        size_t first = next;
-        next = bws_survey_device_end(survey, device, first);
-        if (next > first && is_bound(bws_survey_find_run(survey, device->run), run))
-            finished +=
-                check_device(survey, device, survey->measurements.at + first, next - first, rules);
-    }
+    size_t finished = 0;
+    BWS_EACH (row, survey->measurements)
+        if (is_bound(bws_survey_find_run(survey, row->run), run))
+            finished += check_row(survey, row, rules);
     for (int i = 0; !finished && i < BWS_RUN_RULES; i++)
         rules[i].state = BWS_MAX(rules[i].state, BWS_RUN_RULE_UNKNOWN);
     return true;

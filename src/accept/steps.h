@@ -14,7 +14,6 @@
 typedef struct {
     const bws_device *device;
     const bws_measurement *row; /* whose status is ok */
-    int32_t wave;
 } bws_term;
 
 /* What one network device sent, or received, in one turn of a round. */
@@ -66,12 +65,8 @@ void bws_hold_against_limits(bws_rule_result *result);
 /* remarks.c */
 void bws_add_remarks(bws_trial *trial);
 
-/* apply_rule.c. `before` is its result before the latest repair, or NULL. */
-int bws_apply_rule(const bws_accept_input *input, const bws_rule *rule,
-                   const bws_rule_result *before, bws_rule_result *result, bws_error *err);
-
 /* retest_gaps.c. Fails whatever had a result before the repair and has none after it. `successors`
- * has, for each host row of the earlier survey, its name in the later one's pool. */
+ * has, for each host row of the earlier survey, the name of the host that replaces it, or NULL. */
 int bws_add_retest_gaps(const bws_acceptance *before, const char *const *successors,
                         bws_acceptance *after, bws_error *err);
 

@@ -14,13 +14,6 @@ typedef struct {
     double from_ns, to_ns;
 } span;
 
-/* The caller frees its samples. */
-static trace trace_of(const bws_survey *survey, const bws_term *term)
-{
-    return (trace){bws_unpack_samples(&survey->packed_samples, term->row),
-                   term->row->stored_samples};
-}
-
 static span span_of(trace device, size_t index)
 {
     const bws_sample *sample = &device.samples[index];
@@ -98,7 +91,8 @@ static double extreme_of_sum(const bws_survey *survey, const bws_term *terms, si
     span common = {-INFINITY, INFINITY};
     trace *devices = bws_alloc(count, sizeof *devices);
     for (size_t i = 0; i < count; i++) {
-        devices[i] = trace_of(survey, &terms[i]);
+        devices[i] = (trace){bws_unpack_samples(&survey->packed_samples, terms[i].row),
+                             terms[i].row->stored_samples};
         common = overlap(common, whole_span(devices[i]));
     }
     windows all = choose_windows(pacemaker(devices, count), common);

@@ -69,7 +69,7 @@ static int add_device(bws_trial *t, const bws_device *device, const bws_measurem
                         row->device);
     bws_phrase why = find_obstacle(t, device, row);
     if (row && !*why.text) {
-        BWS_PUSH(t->terms, (bws_term){device, row, row->wave});
+        BWS_PUSH(t->terms, (bws_term){device, row});
     } else if (device->status == BWS_DEVICE_EXCLUDED) {
         t->excluded_devices++;
     } else if (bws_is_unsupported_gpu(device)) {
