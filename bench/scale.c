@@ -11,7 +11,7 @@
 #include "cli/saving.h"
 #include "copies.h"
 #include "judge/judge.h"
-#include "report/run_screen.h"
+#include "report/show/views.h"
 #include "util/units.h"
 #include "virtual/cluster.h"
 

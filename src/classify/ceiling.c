@@ -35,18 +35,14 @@ static bool is_like_a_program(bws_access access)
 static candidates find_candidates(const bws_survey *survey, const char *host, const char *name)
 {
     candidates found = {0};
-    size_t end = 0;
-    BWS_EACH (device, survey->devices) {
-        size_t first = end;
-        end = bws_survey_device_end(survey, device, first);
-        if ((host && strcmp(device->host, host) != 0) ||
-            (name ? strcmp(device->name, name) != 0 : device->kind != BWS_KIND_NUMA))
+    BWS_EACH (row, survey->measurements) {
+        bws_access access = *bws_access_of(survey, row);
+        if (!bws_is_current(survey, row) || !is_like_a_program(access) ||
+            (host && strcmp(row->host, host) != 0))
             continue;
-        for (size_t i = first; i < end; i++) {
-            const bws_measurement *row = &survey->measurements.at[i];
-            if (bws_is_current(survey, row) && is_like_a_program(*bws_access_of(survey, row)))
-                BWS_PUSH(found, (candidate){row, device, *bws_access_of(survey, row)});
-        }
+        const bws_device *device = bws_survey_find_device(survey, row->host, row->run, row->device);
+        if (name ? !strcmp(device->name, name) : device->kind == BWS_KIND_NUMA)
+            BWS_PUSH(found, (candidate){row, device, access});
     }
     return found;
 }

@@ -1,5 +1,6 @@
 #include "classify/trace.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -18,30 +19,15 @@ typedef struct {
     int64_t number;
 } held_line;
 
-struct bws_trace {
+typedef struct {
     bws_classifier *classifier;
-    bool hex, base_is_known, after_return, has_accesses, from_valgrind;
+    bool hex, base_is_known, has_accesses, from_valgrind;
     int64_t number; /* of the line being read */
-    size_t length, held_count;
-    char text[LONGEST_LINE + 1];
+    size_t held_count;
     held_line held[HELD_ACCESSES];
-};
+} reading;
 
-bws_trace *bws_trace_create(bws_classifier *classifier, bool hex)
-{
-    bws_trace *trace = bws_alloc(1, sizeof *trace);
-    trace->classifier = classifier;
-    trace->hex = trace->base_is_known = hex;
-    trace->number = 1;
-    return trace;
-}
-
-void bws_trace_destroy(bws_trace *trace)
-{
-    free(trace);
-}
-
-static int deliver(bws_trace *trace, const bws_trace_line *line, int64_t number, bws_error *err)
+static int deliver(reading *trace, const bws_trace_line *line, int64_t number, bws_error *err)
 {
     bool hex = trace->hex || !line->is_bare;
     if (hex && !line->fits_hex)
@@ -56,7 +42,7 @@ static int deliver(bws_trace *trace, const bws_trace_line *line, int64_t number,
     return bws_fail_in(err, "line %" PRId64, number);
 }
 
-static int release_held(bws_trace *trace, bws_error *err)
+static int release_held(reading *trace, bws_error *err)
 {
     size_t lettered = 0, prefixed = 0;
     for (size_t i = 0; i < trace->held_count; i++) {
@@ -71,16 +57,14 @@ static int release_held(bws_trace *trace, bws_error *err)
     return 0;
 }
 
-static const char *line_text(bws_trace *trace)
+static const char *without_mark(const char *text)
 {
-    trace->text[trace->length] = '\0';
-    bool marked = *trace->text == *BYTE_ORDER_MARK && bws_starts_with(trace->text, BYTE_ORDER_MARK);
-    return trace->text + (marked ? strlen(BYTE_ORDER_MARK) : 0);
+    bool marked = *text == *BYTE_ORDER_MARK && bws_starts_with(text, BYTE_ORDER_MARK);
+    return text + (marked ? strlen(BYTE_ORDER_MARK) : 0);
 }
 
-static int end_line(bws_trace *trace, bws_error *err)
+static int take_line(reading *trace, const char *text, bws_error *err)
 {
-    const char *text = line_text(trace);
     bws_trace_line line;
     int found = bws_trace_line_parse(text, &line, err);
     if (found < 0 && (trace->has_accesses || !bws_trace_line_is_heading(text))) {
@@ -93,7 +77,6 @@ static int end_line(bws_trace *trace, bws_error *err)
         return bws_fail_in(err, "line %" PRId64, trace->number);
     }
     int64_t number = trace->number++;
-    trace->length = 0;
     if (found <= 0) {
         trace->from_valgrind |= *text == '=';
         return 0;
@@ -105,51 +88,39 @@ static int end_line(bws_trace *trace, bws_error *err)
     return trace->held_count == HELD_ACCESSES ? release_held(trace, err) : 0;
 }
 
-static bool is_text(char c)
+static int read_lines(reading *trace, FILE *in, bws_error *err)
 {
-    return (unsigned char)c >= ' ' || c == '\t';
-}
-
-static int extend_line(bws_trace *trace, const char *data, size_t bytes, bws_error *err)
-{
-    size_t kept = BWS_MIN(bytes, LONGEST_LINE - trace->length);
-    memcpy(trace->text + trace->length, data, kept);
-    trace->length += kept;
-    if (kept < bytes && !bws_trace_line_is_remark(line_text(trace)))
-        return bws_fail(err, "line %" PRId64 ": it is longer than %d bytes", trace->number,
-                        LONGEST_LINE);
-    return 0;
-}
-
-int bws_trace_feed(bws_trace *trace, const char *data, size_t bytes, bws_error *err)
-{
-    for (const char *end = data + bytes; data < end; data++) {
-        const char *start = data;
-        while (data < end && is_text(*data))
-            data++;
-        bool follows_return = trace->after_return && data == start;
-        trace->after_return = data < end && *data == '\r';
-        if (extend_line(trace, start, (size_t)(data - start), err))
-            return -1;
-        if (data == end)
-            break;
-        if (*data != '\n' && *data != '\r')
+    char text[LONGEST_LINE + 1] = "";
+    for (int c = 0; c != EOF;) {
+        bool follows_return = c == '\r';
+        size_t length = 0;
+        for (; (c = getc_unlocked(in)) >= ' ' || c == '\t'; length++)
+            if (length < LONGEST_LINE)
+                text[length] = (char)c;
+            else if (length == LONGEST_LINE && !bws_trace_line_is_remark(without_mark(text)))
+                return bws_fail(err, "line %" PRId64 ": it is longer than %d bytes", trace->number,
+                                LONGEST_LINE);
+        text[BWS_MIN(length, LONGEST_LINE)] = '\0';
+        if (c == EOF && ferror(in))
+            return bws_fail(err, "cannot read it: %s", strerror(errno));
+        if (c != EOF && c != '\n' && c != '\r')
             return bws_fail(err,
                             "line %" PRId64 ": byte 0x%02x is not plain text; unpack a compressed "
                             "trace, and convert UTF-16 to UTF-8",
-                            trace->number, *data);
-        if (!(follows_return && *data == '\n') && end_line(trace, err))
+                            trace->number, c);
+        if (!(follows_return && !length && c == '\n') && take_line(trace, without_mark(text), err))
             return -1;
     }
     return 0;
 }
 
-int bws_trace_end(bws_trace *trace, bws_error *err)
+int bws_read_trace(FILE *in, bool hex, bws_classifier *classifier, bws_error *err)
 {
-    if (end_line(trace, err) || (!trace->base_is_known && release_held(trace, err)))
+    reading trace = {classifier, hex, .base_is_known = hex, .number = 1};
+    if (read_lines(&trace, in, err) || (!trace.base_is_known && release_held(&trace, err)))
         return -1;
-    if (trace->has_accesses)
+    if (trace.has_accesses)
         return 0;
     return bws_fail(err, "it holds no accesses%s",
-                    trace->from_valgrind ? "; lackey needs --trace-mem=yes" : "");
+                    trace.from_valgrind ? "; lackey needs --trace-mem=yes" : "");
 }

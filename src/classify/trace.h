@@ -1,18 +1,13 @@
-/* Reads an address trace, in pieces of any size, into a classifier. */
+/* Reads an address trace into a classifier. */
 #ifndef BWS_CLASSIFY_TRACE_H
 #define BWS_CLASSIFY_TRACE_H
 
+#include <stdio.h>
+
 #include "bwsurvey/classifier.h"
 
-typedef struct bws_trace bws_trace;
-
 /* With `hex`, every address is hexadecimal. Otherwise the first lines tell the base of those that
- * have no 0x. */
-bws_trace *bws_trace_create(bws_classifier *classifier, bool hex);
-void bws_trace_destroy(bws_trace *trace);
-
-/* The errors of both name the line. Nothing more may be fed after one. */
-int bws_trace_feed(bws_trace *trace, const char *data, size_t bytes, bws_error *err);
-int bws_trace_end(bws_trace *trace, bws_error *err);
+ * have no 0x. An error names the line. */
+int bws_read_trace(FILE *in, bool hex, bws_classifier *classifier, bws_error *err);
 
 #endif

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/judging.h"
 #include "cli/messages.h"
+#include "judge/act/pick.h"
 #include "report/check/formats.h"
 #include "util/csv.h"
 #include "util/files.h"
@@ -34,25 +35,19 @@ static const bws_option options[] = {
 static void print_hosts_with_findings(const bws_judgement *judgement, bool strict, bool as_hostfile)
 {
     bws_host_names names = {0};
-    const bws_judged_host *host;
-    for (size_t i = 0; (host = bws_judgement_host(judgement, i)); i++)
-        if (!bws_judged_host_is_sound(host, strict) &&
-            bws_can_list_host(bws_judged_host_name(host)))
-            BWS_PUSH(names, bws_judged_host_name(host));
+    BWS_EACH (host, judgement->hosts)
+        if (!bws_verdict_is_sound(host->verdict, strict) && bws_can_list_host(host->row->name))
+            BWS_PUSH(names, host->row->name);
     bws_print_hosts(names.at, names.count, as_hostfile);
     free(names.at);
 }
 
 static int exit_code_for(const bws_judgement *judgement, bool strict)
 {
-    bool any_is_ok = false;
-    const bws_judged_host *host;
-    for (size_t i = 0; (host = bws_judgement_host(judgement, i)); i++) {
-        if (!bws_judged_host_is_sound(host, strict))
+    BWS_EACH (host, judgement->hosts)
+        if (!bws_verdict_is_sound(host->verdict, strict))
             return BWS_EXIT_FINDINGS;
-        any_is_ok |= bws_judged_host_is_sound(host, true);
-    }
-    return any_is_ok ? BWS_EXIT_DONE : BWS_EXIT_NOTHING;
+    return judgement->counts[BWS_VERDICT_OK] ? BWS_EXIT_DONE : BWS_EXIT_NOTHING;
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -125,21 +120,25 @@ static int read_reasons(const char *path, const bws_judgement *judgement, bws_no
 }
 
 static int print_decisions(const bws_invocation *call, const bws_judgement *judgement,
-                           double max_drained, bws_strings *notes, bws_error *err)
+                           double max_drained, bws_error *err)
 {
     const char *reasons = ((const check_values *)call->values)->reasons;
     bws_node_state *states = bws_nodes_in_service(judgement);
     bws_buffer text = {0};
-    int rc = reasons ? read_reasons(reasons, judgement, states, &text, notes, err) : 0;
+    bws_strings notes = {0};
+    int rc = reasons ? read_reasons(reasons, judgement, states, &text, &notes, err) : 0;
     /* A resume line looks for our reason when it is run, so any host may turn out to have one. */
     for (size_t i = 0; !reasons && call->format == BWS_RESUME && i < judgement->hosts.count; i++)
         states[i].reason = BWS_OUR_REASON;
     if (!rc && call->format == BWS_DRAIN)
-        rc = bws_print_drain_commands(stdout, judgement, states, max_drained, notes, err);
+        rc = bws_print_drain_commands(stdout, judgement, states, max_drained, &notes, err);
     else if (!rc && call->format == BWS_RESUME)
-        bws_print_resume_commands(stdout, judgement, states, notes);
+        bws_print_resume_commands(stdout, judgement, states, &notes);
     else if (!rc)
-        bws_print_actions(stdout, judgement, states, max_drained, notes);
+        bws_print_actions(stdout, judgement, states, max_drained, &notes);
+    for (size_t i = 0; !rc && i < notes.count; i++)
+        bws_say("%s", notes.at[i]);
+    bws_strings_free(&notes);
     free(text.at);
     free(states);
     return rc;
@@ -150,7 +149,6 @@ static int report(const bws_invocation *call, const bws_judgement *judgement,
 {
     const check_values *values = call->values;
     bws_json json = {.out = stdout};
-    bws_strings notes = {0};
     bws_error err;
     switch (call->format) {
     case BWS_JSON:
@@ -170,15 +168,12 @@ static int report(const bws_invocation *call, const bws_judgement *judgement,
     case BWS_DRAIN:
     case BWS_RESUME:
     case BWS_ACTIONS:
-        if (print_decisions(call, judgement, max_drained, &notes, &err))
-            return bws_strings_free(&notes), bws_refuse("%s", err.text);
+        if (print_decisions(call, judgement, max_drained, &err))
+            return bws_refuse("%s", err.text);
         break;
     default:
         bws_print_judgement(stdout, judgement, SCREEN_LINES);
     }
-    BWS_EACH (note, notes)
-        bws_say("%s", *note);
-    bws_strings_free(&notes);
     return exit_code_for(judgement, values->judging.strict);
 }
 
@@ -186,16 +181,15 @@ static int check_main(const bws_invocation *call)
 {
     const check_values *values = call->values;
     double max_drained = BWS_DEFAULT_MAX_DRAINED;
-    bws_error err;
-    if (read_options(call, &max_drained, &err))
-        return bws_refuse("%s", err.text);
+    if (read_options(call, &max_drained, call->err))
+        return -1;
     bws_judged_file judged;
     bws_digest digest;
-    if (bws_judge_file(call->operands.at[0], &values->judging,
-                       call->format == BWS_JSON ? &digest : NULL, &judged))
-        return BWS_EXIT_USAGE;
-    int exit_code = report(call, judged.judgement, &digest, max_drained);
-    if (call->format != BWS_TEXT && exit_code_for(judged.judgement, false) == BWS_EXIT_NOTHING)
+    int rc = bws_judge_file(call->operands.at[0], &values->judging,
+                            call->format == BWS_JSON ? &digest : NULL, &judged, call->err);
+    int exit_code = rc ? -1 : report(call, judged.judgement, &digest, max_drained);
+    if (!rc && call->format != BWS_TEXT &&
+        exit_code_for(judged.judgement, false) == BWS_EXIT_NOTHING)
         bws_say("no host could be judged; --format text has the reasons");
     bws_close_judged_file(&judged);
     return exit_code;

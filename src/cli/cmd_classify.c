@@ -1,14 +1,12 @@
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "classify/ceiling.h"
 #include "classify/trace.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
-#include "cli/survey_io.h"
 #include "report/show/views.h"
+#include "store/survey_file.h"
 
 #define FORMATS "text, json"
 
@@ -29,29 +27,15 @@ static const bws_option options[] = {
      "addresses are hexadecimal, even with no 0x"},
     {0}};
 
-static int feed_all(int fd, bws_trace *trace, bws_error *err)
-{
-    char block[1 << 16];
-    for (ssize_t got; (got = read(fd, block, sizeof block)) != 0;) {
-        if (got < 0 && errno != EINTR)
-            return bws_fail(err, "cannot read it: %s", strerror(errno));
-        if (got > 0 && bws_trace_feed(trace, block, (size_t)got, err))
-            return -1;
-    }
-    return bws_trace_end(trace, err);
-}
-
 static int read_trace(const char *path, bool hex, bws_classifier *classifier, bws_error *err)
 {
     bool piped = strcmp(path, "-") == 0;
-    int fd = piped ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
+    FILE *in = piped ? stdin : fopen(path, "re");
+    if (!in)
         return bws_fail(err, "cannot read %s: %s", path, strerror(errno));
-    bws_trace *trace = bws_trace_create(classifier, hex);
-    int rc = feed_all(fd, trace, err);
-    bws_trace_destroy(trace);
+    int rc = bws_read_trace(in, hex, classifier, err);
     if (!piped)
-        close(fd);
+        fclose(in);
     return rc ? bws_fail_in(err, "%s", piped ? "standard input" : path) : 0;
 }
 
@@ -74,12 +58,11 @@ static int classify(const bws_invocation *call, const bws_survey *survey)
         bws_say("out of memory");
         return BWS_EXIT_NOTHING;
     }
-    bws_error err;
-    int rc = read_trace(call->operands.at[0], values->hex, classifier, &err);
+    int rc = read_trace(call->operands.at[0], values->hex, classifier, call->err);
     bws_classification result = bws_classifier_result(classifier);
     bws_classifier_destroy(classifier);
     if (rc)
-        return bws_refuse("%s", err.text);
+        return -1;
     bws_ceiling ceiling = {0};
     if (survey)
         ceiling = bws_find_ceiling(survey, &result, values->host, values->device);
@@ -94,9 +77,10 @@ static int classify_main(const bws_invocation *call)
     if (!values->survey)
         return values->host || values->device ? bws_refuse("--host and --device need --survey")
                                               : classify(call, NULL);
-    bws_survey *survey = bws_open_survey(values->survey, BWS_WITHOUT_SAMPLES);
-    int exit_code =
-        !survey || check_choice(survey, values) ? BWS_EXIT_USAGE : classify(call, survey);
+    bws_survey *survey = bws_survey_read(values->survey, BWS_WITHOUT_SAMPLES, NULL, call->err);
+    if (!survey)
+        return -1;
+    int exit_code = check_choice(survey, values) ? BWS_EXIT_USAGE : classify(call, survey);
     bws_survey_destroy(survey);
     return exit_code;
 }

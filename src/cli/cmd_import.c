@@ -15,7 +15,7 @@
 #define MAX_NOTES 10
 
 typedef struct {
-    char *format, *output, *hosts, *device, *start_time;
+    char *output, *hosts, *device, *start_time;
     bws_strings labels;
     bool force;
 } import_values;
@@ -99,17 +99,13 @@ static int save(const bws_import *import, const import_values *values)
 static int import_main(const bws_invocation *call)
 {
     const import_values *values = call->values;
-    bws_error err;
     if (!values->output)
         return bws_refuse("import needs -o FILE, the survey to write");
-    if (bws_check_output(values->output, values->force, &err))
-        return bws_refuse("%s", err.text);
+    if (bws_check_output(values->output, values->force, call->err))
+        return -1;
     bws_import import = {.survey = bws_survey_create()};
-    int exit_code;
-    if (read_options(&import, values, &err) || read_inputs(&import, call, &err))
-        exit_code = bws_refuse("%s", err.text);
-    else
-        exit_code = save(&import, values);
+    int rc = read_options(&import, values, call->err) || read_inputs(&import, call, call->err);
+    int exit_code = rc ? -1 : save(&import, values);
     bws_import_free(&import);
     bws_survey_destroy(import.survey);
     return exit_code;

@@ -5,7 +5,6 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/saving.h"
-#include "cli/survey_io.h"
 #include "judge/host_baseline.h"
 #include "store/journal.h"
 #include "store/merge.h"
@@ -38,20 +37,17 @@ typedef struct {
     bws_strings repeats;  /* the inputs with a run that another has given */
 } merging;
 
-static int add_journal(merging *job, const char *path)
+static int add_journal(merging *job, const char *path, bws_error *err)
 {
     bws_buffer bytes = {0};
     bws_strings expected = {0};
     bws_survey *part = NULL;
-    bws_error err;
-    int rc = bws_read_file(path, MAX_JOURNAL_BYTES, &bytes, &err);
-    if (!rc && bws_journal_decode(&bytes, &part, &expected, &err))
-        rc = bws_fail_in(&err, "cannot read %s", path);
-    if (rc)
-        bws_say("%s", err.text);
-    else if (!part)
+    int rc = bws_read_file(path, MAX_JOURNAL_BYTES, &bytes, err);
+    if (!rc && bws_journal_decode(&bytes, &part, &expected, err))
+        rc = bws_fail_in(err, "cannot read %s", path);
+    if (!rc && !part)
         bws_say("warning: %s ends inside its first record, so it adds nothing", path);
-    else if (!bws_merge_journal(job->merger, part, &expected))
+    else if (!rc && !bws_merge_journal(job->merger, part, &expected))
         bws_strings_add(&job->repeats, path);
     bws_survey_destroy(part);
     bws_strings_free(&expected);
@@ -59,13 +55,13 @@ static int add_journal(merging *job, const char *path)
     return rc;
 }
 
-static int add_file(merging *job, const char *path)
+static int add_file(merging *job, const char *path, bws_error *err)
 {
     if (bws_is_journal(path)) {
         bws_strings_add(&job->journals, path);
         return 0;
     }
-    bws_survey *survey = bws_open_survey(path, job->read_depth);
+    bws_survey *survey = bws_survey_read(path, job->read_depth, NULL, err);
     if (!survey)
         return -1;
     if (bws_merge_survey(job->merger, survey))
@@ -82,35 +78,33 @@ static int is_input(const struct dirent *entry)
 }
 
 /* A folder stands for the surveys and journals in it, and in its own folders of journals. */
-static int add_input(merging *job, const char *path, int depth)
+static int add_input(merging *job, const char *path, int depth, bws_error *err)
 {
     struct dirent **entries;
     int count = depth < 2 ? scandir(path, &entries, is_input, versionsort) : -1;
     if (count < 0)
-        return add_file(job, path);
-    int rc = 0;
-    if (!count && !depth) {
-        bws_say("%s holds no .h5 or .journal file", path);
-        rc = -1;
-    }
+        return add_file(job, path, err);
+    int rc = count || depth ? 0 : bws_fail(err, "%s holds no .h5 or .journal file", path);
     for (int i = 0; i < count; i++) {
         char inside[PATH_MAX];
         if (!rc)
-            rc = add_input(job, BWS_FORMAT(inside, "%s/%s", path, entries[i]->d_name), depth + 1);
+            rc = add_input(job, BWS_FORMAT(inside, "%s/%s", path, entries[i]->d_name), depth + 1,
+                           err);
         free(entries[i]);
     }
     free(entries);
     return rc;
 }
 
-static bool add_inputs(bws_merger *merger, const bws_strings *paths, bws_read_depth read_depth)
+static int add_inputs(bws_merger *merger, const bws_strings *paths, bws_read_depth read_depth,
+                      bws_error *err)
 {
     merging job = {merger, read_depth};
     int rc = 0;
     for (size_t i = 0; !rc && i < paths->count; i++)
-        rc = add_input(&job, paths->at[i], 0);
+        rc = add_input(&job, paths->at[i], 0, err);
     for (size_t i = 0; !rc && i < job.journals.count; i++)
-        rc = add_journal(&job, job.journals.at[i]);
+        rc = add_journal(&job, job.journals.at[i], err);
     if (!rc && job.repeats.count > 1)
         bws_say("%s and %zu more repeat runs of other inputs; each run is taken once",
                 job.repeats.at[0], job.repeats.count - 1);
@@ -118,7 +112,7 @@ static bool add_inputs(bws_merger *merger, const bws_strings *paths, bws_read_de
         bws_say("%s repeats a run of another input; each run is taken once", job.repeats.at[0]);
     bws_strings_free(&job.journals);
     bws_strings_free(&job.repeats);
-    return rc == 0;
+    return rc;
 }
 
 /* Replaces the fleet's survey with what is needed to judge one host against it. */
@@ -133,38 +127,28 @@ static bws_survey *cut_baseline(bws_survey *fleet, const char *name, bws_error *
     return part;
 }
 
-static int merge_into(const bws_invocation *call, const bws_strings *expected)
+static int merge_main(const bws_invocation *call)
 {
     const merge_values *values = call->values;
+    bws_strings expected = {0};
+    bws_error *err = call->err;
+    if (!values->output)
+        return bws_refuse("merge needs an output: -o FILE");
+    if (bws_check_output(values->output, values->force, err) ||
+        (values->expect_hosts && bws_hostlist_expand(values->expect_hosts, &expected, err)))
+        return -1;
     bws_merger *merger = bws_merger_create();
-    bool all_read = add_inputs(merger, &call->operands,
-                               values->baseline_for ? BWS_WITHOUT_SAMPLES : BWS_WITH_SAMPLES);
-    bws_error err;
-    bws_survey *survey = bws_merger_finish(merger, expected, &err);
-    if (survey && values->baseline_for)
-        survey = cut_baseline(survey, values->baseline_for, &err);
-    int exit_code = !all_read ? BWS_EXIT_USAGE
-                    : !survey ? bws_refuse("%s", err.text)
-                              : bws_save_survey(survey, values->output, values->force);
+    int rc = add_inputs(merger, &call->operands,
+                        values->baseline_for ? BWS_WITHOUT_SAMPLES : BWS_WITH_SAMPLES, err);
+    bws_survey *survey = bws_merger_finish(merger, &expected, rc ? NULL : err);
+    if (!rc && survey && values->baseline_for)
+        survey = cut_baseline(survey, values->baseline_for, err);
+    int exit_code = rc || !survey ? -1 : bws_save_survey(survey, values->output, values->force);
     if (survey && exit_code == BWS_EXIT_DONE)
         bws_say("wrote %s: %zu run%s%s", values->output, survey->runs.count,
                 bws_plural(survey->runs.count),
                 bws_survey_is_complete(survey) ? "" : ", incomplete");
     bws_survey_destroy(survey);
-    return exit_code;
-}
-
-static int merge_main(const bws_invocation *call)
-{
-    const merge_values *values = call->values;
-    bws_strings expected = {0};
-    bws_error err;
-    if (!values->output)
-        return bws_refuse("merge needs an output: -o FILE");
-    if (bws_check_output(values->output, values->force, &err) ||
-        (values->expect_hosts && bws_hostlist_expand(values->expect_hosts, &expected, &err)))
-        return bws_refuse("%s", err.text);
-    int exit_code = merge_into(call, &expected);
     bws_strings_free(&expected);
     return exit_code;
 }

@@ -5,16 +5,15 @@
 #include "report/show/views.h"
 #include "util/units.h"
 
-static int report(const bws_plan *plan, bws_format_id format)
+static int report(const bws_plan *plan, bws_format_id format, bws_error *err)
 {
     bws_slots slots = {0};
-    bws_error err;
     bws_slots_add_plan(&slots, plan);
-    int rc = bws_slots_check_sizes(&slots, &err);
+    int rc = bws_slots_check_sizes(&slots, err);
     size_t slot_count = slots.count;
     free(slots.at);
     if (rc)
-        return bws_refuse("%s", err.text);
+        return -1;
     BWS_EACH (warning, plan->warnings)
         bws_say("warning: %s", *warning);
     (format == BWS_JSON ? bws_print_plan_json : bws_print_plan)(stdout, plan);
@@ -41,14 +40,14 @@ static int plan_main(const bws_invocation *call)
     bws_request request = {0};
     bws_session_config unused = {.survey = bws_survey_create()};
     bws_topology *topology = NULL;
-    bws_error err;
+    bws_error *err = call->err;
     uint64_t ranks = 1;
-    if (values->ranks && bws_parse_count(values->ranks, 1, BWS_MAX_HOST_RANKS, &ranks, &err))
-        bws_error_prefix(&err, "--ranks");
-    else if (bws_read_run_values(values, &request, &unused, &err) == 0)
-        topology = find_topology(call, &request, (int)ranks, &err);
-    bws_plan *plan = topology ? bws_plan_create(topology, (int)ranks, &request, &err) : NULL;
-    int exit_code = plan ? report(plan, call->format) : bws_refuse("%s", err.text);
+    if (values->ranks && bws_parse_count(values->ranks, 1, BWS_MAX_HOST_RANKS, &ranks, err))
+        bws_error_prefix(err, "--ranks");
+    else if (bws_read_run_values(values, &request, &unused, err) == 0)
+        topology = find_topology(call, &request, (int)ranks, err);
+    bws_plan *plan = topology ? bws_plan_create(topology, (int)ranks, &request, err) : NULL;
+    int exit_code = plan ? report(plan, call->format, err) : -1;
     bws_plan_destroy(plan);
     bws_topology_destroy(topology);
     bws_request_free(&request);

@@ -1,9 +1,8 @@
 #include "cli/commands.h"
 #include "cli/judging.h"
 #include "cli/messages.h"
-#include "cli/survey_io.h"
-#include "report/show/facts.h"
 #include "report/show/views.h"
+#include "store/survey_file.h"
 
 #define FORMATS "text, json"
 
@@ -26,48 +25,42 @@ static const bws_option options[] = {
     BWS_FORMAT_OPTION(FORMATS),
     {0}};
 
-static int show_survey(const bws_invocation *call)
+static int show_host(const bws_invocation *call, const bws_judgement *judgement)
 {
-    bws_survey *survey = bws_open_survey(call->operands.at[0], BWS_WITHOUT_SAMPLES);
-    if (!survey)
-        return BWS_EXIT_USAGE;
-    const show_values *values = call->values;
-    bws_error err;
-    int exit_code = BWS_EXIT_DONE;
-    if (!values->get)
-        (call->format == BWS_JSON ? bws_print_survey_json : bws_print_survey)(stdout, survey);
-    else if (bws_print_fact(stdout, survey, values->get, values->host, &err))
-        exit_code = bws_refuse("--get: %s", err.text);
-    bws_survey_destroy(survey);
-    return exit_code;
-}
-
-static int show_host(const bws_invocation *call)
-{
-    const show_values *values = call->values;
-    bws_judged_file judged;
-    if (bws_judge_file(call->operands.at[0], &values->judging, NULL, &judged))
-        return BWS_EXIT_USAGE;
-    const bws_judged_host *host = bws_judged_host_named(judged.judgement, values->host);
-    if (host)
-        (call->format == BWS_JSON ? bws_print_host_json
-                                  : bws_print_host_page)(stdout, judged.judgement, host);
-    else
-        bws_say("%s has no host '%s'; 'bwsurvey show' lists its hosts", call->operands.at[0],
-                bws_printable(values->host).text);
-    bws_close_judged_file(&judged);
-    return host ? BWS_EXIT_DONE : BWS_EXIT_USAGE;
+    const char *name = ((const show_values *)call->values)->host;
+    const bws_judged_host *host = bws_judged_host_named(judgement, name);
+    if (!host)
+        return bws_refuse("%s has no host '%s'; 'bwsurvey show' lists its hosts",
+                          call->operands.at[0], bws_printable(name).text);
+    (call->format == BWS_JSON ? bws_print_host_json : bws_print_host_page)(stdout, judgement, host);
+    return BWS_EXIT_DONE;
 }
 
 static int show_main(const bws_invocation *call)
 {
     const show_values *values = call->values;
-    if (values->host && !values->get)
-        return show_host(call);
+    const char *path = call->operands.at[0];
+    int exit_code = BWS_EXIT_DONE;
+    if (values->host && !values->get) {
+        bws_judged_file judged;
+        exit_code = bws_judge_file(path, &values->judging, NULL, &judged, call->err)
+                        ? -1
+                        : show_host(call, judged.judgement);
+        bws_close_judged_file(&judged);
+        return exit_code;
+    }
     if (values->judging.baseline || values->judging.groups || values->judging.tolerance)
         return bws_refuse(
             "--groups, --baseline and --tolerance need --host; 'check' judges every host");
-    return show_survey(call);
+    bws_survey *survey = bws_survey_read(path, BWS_WITHOUT_SAMPLES, NULL, call->err);
+    if (!survey)
+        return -1;
+    if (!values->get)
+        (call->format == BWS_JSON ? bws_print_survey_json : bws_print_survey)(stdout, survey);
+    else if (bws_print_fact(stdout, survey, values->get, values->host, call->err))
+        exit_code = bws_fail_in(call->err, "--get");
+    bws_survey_destroy(survey);
+    return exit_code;
 }
 
 const bws_subcommand bws_show_command = {.name = "show",

@@ -8,6 +8,7 @@
 
 #include "build_config.h"
 #include "cli/messages.h"
+#include "cli/survey_io.h"
 #include "util/files.h"
 
 static const bws_subcommand *const commands[] = {
@@ -53,13 +54,17 @@ static int invoke(const bws_subcommand *command, int argc, char **argv,
         bws_print_options(command->options);
         return BWS_EXIT_DONE;
     }
-    bws_invocation call = {platform, argc, argv, .values = bws_alloc(1, command->values_bytes)};
     bws_error err;
+    bws_invocation call = {platform, argc, argv, bws_alloc(1, command->values_bytes), .err = &err};
     if (parse(command, &call, &err))
         call.usage_error = err.text;
     int exit_code = call.usage_error && !command->reports_own_usage_errors
                         ? bws_refuse_once("%s", err.text)
                         : command->main(&call);
+    if (exit_code < 0) {
+        bws_say_failure(&err);
+        exit_code = BWS_EXIT_USAGE;
+    }
     bws_free_options(command->options, call.values);
     bws_strings_free(&call.operands);
     free(call.values);

@@ -12,6 +12,7 @@ typedef struct {
     bws_strings operands;
     bws_format_id format;
     const char *usage_error; /* only for a command that reports its own */
+    bws_error *err;          /* why the command returned -1 */
 } bws_invocation;
 
 typedef struct {
@@ -21,7 +22,8 @@ typedef struct {
     size_t values_bytes; /* the struct starts with the `char *format` of BWS_FORMAT_OPTION */
     const char *formats;
     bool reports_own_usage_errors;
-    int (*main)(const bws_invocation *call); /* returns the exit code */
+    /* Returns the exit code, or -1 for wrong usage or unusable input. */
+    int (*main)(const bws_invocation *call);
 } bws_subcommand;
 
 #define BWS_FORMAT_OPTION(formats)                                                                 \

@@ -3,8 +3,7 @@
 #include <stdio.h>
 
 #include "cli/messages.h"
-#include "cli/survey_io.h"
-#include "judge/judgement.h"
+#include "store/survey_file.h"
 #include "util/hostlist.h"
 #include "util/units.h"
 
@@ -50,22 +49,15 @@ void bws_warn_of_unused_references(const bws_judging_values *values, const bws_j
 }
 
 int bws_judge_file(const char *path, const bws_judging_values *values, bws_digest *digest,
-                   bws_judged_file *judged)
+                   bws_judged_file *judged, bws_error *err)
 {
     *judged = (bws_judged_file){0};
-    bws_error err;
-    if (bws_open_references(values, &judged->references, &err) == 0)
-        judged->survey = bws_survey_read(path, BWS_WITHOUT_SAMPLES, digest, &err);
-    bws_judge_options options = {.baseline = judged->references.baseline,
-                                 .groups = judged->references.groups,
-                                 .has_tolerance = true,
-                                 .tolerance = judged->references.tolerance};
-    if (judged->survey)
-        judged->judgement = bws_judge(judged->survey, &options, &err);
-    if (!judged->judgement) {
-        bws_close_judged_file(judged);
-        return bws_say_failure(&err), -1;
-    }
+    bws_references *with = &judged->references;
+    if (bws_open_references(values, with, err) ||
+        !(judged->survey = bws_survey_read(path, BWS_WITHOUT_SAMPLES, digest, err)))
+        return -1;
+    judged->judgement =
+        bws_judge_in_groups(judged->survey, with->baseline, with->groups, with->tolerance);
     bws_warn_of_unused_references(values, judged->judgement);
     return 0;
 }

@@ -3,6 +3,7 @@
 #define BWS_CLI_JUDGING_H
 
 #include "bwsurvey/judge.h"
+#include "judge/judge.h"
 #include "util/sha256.h"
 
 typedef struct {
@@ -48,10 +49,10 @@ typedef struct {
     bws_judgement *judgement;
 } bws_judged_file;
 
-/* Says why where it fails, which is always for unusable input. `digest` may be NULL, which saves
- * reading the whole file. */
+/* `digest` may be NULL, which saves reading the whole file. Whether or not it fails, the caller
+ * closes `judged`. */
 int bws_judge_file(const char *path, const bws_judging_values *values, bws_digest *digest,
-                   bws_judged_file *judged);
+                   bws_judged_file *judged, bws_error *err);
 void bws_close_judged_file(bws_judged_file *judged);
 
 /* Whether a host list can hold the name. Where it cannot, says that the host is left out. */

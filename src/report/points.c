@@ -98,28 +98,20 @@ bws_point bws_median_point(bws_points points)
 
 bws_points bws_collect_points(const bws_survey *survey, const char *only_host)
 {
-    BWS_LIST(bws_point) all = {0};
-    size_t end = 0;
-    BWS_EACH (device, survey->devices) {
-        size_t first = end;
-        end = bws_survey_device_end(survey, device, first);
-        if (only_host && device->host != only_host)
+    bws_points all = {0};
+    BWS_EACH (row, survey->measurements) {
+        if (!bws_is_current(survey, row) || (only_host && row->host != only_host))
             continue;
-        int32_t domains =
-            device->kind == BWS_KIND_NUMA
-                ? bws_survey_find_host(survey, device->host, device->run)->numa_domains
-                : 0;
-        for (size_t i = first; i < end; i++) {
-            const bws_measurement *row = &survey->measurements.at[i];
-            if (bws_is_current(survey, row))
-                BWS_PUSH(all, (bws_point){device, row, bws_device_class_of(device, row), domains,
-                                          row->bandwidth_bytes_per_s, row->latency_ns,
-                                          *bws_access_of(survey, row)});
-        }
+        const bws_device *device = bws_survey_find_device(survey, row->host, row->run, row->device);
+        const bws_host *host = bws_survey_find_host(survey, row->host, row->run);
+        BWS_PUSH(all, (bws_point){device, row, bws_device_class_of(device, row),
+                                  device->kind == BWS_KIND_NUMA ? host->numa_domains : 0,
+                                  row->bandwidth_bytes_per_s, row->latency_ns,
+                                  *bws_access_of(survey, row)});
     }
     bws_sort(all.at, all.count, sizeof *all.at, compare_points);
     size_t kept = 0;
-    for (bws_points rest = {all.at, all.count}; rest.count; kept++)
+    for (bws_points rest = all; rest.count; kept++)
         all.at[kept] = bws_median_point(bws_next_alike(&rest, BWS_SAME_NAME));
     return (bws_points){all.at, kept};
 }

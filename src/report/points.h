@@ -15,10 +15,7 @@ typedef struct {
 } bws_point;
 
 /* Free `at` of what bws_collect_points returns; the other functions give views of that. */
-typedef struct {
-    bws_point *at;
-    size_t count;
-} bws_points;
+typedef BWS_LIST(bws_point) bws_points;
 
 /* Of the current rows, or that pooled host's alone. In the order of bws_likeness. */
 bws_points bws_collect_points(const bws_survey *survey, const char *only_host);
@@ -42,7 +39,7 @@ bws_points bws_points_at_largest(bws_points hardware, const char *access);
 typedef struct {
     const char *label;
     bws_access access;
-    BWS_LIST(bws_point) points;
+    bws_points points;
 } bws_point_series;
 
 /* In the order in which they were first asked for. It starts as all zero. */

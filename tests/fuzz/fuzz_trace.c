@@ -7,18 +7,21 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Unknown accesses where the trace is refused. */
-static bws_classification classify(const char *text, size_t size, size_t cut)
+static bws_classification classify(const char *text, size_t size, size_t piece_bytes)
 {
     bws_classifier *classifier = bws_classifier_create();
-    bws_trace *trace = bws_trace_create(classifier, false);
+    char *piece = malloc(piece_bytes);
+    FILE *in = fmemopen((void *)text, size, "r");
+    if (!in || setvbuf(in, piece, _IOFBF, piece_bytes))
+        abort();
     bws_error err = {{0}};
     bws_classification result = {.accesses = -1};
-    if (!bws_trace_feed(trace, text, cut, &err) &&
-        !bws_trace_feed(trace, text + cut, size - cut, &err) && !bws_trace_end(trace, &err))
+    if (!bws_read_trace(in, false, classifier, &err))
         result = bws_classifier_result(classifier);
     else if (!*err.text)
         abort();
-    bws_trace_destroy(trace);
+    fclose(in);
+    free(piece);
     bws_classifier_destroy(classifier);
     return result;
 }
@@ -28,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!size)
         return 0;
     bws_classification whole = classify((const char *)data, size, size),
-                       pieces = classify((const char *)data, size, size / 2);
+                       pieces = classify((const char *)data, size, size / 2 + 1);
     if (whole.accesses != pieces.accesses || whole.pattern != pieces.pattern ||
         whole.footprint_bytes != pieces.footprint_bytes)
         abort();

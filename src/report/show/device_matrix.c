@@ -94,7 +94,6 @@ void bws_print_matrices(FILE *out, bws_points model)
             BWS_PUSH(series->points, *point);
         }
     for (size_t i = 0; i < matrices; i++)
-        print_matrix(out, (bws_points){all.at[i].points.at, all.at[i].points.count},
-                     all.at[i].label);
+        print_matrix(out, all.at[i].points, all.at[i].label);
     bws_series_list_free(&all);
 }

@@ -1,8 +1,8 @@
-#include "report/show/facts.h"
-
+/* Single facts of a survey, so that no script has to pick them out of a table. */
 #include <string.h>
 
 #include "judge/act/action.h"
+#include "report/show/views.h"
 #include "util/cpu_set.h"
 #include "util/hostlist.h"
 

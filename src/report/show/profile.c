@@ -18,14 +18,6 @@ static bool is_thread_count(bws_access access)
     return access.threads && access.memory == BWS_AT_LOCAL && access.pattern != BWS_PATTERN_CHASE;
 }
 
-static bool has_any(bws_points points, bool (*is_wanted)(bws_access))
-{
-    BWS_EACH (point, points)
-        if (is_wanted(point->access))
-            return true;
-    return false;
-}
-
 static bws_points points_of(bws_points hardware, bws_access access)
 {
     char label[BWS_ACCESS_LABEL_SIZE];
@@ -56,8 +48,7 @@ static void print_patterns(FILE *out, bws_points hardware)
         else
             bws_grid_add(&grid, "%s ns a load", bws_number_text(point.latency_ns).text);
     }
-    fputs("\nPatterns, counting only the bytes asked for:\n", out);
-    bws_grid_print(out, &grid);
+    bws_grid_print_if_filled(out, &grid, "Patterns, counting only the bytes asked for:");
 }
 
 static void add_thread_curve(bws_grid *grid, bws_points curve, const char *label)
@@ -93,17 +84,18 @@ static void print_thread_curves(FILE *out, bws_points hardware)
         bws_points full = points_of(hardware, curve->access);
         if (full.count)
             BWS_PUSH(curve->points, bws_median_point(full));
-        add_thread_curve(&grid, (bws_points){curve->points.at, curve->points.count}, curve->label);
+        add_thread_curve(&grid, curve->points, curve->label);
     }
     bws_series_list_free(&curves);
-    fputs("\nThread scaling:\n", out);
-    bws_grid_print(out, &grid);
+    bws_grid_print_if_filled(out, &grid, "Thread scaling:");
 }
 
 static void print_hardware(FILE *out, bws_points hardware)
 {
-    bool patterns = has_any(hardware, is_pattern), threads = has_any(hardware, is_thread_count);
-    if (!patterns && !threads && !bws_has_sweep(hardware))
+    bool has_parts = bws_has_sweep(hardware);
+    BWS_EACH (point, hardware)
+        has_parts |= is_pattern(point->access) || is_thread_count(point->access);
+    if (!has_parts)
         return;
     const bws_device *device = hardware.at->device;
     fprintf(out, "\n== %ss", bws_device_kinds[device->kind].noun);
@@ -115,10 +107,8 @@ static void print_hardware(FILE *out, bws_points hardware)
         fprintf(out, ", %d core%s", device->cores_owned, bws_plural((size_t)device->cores_owned));
     fputs(": the median device ==\n", out);
     bws_print_sweeps(out, hardware);
-    if (patterns)
-        print_patterns(out, hardware);
-    if (threads)
-        print_thread_curves(out, hardware);
+    print_patterns(out, hardware);
+    print_thread_curves(out, hardware);
 }
 
 /* A quick look, which spares a large survey of the standard profile the sorting. */

@@ -13,37 +13,56 @@ typedef struct {
     int64_t working_set_bytes; /* -1 unless the size class is unknown */
 } probe_key;
 
-/* The current rows of one probe on like devices. */
+/* The rate is copied out, so that sorting stays in the cache. */
 typedef struct {
-    probe_key key;
-    BWS_LIST(uint32_t) rows;
-    bws_reals rates; /* as `rows` */
-    int64_t first_bytes;
-    bool sizes_differ;
-} probe_rows;
+    double bytes_per_s;
+    const bws_measurement *row;
+} rated_row;
 
-typedef BWS_LIST(probe_rows) probe_list;
+typedef BWS_LIST(rated_row) rated_rows;
 
-static int compare_probes(const void *a, const void *b)
+static int compare_rates(const void *a, const void *b)
 {
-    const probe_key *x = &((const probe_rows *)a)->key, *y = &((const probe_rows *)b)->key;
-    int order = bws_compare_device_classes(&x->like, &y->like);
+    const rated_row *x = a, *y = b;
+    int order = BWS_COMPARE(x->bytes_per_s, y->bytes_per_s);
+    return order ? order : BWS_COMPARE(x->row, y->row);
+}
+
+static int compare_summaries(const void *a, const void *b)
+{
+    const bws_probe_summary *one = a, *other = b;
+    const bws_measurement *x = one->lowest, *y = other->lowest;
+    int order = bws_compare_device_classes(&one->like, &other->like);
+    order = order ? order : BWS_COMPARE(x->slot, y->slot);
     order = order ? order : BWS_COMPARE(bws_name_id(x->access), bws_name_id(y->access));
     order = order ? order : BWS_COMPARE(bws_name_id(x->size_class), bws_name_id(y->size_class));
     return order ? order : BWS_COMPARE(x->working_set_bytes, y->working_set_bytes);
 }
 
-static int compare_summaries(const void *a, const void *b)
+/* Of the current rows of one probe on like devices. */
+static bws_probe_summary summarise_probe(const bws_survey *survey, rated_rows rows)
 {
-    const bws_probe_summary *x = a, *y = b;
-    int order = bws_compare_device_classes(&x->like, &y->like);
-    order = order ? order : BWS_COMPARE(x->lowest->slot, y->lowest->slot);
-    return order ? order : BWS_COMPARE(x->place, y->place);
+    bws_sort(rows.at, rows.count, sizeof *rows.at, compare_rates);
+    const bws_measurement *lowest = rows.at->row, *below = rows.at[(rows.count - 1) / 2].row,
+                          *above = rows.at[rows.count / 2].row;
+    const bws_device *device =
+        bws_survey_find_device(survey, lowest->host, lowest->run, lowest->device);
+    bws_probe_summary summary = {
+        .like = bws_device_class_of(device, lowest),
+        .access = bws_access_of(survey, lowest),
+        .lowest = lowest,
+        .devices = rows.count,
+        .median_bytes_per_s = (below->bandwidth_bytes_per_s + above->bandwidth_bytes_per_s) / 2,
+        .median_latency_ns = (below->latency_ns + above->latency_ns) / 2,
+        .highest_bytes_per_s = rows.at[rows.count - 1].bytes_per_s};
+    BWS_EACH (each, rows)
+        summary.sizes_differ |= each->row->working_set_bytes != lowest->working_set_bytes;
+    return summary;
 }
 
-static probe_list collect_probes(const bws_survey *survey)
+bws_summary bws_summarise(const bws_survey *survey)
 {
-    probe_list probes = {0};
+    BWS_LIST(rated_rows) probes = {0};
     bws_key_index keys = {sizeof(probe_key)};
     size_t next = 0;
     BWS_EACH (device, survey->devices)
@@ -55,59 +74,17 @@ static probe_list collect_probes(const bws_survey *survey)
                              *row->size_class ? -1 : row->working_set_bytes};
             size_t number = bws_key_number(&keys, &key);
             if (number >= probes.count)
-                BWS_PUSH(probes, (probe_rows){key, .first_bytes = row->working_set_bytes});
-            probe_rows *probe = &probes.at[number];
-            BWS_PUSH(probe->rows, (uint32_t)next);
-            BWS_PUSH(probe->rates, row->bandwidth_bytes_per_s);
-            probe->sizes_differ |= row->working_set_bytes != probe->first_bytes;
+                BWS_PUSH(probes, (rated_rows){0});
+            BWS_PUSH(probes.at[number], (rated_row){row->bandwidth_bytes_per_s, row});
         }
-    bws_key_index_free(&keys);
-    bws_sort(probes.at, probes.count, sizeof *probes.at, compare_probes);
-    return probes;
-}
-
-/* The row whose rate is at `place` among the sorted ones. Equals go in the order of their rows. */
-static const bws_measurement *row_at(const bws_survey *survey, const probe_rows *probe,
-                                     const double *sorted, size_t place)
-{
-    size_t found = 0;
-    for (size_t left = place;; found++)
-        if (probe->rates.at[found] == sorted[place] && (!left || sorted[--left] != sorted[place]))
-            return &survey->measurements.at[probe->rows.at[found]];
-}
-
-static bws_probe_summary summarise_probe(const bws_survey *survey, const probe_rows *probe)
-{
-    size_t count = probe->rates.count;
-    double *sorted = bws_duplicate(probe->rates.at, count * sizeof *sorted);
-    bws_sort_reals(sorted, count);
-    const bws_measurement *lowest = row_at(survey, probe, sorted, 0),
-                          *below = row_at(survey, probe, sorted, (count - 1) / 2),
-                          *above = row_at(survey, probe, sorted, count / 2);
-    bws_probe_summary summary = {.like = probe->key.like,
-                                 .access = bws_access_of(survey, lowest),
-                                 .lowest = lowest,
-                                 .devices = count,
-                                 .sizes_differ = probe->sizes_differ,
-                                 .median_bytes_per_s = bws_sorted_median(sorted, count),
-                                 .median_latency_ns = (below->latency_ns + above->latency_ns) / 2,
-                                 .highest_bytes_per_s = sorted[count - 1]};
-    free(sorted);
-    return summary;
-}
-
-bws_summary bws_summarise(const bws_survey *survey)
-{
-    probe_list probes = collect_probes(survey);
     bws_summary summary = {0};
-    BWS_EACH (probe, probes) {
-        BWS_PUSH(summary, summarise_probe(survey, probe));
-        summary.at[summary.count - 1].place = summary.count;
-        free(probe->rows.at);
-        free(probe->rates.at);
+    BWS_EACH (rows, probes) {
+        BWS_PUSH(summary, summarise_probe(survey, *rows));
+        free(rows->at);
     }
-    bws_sort(summary.at, summary.count, sizeof(bws_probe_summary), compare_summaries);
     free(probes.at);
+    bws_key_index_free(&keys);
+    bws_sort(summary.at, summary.count, sizeof *summary.at, compare_summaries);
     return summary;
 }
 

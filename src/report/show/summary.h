@@ -10,7 +10,7 @@ typedef struct {
     const bws_access *access;
     const bws_measurement *lowest;
     double median_bytes_per_s, highest_bytes_per_s, median_latency_ns;
-    size_t devices, place; /* the place is by access and size, for rows that have no slot */
+    size_t devices;
     bool sizes_differ;
 } bws_probe_summary;
 

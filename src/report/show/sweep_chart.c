@@ -82,8 +82,7 @@ static void print_bandwidth(FILE *out, bws_points *curves, size_t count)
             bws_grid_bar(&grid, rate / highest, BAR_WIDTH);
         }
     }
-    fputs("\nBandwidth by working set:\n", out);
-    bws_grid_print(out, &grid);
+    bws_grid_print_if_filled(out, &grid, "Bandwidth by working set:");
 }
 
 static double value_of(bws_point point, bool latency)

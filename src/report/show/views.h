@@ -1,4 +1,4 @@
-/* What `show`, `plan` and `classify` print. */
+/* What `run`, `show`, `plan` and `classify` print. */
 #ifndef BWS_REPORT_SHOW_VIEWS_H
 #define BWS_REPORT_SHOW_VIEWS_H
 
@@ -7,6 +7,17 @@
 #include "classify/ceiling.h"
 #include "judge/judge.h"
 #include "plan/plan.h"
+
+/* Leaves one line of the screen for the file's name. */
+void bws_print_run_screen(FILE *out, const bws_judgement *judgement);
+/* One object, in two pieces. */
+void bws_print_run_json_start(FILE *out, const char *path);
+void bws_print_run_json_rest(FILE *out, const bws_judgement *judgement);
+
+bool bws_has_measurements(const bws_survey *survey);
+/* One line. `host` is for the fact "cpus" alone, and otherwise NULL. */
+int bws_print_fact(FILE *out, const bws_survey *survey, const char *name, const char *host,
+                   bws_error *err);
 
 void bws_print_survey(FILE *out, const bws_survey *survey);
 void bws_print_survey_json(FILE *out, const bws_survey *survey);

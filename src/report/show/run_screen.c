@@ -1,8 +1,8 @@
-#include "report/run_screen.h"
-
+/* What `run` prints. The file's name stands apart, since it is known last. */
 #include "report/accept/report.h"
 #include "report/check/formats.h"
 #include "report/show/summary.h"
+#include "report/show/views.h"
 
 #define SUMMARY_ROWS 28 /* the standard profile on CPUs and GPUs */
 #define SCREEN_LINES 40
