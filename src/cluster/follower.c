@@ -1,4 +1,6 @@
-#include "cluster/follower.h"
+/* A follower is any rank but its host's leader. It relays messages between the leader and its own
+ * workers, and sleeps in between. */
+#include "cluster/session.h"
 
 #include "cluster/rank_network.h"
 #include "cluster/view.h"

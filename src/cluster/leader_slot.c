@@ -4,7 +4,6 @@
 #include "cluster/leader.h"
 #include "model/wire.h"
 #include "probe/measurement.h"
-#include "probe/thread_rates.h"
 
 /* How long to sleep between polls of MPI. An event from this rank's workers ends the sleep. */
 #define SAMPLING_NS (40 * BWS_MILLISECOND)

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "cluster/root_network.h"
-#include "cluster/root_soak.h"
 #include "cluster/root_state.h"
 #include "judge/act/retest.h"
 #include "model/wire.h"

@@ -1,4 +1,5 @@
-#include "cluster/root_soak.h"
+/* The root's part in a soak: its stage, and its progress line. */
+#include "cluster/root_state.h"
 
 #include "plan/soak.h"
 

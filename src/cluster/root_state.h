@@ -90,6 +90,17 @@ void bws_root_shake_hands(bws_root *root);
 typedef BWS_LIST(int) bws_rank_list;
 void bws_root_name_ranks(const bws_root *root, const bws_rank_list *ranks, const char *did_what);
 
+/* The soak's length, including its ramp; 0 if there is no soak. */
+int64_t bws_root_soak_ns(const bws_root *root);
+
+/* Appends the soak's stage, if any device can run it. */
+void bws_root_add_soak(bws_root *root);
+void bws_root_begin_soak(bws_root *root);
+void bws_root_take_soak_progress(bws_root *root, const bws_host_record *host,
+                                 const bws_soak_progress *progress);
+/* Updates the progress line, if a soak is running and an update is due. */
+void bws_root_show_soak(bws_root *root);
+
 /* Ends the job before anything is measured. */
 void bws_root_refuse(bws_root *root, int exit_code);
 /* Whether the hosts' plans can be run. If not, it says why and ends the job. */

@@ -1,6 +1,5 @@
 #include "cluster/session.h"
 
-#include "cluster/follower.h"
 #include "cluster/leader.h"
 #include "cluster/mpi_transport.h"
 #include "cluster/root.h"

@@ -14,7 +14,10 @@ bws_session bws_session_begin(const bws_session_config *config, bws_clock clock)
 /* Runs this rank's role to the end, and leaves the outcome in the session. */
 void bws_session_play(bws_session *session);
 
-/* Calls both, with the real clock, MPI and workers. Returns the exit code that all ranks share. */
+/* The role of any rank but its host's leader. */
+void bws_relay_for_leader(bws_session *session);
+
+/* Begins and plays, with the real clock, MPI and workers. Returns the exit code of all ranks. */
 int bws_run_session(const bws_session_config *config);
 
 #endif

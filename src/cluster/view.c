@@ -1,6 +1,5 @@
 #include "cluster/view.h"
 
-#include "topology/gpu_access.h"
 #include "topology/gpus.h"
 #include "topology/ownership.h"
 

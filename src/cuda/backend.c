@@ -6,7 +6,7 @@
 #include "cuda/device.h"
 #include "cuda/evidence.h"
 #include "cuda/identity.h"
-#include "topology/gpu_access.h"
+#include "topology/gpus.h"
 #include "util/clock.h"
 
 /* About 0.1 ms. The GPU idles this long while the host queues a sample behind it, so that the time

@@ -11,7 +11,6 @@
 #include "cuda/backend.h"
 #include "cuda/identity.h"
 #include "cuda/nvml.h"
-#include "topology/gpu_access.h"
 #include "topology/gpus.h"
 #include "util/units.h"
 

@@ -6,7 +6,6 @@
 #include "import/formats.h"
 #include "model/device_kind.h"
 #include "util/csv.h"
-#include "util/iso_time.h"
 #include "util/units.h"
 
 enum { HOST, DEVICE, ACCESS, WORKING_SET, BANDWIDTH, REQUIRED_COLUMNS };

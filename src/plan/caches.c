@@ -1,5 +1,4 @@
-#include "plan/caches.h"
-
+/* How a working set relates to a device's caches. */
 #include <string.h>
 
 #include "plan/gpu_rules.h"

@@ -1,5 +1,5 @@
-#include "plan/ring.h"
-
+/* The ring of a host's sockets, and that of its GPUs. A ring crosses a link of every member, in as
+ * many turns as it has members. */
 #include "plan/steps.h"
 
 /* -1 where the domain has no cores, or has them in several packages. */

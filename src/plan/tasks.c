@@ -2,9 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "plan/caches.h"
 #include "plan/gpu_rules.h"
-#include "plan/ring.h"
 #include "plan/steps.h"
 #include "util/units.h"
 

@@ -1,4 +1,5 @@
-#include "probe/thread_rates.h"
+/* Each thread's own rate in a cache probe, against the threads on like cores. */
+#include "probe/measurement.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
-#include "topology/gpu_access.h"
-
+/* Whether a GPU is the job's, found without asking CUDA, which hides a GPU that is broken just as
+ * it hides one that is someone else's. Where in doubt, it is not the job's. */
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>

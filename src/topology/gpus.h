@@ -40,4 +40,14 @@ void bws_gpus_number(bws_gpus *gpus);
 /* Of a numbered list. A GPU in slices counts once. */
 int bws_gpus_count_cards(const bws_gpus *gpus, bool supported);
 
+#define BWS_VISIBLE_GPUS "CUDA_VISIBLE_DEVICES"
+
+extern const char bws_gpu_is_denied[]; /* one of the reasons below */
+
+/* NULL where this process is allowed the GPU. It reads the driver's files, which may hang. */
+const char *bws_why_gpu_is_hidden(const char *root, const char *pci_address);
+
+/* Whether it is allowed every GPU on the PCI bus. This one never enters the driver. */
+bool bws_has_every_gpu(const char *root);
+
 #endif

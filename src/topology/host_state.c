@@ -6,7 +6,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "topology/smbios.h"
 #include "util/files.h"
 #include "util/sysfs.h"
 #include "util/units.h"

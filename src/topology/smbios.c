@@ -1,4 +1,5 @@
-#include "topology/smbios.h"
+/* A NUMA domain's theoretical peak, from the firmware's list of memory modules. */
+#include "topology/host_state.h"
 
 #include <ctype.h>
 #include <limits.h>

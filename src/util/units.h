@@ -21,6 +21,8 @@ int bws_parse_bytes(const char *text, uint64_t *bytes, bws_error *err);
 int bws_parse_rate(const char *text, double *bytes_per_s, bws_error *err);
 /* 90, 90s, 500ms, 5m, 1h, MM:SS or HH:MM:SS. */
 int bws_parse_duration(const char *text, int64_t *duration_ns, bws_error *err);
+/* An ISO 8601 date, or date and time, from 1970 to 2199. In UTC unless it has an offset. */
+int bws_parse_time(const char *text, int64_t *unix_ns, bws_error *err);
 /* 5% gives 0.05. The sign is required. */
 int bws_parse_percent(const char *text, double *fraction, bws_error *err);
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "model/columns.h"
-#include "probe/thread_rates.h"
+#include "probe/measurement.h"
 #include "testing.h"
 
 #define MAX_THREADS 40
