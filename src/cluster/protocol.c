@@ -50,10 +50,8 @@ void bws_session_leave(bws_session *session, bool speaks_for_all)
 
 bws_phrase bws_crash_text(int rank, int signal_number)
 {
-    bws_phrase text;
-    BWS_FORMAT(text.text, "bwsurvey itself crashed in rank %d, with %s", rank,
-               bws_signal_name(signal_number));
-    return text;
+    return bws_phrase_of("bwsurvey itself crashed in rank %d, with %s", rank,
+                         bws_signal_name(signal_number));
 }
 
 int64_t bws_barrier_timeout(const bws_stage *stage, int64_t left_ns)

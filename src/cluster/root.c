@@ -212,14 +212,13 @@ static const char *series_words(bws_series series)
 
 static bws_phrase size_words(const bws_size_class *size)
 {
-    bws_phrase words = {""};
     if (size->kind == BWS_SIZE_BYTES)
-        BWS_FORMAT(words.text, " at %s", bws_bytes_text((int64_t)size->bytes).text);
-    else if (size->kind == BWS_SIZE_SHARE)
-        BWS_FORMAT(words.text, " at %s of memory", bws_size_class_name(size).text);
-    else if (size->kind != BWS_SIZE_DEFAULT)
-        BWS_FORMAT(words.text, " in the %s cache", bws_size_class_name(size).text);
-    return words;
+        return bws_phrase_of(" at %s", bws_bytes_text((int64_t)size->bytes).text);
+    if (size->kind == BWS_SIZE_SHARE)
+        return bws_phrase_of(" at %s of memory", bws_size_class_name(size).text);
+    if (size->kind != BWS_SIZE_DEFAULT)
+        return bws_phrase_of(" in the %s cache", bws_size_class_name(size).text);
+    return (bws_phrase){""};
 }
 
 static void show_progress(bws_root *root, const bws_stage *stage)

@@ -17,9 +17,8 @@ static void say_hello(bws_session *session)
 {
     const char *problem = session->config->usage_error;
     bws_buffer hello = {0};
-    char version[64];
     bws_wire_put_text(&hello,
-                      BWS_FORMAT(version, "%s (protocol %d)", bws_version(), BWS_PROTOCOL_VERSION));
+                      bws_phrase_of("%s (protocol %d)", bws_version(), BWS_PROTOCOL_VERSION).text);
     bws_wire_put_text(&hello, session->config->arguments);
     bws_wire_put_text(&hello, session->host.text);
     bws_wire_put_text(&hello, problem ? problem : "");

@@ -40,9 +40,9 @@ typedef struct {
 
 bws_phrase bws_host_of_file(const char *path)
 {
-    bws_phrase stem;
     const char *slash = strrchr(path, '/');
-    char *dot = strrchr(BWS_FORMAT(stem.text, "%s", slash ? slash + 1 : path), '.');
+    bws_phrase stem = bws_phrase_of("%s", slash ? slash + 1 : path);
+    char *dot = strrchr(stem.text, '.');
     if (dot && dot != stem.text && !dot[1 + strspn(dot + 1, LETTERS)])
         *dot = '\0';
     return stem;
@@ -133,10 +133,9 @@ static void count_idle_task(reader *in, const char *host, int64_t task)
     host_state *state = state_of(in, host);
     state->tasks++;
     state->runs++;
-    char number[24];
     if (task >= 0)
         BWS_PUSH(in->idle_tasks,
-                 bws_intern(in->shapes, BWS_FORMAT(number, "%lld", (long long)task)));
+                 bws_intern(in->shapes, bws_phrase_of("%lld", (long long)task).text));
 }
 
 /* Those of --hosts that printed nothing at all. */
@@ -170,11 +169,10 @@ static void add_idle(reader *in, const source *from, const char *host)
     for (size_t i = 0; i < from->line_count; i++)
         if (from->lines[i].kind != BWS_LINE_ABOUT)
             last = &from->lines[i]; /* its own words say more than an exit code */
-    char reason[256];
-    BWS_FORMAT(reason, "it gave no benchmark result; line %zu of its log says: %s", last->number,
-               bws_printable(last->text).text);
+    bws_phrase reason = bws_phrase_of("it gave no benchmark result; line %zu of its log says: %s",
+                                      last->number, bws_printable(last->text).text);
     count_idle_task(in, host, from->task);
-    bws_import_expect(in->import, host, reason);
+    bws_import_expect(in->import, host, reason.text);
 }
 
 /* One MPI program under a launcher's labels: rank 0 prints the sum, and the others nothing. */

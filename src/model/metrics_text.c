@@ -16,18 +16,12 @@ const char *bws_memory_type_name(bws_memory_type type)
 static bws_phrase real_text(double value, const char *unit)
 {
     BWS_USE_C_LOCALE;
-    bws_phrase out = {"unknown"};
-    if (!isnan(value))
-        BWS_FORMAT(out.text, "%.6g%s", value, unit);
-    return out;
+    return isnan(value) ? (bws_phrase){"unknown"} : bws_phrase_of("%.6g%s", value, unit);
 }
 
 static bws_phrase count_text(int64_t count)
 {
-    bws_phrase out = {"unknown"};
-    if (count >= 0)
-        BWS_FORMAT(out.text, "%" PRId64, count);
-    return out;
+    return count < 0 ? (bws_phrase){"unknown"} : bws_phrase_of("%" PRId64, count);
 }
 
 static const char *name_text(const char *name)

@@ -56,12 +56,9 @@ int bws_size_classes_parse(const char *list, bws_size_classes *classes, bws_erro
 
 bws_phrase bws_size_class_name(const bws_size_class *size)
 {
-    bws_phrase name;
     if (size->kind == BWS_SIZE_BYTES)
-        BWS_FORMAT(name.text, "%" PRIu64, size->bytes);
-    else if (size->kind == BWS_SIZE_SHARE)
-        BWS_FORMAT(name.text, "%.10g%%", size->share * 100);
-    else
-        BWS_FORMAT(name.text, "%s", names[size->kind]);
-    return name;
+        return bws_phrase_of("%" PRIu64, size->bytes);
+    if (size->kind == BWS_SIZE_SHARE)
+        return bws_phrase_of("%.10g%%", size->share * 100);
+    return bws_phrase_of("%s", names[size->kind]);
 }

@@ -187,9 +187,8 @@ static void place_domain(const placing *p, bws_planned_device *device)
 static void place_domains(const placing *p)
 {
     BWS_EACH (domain, p->topology->domains) {
-        char name[24];
         bws_planned_device device =
-            new_device(p, BWS_KIND_NUMA, BWS_FORMAT(name, "numa%d", domain->os_index));
+            new_device(p, BWS_KIND_NUMA, bws_phrase_of("numa%d", domain->os_index).text);
         device.domain = domain;
         BWS_PUSH(p->plan->devices, device);
     }

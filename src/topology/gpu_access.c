@@ -55,14 +55,12 @@ static bool is_listed(const char *uuid, size_t count)
 /* The first word after the key; "" where there is none. */
 static bws_phrase word_after(const bws_buffer *text, const char *key)
 {
-    bws_phrase word = {""};
     const char *found = text->at ? strstr(text->at, key) : NULL;
-    if (found) {
-        found += strlen(key);
-        found += strspn(found, " \t");
-        BWS_FORMAT(word.text, "%.*s", (int)strcspn(found, " \t\n"), found);
-    }
-    return word;
+    if (!found)
+        return (bws_phrase){""};
+    found += strlen(key);
+    found += strspn(found, " \t");
+    return bws_phrase_of("%.*s", (int)strcspn(found, " \t\n"), found);
 }
 
 const char *bws_why_gpu_is_hidden(const char *root, const char *pci_address)

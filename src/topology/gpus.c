@@ -50,12 +50,9 @@ bws_gpu bws_gpu_at(unsigned domain, unsigned bus, unsigned device, unsigned func
 
 bws_phrase bws_gpu_name(const bws_gpu *gpu)
 {
-    bws_phrase name;
     if (gpu->mig_instance < 0)
-        BWS_FORMAT(name.text, "gpu%d", gpu->number);
-    else
-        BWS_FORMAT(name.text, "gpu%d.%d", gpu->number, gpu->mig_instance);
-    return name;
+        return bws_phrase_of("gpu%d", gpu->number);
+    return bws_phrase_of("gpu%d.%d", gpu->number, gpu->mig_instance);
 }
 
 void bws_gpus_scan_pci(const char *root, bws_gpus *gpus)

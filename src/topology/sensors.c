@@ -89,12 +89,11 @@ static bws_strings hwmons_of(const char *root, const char *driver)
 static void find_intel_thermometer(bws_cpu_sensors *sensors, int package, package_place place)
 {
     bws_strings hwmons = hwmons_of(sensors->root, "coretemp");
-    char label[40], older_label[40];
-    BWS_FORMAT(label, "Package id %zu", place.index);
-    BWS_FORMAT(older_label, "Physical id %d", package);
+    bws_phrase label = bws_phrase_of("Package id %zu", place.index);
+    bws_phrase older_label = bws_phrase_of("Physical id %d", package);
     BWS_EACH (hwmon, hwmons)
-        if (hwmons.count == place.count && !add_if_labelled(sensors, *hwmon, label))
-            add_if_labelled(sensors, *hwmon, older_label);
+        if (hwmons.count == place.count && !add_if_labelled(sensors, *hwmon, label.text))
+            add_if_labelled(sensors, *hwmon, older_label.text);
     bws_strings_free(&hwmons);
 }
 
@@ -116,12 +115,11 @@ static void find_amd_thermometers(bws_cpu_sensors *sensors, package_place place)
 static void find_counters(bws_cpu_sensors *sensors, int package)
 {
     bws_strings zones = bws_sysfs_list(sensors->root, "sys/class/powercap/intel-rapl:*");
-    char whole[32], die[32];
-    BWS_FORMAT(whole, "package-%d", package);
-    BWS_FORMAT(die, "package-%d-die-", package);
+    bws_phrase whole = bws_phrase_of("package-%d", package);
+    bws_phrase die = bws_phrase_of("package-%d-die-", package);
     BWS_EACH (zone, zones) {
         bws_phrase name = bws_read_setting("%s/name", *zone);
-        if (!strcmp(name.text, whole) || bws_starts_with(name.text, die))
+        if (!strcmp(name.text, whole.text) || bws_starts_with(name.text, die.text))
             BWS_PUSH(sensors->counters,
                      (energy_counter){bws_strdup(*zone),
                                       bws_read_field("", "%s/max_energy_range_uj", *zone), -1});

@@ -60,8 +60,7 @@ bws_phrase bws_read_setting(const char *path_format, ...)
     char *contents = read_kernel_file(path_format, args);
     va_end(args);
     contents[strcspn(contents, "\n")] = '\0';
-    bws_phrase line;
-    BWS_FORMAT(line.text, "%s", bws_trim(contents));
+    bws_phrase line = bws_phrase_of("%s", bws_trim(contents));
     free(contents);
     return line;
 }

@@ -48,8 +48,7 @@ static const char *measure_pattern(const char *text, double *hosts, bws_error *e
                 return bws_error_set(err, "brackets must hold rising ranges, such as [01-04,07]"),
                        NULL;
             choices += (double)(numbers.last - numbers.first + 1);
-            char last[32];
-            size_t width = strlen(BWS_FORMAT(last, "%0*" PRIu64, numbers.width, numbers.last));
+            size_t width = strlen(bws_phrase_of("%0*" PRIu64, numbers.width, numbers.last).text);
             widest = BWS_MAX(widest, width);
         } while (*text == ',');
         *hosts *= choices;
@@ -123,9 +122,8 @@ static bool shares_prefix(const char *a, const char *b)
 /* Whether `next` follows `number`, padded as a range that starts `width` wide pads it. */
 static bool follows(const char *number, const char *next, size_t width)
 {
-    char expected[32];
-    BWS_FORMAT(expected, "%0*llu", (int)width, strtoull(number, NULL, 10) + 1);
-    return strcmp(expected, next) == 0;
+    bws_phrase expected = bws_phrase_of("%0*llu", (int)width, strtoull(number, NULL, 10) + 1);
+    return strcmp(expected.text, next) == 0;
 }
 
 char *bws_hostlist_fold(const char *const *hosts, size_t count)
@@ -163,11 +161,7 @@ bws_phrase bws_hostlist_brief(const char *const *hosts, size_t count, size_t wid
     }
     bws_phrase brief = bws_printable(list);
     free(list);
-    if (shown < count) {
-        size_t used = strlen(brief.text);
-        bws_format(brief.text + used, sizeof brief.text - used, " and %zu more", count - shown);
-    }
-    return brief;
+    return shown < count ? bws_phrase_of("%s and %zu more", brief.text, count - shown) : brief;
 }
 
 bool bws_host_name_is_plain(const char *name)
@@ -192,9 +186,7 @@ bool bws_same_host(const char *a, const char *b)
 
 bws_phrase bws_short_host_name(const char *name)
 {
-    bws_phrase cut;
-    BWS_FORMAT(cut.text, "%.*s", (int)short_length(name), name);
-    return cut;
+    return bws_phrase_of("%.*s", (int)short_length(name), name);
 }
 
 static size_t first_not_before(const char *name, const void *hosts, size_t count,
@@ -222,9 +214,8 @@ ptrdiff_t bws_find_host(const char *name, const void *hosts, size_t count,
         return at < count && bws_same_host(name_at(hosts, at), name) ? (ptrdiff_t)at : -1;
     }
     /* Its full names sort between these two. */
-    bws_phrase first, end;
-    BWS_FORMAT(first.text, "%s.", name);
-    BWS_FORMAT(end.text, "%s/", name);
+    bws_phrase first = bws_phrase_of("%s.", name);
+    bws_phrase end = bws_phrase_of("%s/", name);
     ptrdiff_t found = -1;
     for (at = first_not_before(first.text, hosts, count, name_at);
          at < count && bws_natural_compare(name_at(hosts, at), end.text) < 0; at++) {

@@ -35,9 +35,7 @@ int bws_stop_signal(void)
 
 bws_phrase bws_stop_reason(int number)
 {
-    bws_phrase reason;
-    BWS_FORMAT(reason.text, "the job got %s", bws_signal_name(number));
-    return reason;
+    return bws_phrase_of("the job got %s", bws_signal_name(number));
 }
 
 const char *bws_signal_name(int number)

@@ -85,6 +85,16 @@ char *bws_format(char *text, size_t size, const char *format, ...)
     return text;
 }
 
+bws_phrase bws_phrase_of(const char *format, ...)
+{
+    bws_phrase phrase;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, args);
+    va_end(args);
+    return phrase;
+}
+
 char *bws_trim(char *text)
 {
     while (isspace((unsigned char)*text))

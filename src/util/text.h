@@ -51,6 +51,8 @@ typedef struct {
     char text[256];
 } bws_phrase;
 
+bws_phrase bws_phrase_of(const char *format, ...) BWS_PRINTF(1);
+
 /* With control characters escaped, for a terminal. */
 bws_phrase bws_printable(const char *text);
 

@@ -156,37 +156,30 @@ int bws_parse_percent(const char *text, double *fraction, bws_error *err)
 
 bws_phrase bws_bytes_text(int64_t bytes)
 {
-    bws_phrase out = {"?"};
     size_t i = 0;
     while (i + 1 < BINARY_UNITS && (double)bytes >= byte_units[i + 1].factor)
         i++;
-    if (bytes >= 0)
-        BWS_FORMAT(out.text, "%.4g %s", (double)bytes / byte_units[i].factor, byte_units[i].name);
-    return out;
+    if (bytes < 0)
+        return (bws_phrase){"?"};
+    return bws_phrase_of("%.4g %s", (double)bytes / byte_units[i].factor, byte_units[i].name);
 }
 
 bws_phrase bws_gbps_text(double bytes_per_s)
 {
-    bws_phrase out = {"-"};
     double gbps = bytes_per_s / 1e9;
-    if (!isnan(gbps))
-        BWS_FORMAT(out.text, gbps < 10 ? "%#.3g" : "%.1f", gbps);
-    return out;
+    return isnan(gbps) ? (bws_phrase){"-"} : bws_phrase_of(gbps < 10 ? "%#.3g" : "%.1f", gbps);
 }
 
 bws_phrase bws_duration_text(int64_t duration_ns)
 {
-    bws_phrase out;
     double ns = (double)duration_ns;
     if (duration_ns < BWS_MILLISECOND)
-        BWS_FORMAT(out.text, "%.1f us", ns / 1e3);
-    else if (duration_ns < BWS_SECOND)
-        BWS_FORMAT(out.text, "%.1f ms", ns / 1e6);
-    else if (duration_ns < 120 * BWS_SECOND)
-        BWS_FORMAT(out.text, "%.0f s", ns / 1e9);
-    else
-        BWS_FORMAT(out.text, "%.0f min", ns / 60e9);
-    return out;
+        return bws_phrase_of("%.1f us", ns / 1e3);
+    if (duration_ns < BWS_SECOND)
+        return bws_phrase_of("%.1f ms", ns / 1e6);
+    if (duration_ns < 120 * BWS_SECOND)
+        return bws_phrase_of("%.0f s", ns / 1e9);
+    return bws_phrase_of("%.0f min", ns / 60e9);
 }
 
 const char *bws_real_text(double value, char text[32])

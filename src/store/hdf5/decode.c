@@ -17,12 +17,11 @@ static int open_column(const bws_h5_reader *in, bws_table_id table, size_t posit
 {
     const bws_table *layout = &bws_tables[table];
     const bws_column *column = &layout->columns[position];
-    char path[96];
-    BWS_FORMAT(path, "/%s/%s", layout->name, column->name);
+    bws_phrase path = bws_phrase_of("/%s/%s", layout->name, column->name);
     /* A column that was added after the file was written is unknown. */
-    if (position >= layout->required_count && bws_h5_is_absent(in, path))
+    if (position >= layout->required_count && bws_h5_is_absent(in, path.text))
         return 0;
-    if (bws_h5_open_column(in, path, &reader->stored, err))
+    if (bws_h5_open_column(in, path.text, &reader->stored, err))
         return -1;
     bws_phrase names_path = bws_h5_names_path(table, column);
     if (!*names_path.text)
@@ -151,10 +150,9 @@ static int read_table(const bws_h5_reader *in, bws_survey *survey, bws_table_id 
                       bws_read_depth depth, workspace *room, bws_error *err)
 {
     const bws_table *layout = &bws_tables[table];
-    char path[96];
     if ((layout->flags & BWS_TABLE_FOR_PLOTS && !(depth & BWS_WITH_PLOT_TABLES)) ||
         (!(layout->flags & BWS_TABLE_REQUIRED) &&
-         bws_h5_is_absent(in, BWS_FORMAT(path, "/%s", layout->name))))
+         bws_h5_is_absent(in, bws_phrase_of("/%s", layout->name).text)))
         return 0;
     size_t columns = layout->column_count;
     column_reader *readers = bws_alloc(columns, sizeof *readers);

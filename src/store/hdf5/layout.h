@@ -28,14 +28,11 @@ static inline bool bws_h5_is_axis(bws_table_id table, const bws_column *column)
 /* The path of the list of names that a column's indexes refer to, or "" if it stores no indexes. */
 static inline bws_phrase bws_h5_names_path(bws_table_id table, const bws_column *column)
 {
-    bws_phrase path = {""};
     if (!(bws_tables[table].flags & BWS_TABLE_INDEXED) || !bws_column_has_text(column))
-        return path;
+        return (bws_phrase){""};
     if (table == BWS_MEASUREMENTS)
-        BWS_FORMAT(path.text, "%s/%s", bws_h5_is_axis(table, column) ? "" : "/names", column->name);
-    else
-        BWS_FORMAT(path.text, "/names/%s_%s", bws_tables[table].name, column->name);
-    return path;
+        return bws_phrase_of("%s/%s", bws_h5_is_axis(table, column) ? "" : "/names", column->name);
+    return bws_phrase_of("/names/%s_%s", bws_tables[table].name, column->name);
 }
 
 #endif

@@ -24,9 +24,8 @@ static bool is_hard_link(hid_t file, const char *path)
 /* Follows only hard links, since other kinds could lead to another file. */
 static hid_t open_dataset(hid_t file, const char *path)
 {
-    char group[96];
-    BWS_FORMAT(group, "%.*s", (int)(strrchr(path, '/') - path), path);
-    bool is_here = (!*group || is_hard_link(file, group)) && is_hard_link(file, path);
+    bws_phrase group = bws_phrase_of("%.*s", (int)(strrchr(path, '/') - path), path);
+    bool is_here = (!*group.text || is_hard_link(file, group.text)) && is_hard_link(file, path);
     return is_here ? H5Dopen2(file, path, H5P_DEFAULT) : -1;
 }
 
