@@ -61,7 +61,7 @@ const bws_option bws_plan_options[] = {
 int bws_add_label(bws_survey *survey, const char *text, bws_error *err)
 {
     const char *equals = strchr(text, '=');
-    if (!equals || equals == text || !bws_is_utf8(text))
+    if (!equals || equals == text || *bws_end_of_utf8(text))
         return bws_fail(err, "'%s' is not KEY=VALUE in UTF-8", text);
     const char *key = bws_intern_bytes(survey->names, text, (size_t)(equals - text));
     BWS_EACH (label, survey->labels)

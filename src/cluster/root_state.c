@@ -53,15 +53,10 @@ void bws_add_diagnostic(bws_diagnostics *diagnostics, const char *pooled_text, c
         BWS_PUSH(diagnostic->hosts, host);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return bws_natural_compare(*(const char *const *)a, *(const char *const *)b);
-}
-
 void bws_root_say_diagnostic(const bws_root *root, const bws_diagnostic *diagnostic,
                              const char *lead, size_t all_hosts)
 {
-    bws_sort(diagnostic->hosts.at, diagnostic->hosts.count, sizeof(char *), compare_names);
+    bws_sort(diagnostic->hosts.at, diagnostic->hosts.count, sizeof(char *), bws_compare_texts);
     if (diagnostic->hosts.count >= all_hosts)
         bws_root_say(root, "%s%s", lead, diagnostic->text);
     else

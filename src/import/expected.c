@@ -9,8 +9,7 @@ void bws_import_expect(bws_import *import, const char *host, const char *reason)
     bws_names *names = import->survey->names;
     if (strlen(host) <= BWS_MAX_HOST_NAME)
         BWS_PUSH(import->expected,
-                 (bws_expected_host){bws_intern(names, host), bws_intern(names, reason),
-                                     import->expected.count});
+                 (bws_expected_host){bws_intern(names, host), bws_intern(names, reason)});
 }
 
 bool bws_import_expect_file(bws_import *import, const char *path)
@@ -34,13 +33,12 @@ static bool has_rows(const bws_survey *survey, size_t host_count, const char *na
     return bws_find_host(name, survey->hosts.at, host_count, name_at) >= 0;
 }
 
-/* A host's short and full names come together, and the log's own reason first. */
+/* A host's short and full names come together. The sort keeps the log's own reason first. */
 static int compare_expected(const void *a, const void *b)
 {
     const bws_expected_host *x = a, *y = b;
-    int order =
-        bws_natural_compare(bws_short_host_name(x->name).text, bws_short_host_name(y->name).text);
-    return order ? order : BWS_COMPARE(x->order, y->order);
+    return bws_natural_compare(bws_short_host_name(x->name).text,
+                               bws_short_host_name(y->name).text);
 }
 
 /* A list that fits no input is no evidence that its hosts are missing. */
@@ -63,8 +61,8 @@ void bws_import_add_missing_hosts(bws_import *import)
 {
     bws_survey *survey = import->survey;
     expect_listed_hosts(import);
-    bws_sort(import->expected.at, import->expected.count, sizeof *import->expected.at,
-             compare_expected);
+    bws_stable_sort(import->expected.at, import->expected.count, sizeof *import->expected.at,
+                    compare_expected);
     size_t host_count = survey->hosts.count;
     bws_run *run = &survey->runs.at[survey->runs.count - 1];
     bws_names *seen = bws_names_create();

@@ -167,13 +167,10 @@ static void take_unlabelled(reader *in)
     }
 }
 
-static int compare_lines(const void *a, const void *b)
+static int compare_labels(const void *a, const void *b)
 {
     const bws_log_line *x = a, *y = b;
-    if (x->label != y->label)
-        return bws_natural_compare(x->label, y->label);
-    return x->number != y->number ? BWS_COMPARE(x->number, y->number)
-                                  : BWS_COMPARE(x->text, y->text);
+    return x->label == y->label ? 0 : bws_natural_compare(x->label, y->label);
 }
 
 static void join_parts(bws_log_lines *log)
@@ -276,7 +273,7 @@ int bws_log_lines_read(bws_log_lines *log, char *text, bws_error *err)
     cut_lines(&in, text);
     int rc = refuse_diff(&in, err) || list_headed_hosts(&in, err) || sort_out(&in, err) ? -1 : 0;
     if (!rc) {
-        bws_sort(log->lines.at, log->lines.count, sizeof *log->lines.at, compare_lines);
+        bws_stable_sort(log->lines.at, log->lines.count, sizeof *log->lines.at, compare_labels);
         join_parts(log);
         drop_repeated_blocks(log);
         size_t with = 0, without = 0;

@@ -20,7 +20,6 @@ typedef struct {
 
 typedef struct {
     const char *name, *reason; /* pooled */
-    size_t order;
 } bws_expected_host;
 
 /* Starts as all zero but for `survey`, which is the caller's, and empty but for the labels of

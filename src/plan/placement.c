@@ -99,7 +99,7 @@ static bws_cpu_set drivers_of_coreless(const placing *p, const bws_domain *domai
 }
 
 typedef struct {
-    int os_index, sibling, place_in_cache, order;
+    int os_index, sibling, place_in_cache;
 } candidate;
 
 static int compare_candidates(const void *a, const void *b)
@@ -107,9 +107,7 @@ static int compare_candidates(const void *a, const void *b)
     const candidate *x = a, *y = b;
     if (x->sibling != y->sibling)
         return BWS_COMPARE(x->sibling, y->sibling);
-    if (x->place_in_cache != y->place_in_cache)
-        return BWS_COMPARE(x->place_in_cache, y->place_in_cache);
-    return BWS_COMPARE(x->order, y->order);
+    return BWS_COMPARE(x->place_in_cache, y->place_in_cache);
 }
 
 /* One thread a core, dealt across the L3 caches so that fewer threads still use every chiplet's
@@ -127,12 +125,11 @@ static void choose_threads(const placing *p, const bws_cpu_set *usable, bws_plan
                                   ? next.place_in_cache + !next.sibling
                                   : 0;
         next.os_index = cpu->os_index;
-        next.order++;
         if (!next.sibling || p->request->smt)
             BWS_PUSH(candidates, next);
         previous = cpu;
     }
-    bws_sort(candidates.at, candidates.count, sizeof(candidate), compare_candidates);
+    bws_stable_sort(candidates.at, candidates.count, sizeof(candidate), compare_candidates);
     BWS_EACH (chosen, candidates)
         if (!p->request->max_threads || device->cpus.count < (size_t)p->request->max_threads) {
             BWS_PUSH(device->cpus, chosen->os_index);

@@ -1,10 +1,11 @@
 #include "probe/sensor_thread.h"
 
 #include <math.h>
-#include <pthread.h>
+#include <semaphore.h>
 
 #include "topology/sensors.h"
 #include "util/clock.h"
+#include "util/timed_call.h"
 
 #define STOP_TIMEOUT_NS (500 * BWS_MILLISECOND)
 
@@ -18,9 +19,9 @@ struct bws_sensor_thread {
     const bws_target *target;
     const char *sysfs_root;
     pthread_t thread;
-    pthread_mutex_t lock; /* over the rest; never held during a reading */
-    pthread_cond_t changed;
-    bool is_asked, is_over;
+    sem_t asked;
+    atomic_bool is_over;
+    pthread_mutex_t lock; /* over the means; never held during a reading */
     mean clock, temperature, power;
 };
 
@@ -37,15 +38,13 @@ static double take_mean(mean *of)
     return value;
 }
 
+/* Requests that came during a slow reading count as one. */
 static bool await_request(bws_sensor_thread *self)
 {
-    pthread_mutex_lock(&self->lock);
-    while (!self->is_asked && !self->is_over)
-        pthread_cond_wait(&self->changed, &self->lock);
-    self->is_asked = false;
-    bool goes_on = !self->is_over;
-    pthread_mutex_unlock(&self->lock);
-    return goes_on;
+    sem_wait(&self->asked);
+    while (sem_trywait(&self->asked) == 0)
+        continue;
+    return !atomic_load(&self->is_over);
 }
 
 static void *serve(void *argument)
@@ -74,30 +73,19 @@ bws_sensor_thread *bws_sensor_thread_start(const bws_backend *backend, void *sta
     if (!backend->read_sensors && !(sysfs_root && target->kind == BWS_KIND_NUMA))
         return NULL;
     bws_sensor_thread *self = bws_alloc(1, sizeof *self);
-    *self = (bws_sensor_thread){backend,
-                                state,
-                                target,
-                                sysfs_root,
-                                .lock = PTHREAD_MUTEX_INITIALIZER,
-                                .changed = PTHREAD_COND_INITIALIZER};
+    *self =
+        (bws_sensor_thread){backend, state, target, sysfs_root, .lock = PTHREAD_MUTEX_INITIALIZER};
+    sem_init(&self->asked, 0, 0);
     if (pthread_create(&self->thread, NULL, serve, self) == 0)
         return self;
     free(self);
     return NULL;
 }
 
-static void raise_flag(bws_sensor_thread *thread, bool *flag)
-{
-    pthread_mutex_lock(&thread->lock);
-    *flag = true;
-    pthread_mutex_unlock(&thread->lock);
-    pthread_cond_signal(&thread->changed);
-}
-
 void bws_sensor_thread_ask(bws_sensor_thread *thread)
 {
     if (thread)
-        raise_flag(thread, &thread->is_asked);
+        sem_post(&thread->asked);
 }
 
 bws_sensor_values bws_sensor_thread_take(bws_sensor_thread *thread)
@@ -115,10 +103,9 @@ bool bws_sensor_thread_stop(bws_sensor_thread *thread)
 {
     if (!thread)
         return true;
-    raise_flag(thread, &thread->is_over);
-    int64_t until_ns = bws_wall_ns() + STOP_TIMEOUT_NS;
-    if (pthread_timedjoin_np(thread->thread, NULL,
-                             &(struct timespec){until_ns / BWS_SECOND, until_ns % BWS_SECOND}))
+    atomic_store(&thread->is_over, true);
+    sem_post(&thread->asked);
+    if (!bws_join_within(thread->thread, STOP_TIMEOUT_NS))
         return false;
     free(thread);
     return true;

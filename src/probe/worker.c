@@ -1,5 +1,4 @@
-#include <errno.h>
-#include <sys/socket.h>
+#include <stdio.h>
 
 #include "probe/soak.h"
 #include "probe/worker_protocol.h"
@@ -25,20 +24,6 @@ int bws_send_frame(int socket, int type, const void *data, size_t bytes)
     int rc = bws_write_all(socket, whole.at, whole.count);
     free(whole.at);
     return rc;
-}
-
-static bool receive_all(int socket, void *data, size_t bytes)
-{
-    for (char *next = data; bytes;) {
-        ssize_t got = recv(socket, next, bytes, 0);
-        if (got == 0 || (got < 0 && errno != EINTR))
-            return false;
-        if (got > 0) {
-            next += got;
-            bytes -= (size_t)got;
-        }
-    }
-    return true;
 }
 
 static void send_result(worker *w, const bws_samples *samples)
@@ -129,13 +114,14 @@ void bws_worker_main(const bws_platform *platform, int socket, bws_heartbeat *he
     static bws_target target; /* a back end may keep a pointer to it */
     bws_task task;
     bws_start start;
-    for (bws_frame frame; receive_all(socket, &frame, sizeof frame);) {
-        if (frame.type == BWS_COMMAND_OPEN && receive_all(socket, &target, sizeof target)) {
+    FILE *commands = fdopen(socket, "r"); /* stays open until the process ends */
+    for (bws_frame frame; commands && fread(&frame, sizeof frame, 1, commands);) {
+        if (frame.type == BWS_COMMAND_OPEN && fread(&target, sizeof target, 1, commands)) {
             open_device(&w, &target);
-        } else if (frame.type == BWS_COMMAND_PREPARE && receive_all(socket, &task, sizeof task)) {
+        } else if (frame.type == BWS_COMMAND_PREPARE && fread(&task, sizeof task, 1, commands)) {
             prepare(&w, &task);
         } else if (frame.type == BWS_COMMAND_START && w.sampler.backend &&
-                   receive_all(socket, &start, sizeof start)) {
+                   fread(&start, sizeof start, 1, commands)) {
             measure(&w, &start);
         } else {
             if (frame.type == BWS_COMMAND_DISCOVER)

@@ -3,6 +3,7 @@
  * is a type byte and the payload. */
 #include "store/journal.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -18,6 +19,7 @@
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/hostlist.h"
+#include "util/timed_call.h"
 
 #define FAMILY "bwsurvey journal "
 #define MAGIC FAMILY "1\n"
@@ -44,16 +46,14 @@ static uint32_t checksum(const void *data, size_t bytes)
 
 static void put_word(char *at, uint32_t word)
 {
-    for (int i = 0; i < 4; i++)
-        at[i] = (char)(word >> 8 * i);
+    memcpy(at, &(uint32_t){htole32(word)}, sizeof word);
 }
 
 static uint32_t get_word(const char *at)
 {
-    uint32_t word = 0;
-    for (int i = 0; i < 4; i++)
-        word |= (uint32_t)(unsigned char)at[i] << 8 * i;
-    return word;
+    uint32_t word;
+    memcpy(&word, at, sizeof word);
+    return le32toh(word);
 }
 
 void bws_journal_encode_header(bws_buffer *out)
@@ -141,9 +141,7 @@ void bws_journal_close(bws_journal *journal)
     if (journal && journal->has_syncer) {
         journal->is_closing = true;
         sem_post(&journal->appended);
-        int64_t until_ns = bws_wall_ns() + BWS_SECOND;
-        struct timespec until = {until_ns / BWS_SECOND, until_ns % BWS_SECOND};
-        if (pthread_timedjoin_np(journal->syncer, NULL, &until)) {
+        if (!bws_join_within(journal->syncer, BWS_SECOND)) {
             pthread_detach(journal->syncer); /* it still uses the journal */
             return;
         }

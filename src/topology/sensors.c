@@ -31,11 +31,6 @@ typedef struct {
     size_t index, count;
 } package_place;
 
-static int compare_ids(const void *a, const void *b)
-{
-    return BWS_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 static package_place place_of(const char *root, int package)
 {
     bws_strings paths =
@@ -46,7 +41,7 @@ static package_place place_of(const char *root, int package)
         if (id >= 0)
             BWS_PUSH(ids, id);
     }
-    ids.count = bws_sort_unique(ids.at, ids.count, sizeof *ids.at, compare_ids);
+    ids.count = bws_sort_unique(ids.at, ids.count, sizeof *ids.at, bws_compare_counts);
     package_place place = {.count = ids.count};
     BWS_EACH (id, ids)
         place.index += *id < package;

@@ -1,5 +1,6 @@
 #include "util/cpu_set.h"
 
+#include <sched.h>
 #include <string.h>
 
 #include "util/units.h"
@@ -31,10 +32,7 @@ bool bws_cpu_set_has(const bws_cpu_set *set, int cpu)
 
 int bws_cpu_set_count(const bws_cpu_set *set)
 {
-    int count = 0;
-    for (int i = 0; i < WORDS; i++)
-        count += __builtin_popcountl(set->words[i]);
-    return count;
+    return CPU_COUNT_S(sizeof *set, (const cpu_set_t *)set);
 }
 
 bool bws_cpu_set_overlaps(const bws_cpu_set *a, const bws_cpu_set *b)

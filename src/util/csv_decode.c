@@ -33,17 +33,6 @@ static int convert(bws_buffer *text, const char *encoding, size_t unit_bytes, bw
     return 0;
 }
 
-/* Where the first byte that is not UTF-8 text lies, or the end. */
-static size_t end_of_utf8(const bws_buffer *text)
-{
-    size_t at = 0;
-    for (size_t step = 1; step && at < text->count; at += step)
-        step = (unsigned char)text->at[at] < 0x80
-                   ? 1
-                   : bws_utf8_length(text->at + at, text->count - at);
-    return at;
-}
-
 static size_t line_at(const bws_buffer *text, size_t offset)
 {
     size_t line = 1;
@@ -74,7 +63,7 @@ int bws_decode_text(bws_buffer *text, bws_strings *notes, bws_error *err)
     if (strlen(text->at) < text->count)
         return bws_fail(err, "line %zu holds a NUL byte, so it is not text; save it as UTF-8",
                         line_at(text, strlen(text->at)));
-    size_t sound_bytes = end_of_utf8(text);
+    size_t sound_bytes = (size_t)(bws_end_of_utf8(text->at) - text->at);
     if (sound_bytes == text->count)
         return 0;
     bws_strings_printf(notes, "line %zu is not UTF-8, so it is read as Windows-1252",

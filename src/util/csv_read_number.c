@@ -8,10 +8,7 @@
 
 static size_t digits_at(const char *text)
 {
-    size_t count = 0;
-    while (text[count] >= '0' && text[count] <= '9')
-        count++;
-    return count;
+    return strspn(text, DIGITS);
 }
 
 /* Of the leading digits and marks, without an exponent or a unit. */

@@ -173,14 +173,12 @@ size_t bws_utf8_length(const char *text, size_t available)
     return code < least[length] || code > 0x10ffff || surrogate ? 0 : length;
 }
 
-bool bws_is_utf8(const char *text)
+const char *bws_end_of_utf8(const char *text)
 {
-    for (size_t left = strlen(text), step; left; text += step, left -= step) {
-        step = bws_utf8_length(text, left);
-        if (!step)
-            return false;
-    }
-    return true;
+    const char *end = text + strlen(text);
+    for (size_t step = 1; step && text < end; text += step)
+        step = bws_utf8_length(text, (size_t)(end - text));
+    return text;
 }
 
 bws_phrase bws_printable(const char *text)

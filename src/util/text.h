@@ -44,7 +44,8 @@ int bws_compare_texts(const void *a, const void *b);
 
 /* The length of the well-formed UTF-8 character at `text`, or 0. */
 size_t bws_utf8_length(const char *text, size_t available);
-bool bws_is_utf8(const char *text);
+/* The first byte that is not well-formed UTF-8, or else the terminator. */
+const char *bws_end_of_utf8(const char *text);
 
 /* A short string by value, so that it can be made inside an argument list. */
 typedef struct {

@@ -1,6 +1,5 @@
 #include "util/timed_call.h"
 
-#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 
@@ -40,9 +39,9 @@ static int start(pthread_t *thread, thread_state *state)
     return rc;
 }
 
-static bool join_soon(pthread_t thread)
+bool bws_join_within(pthread_t thread, int64_t timeout_ns)
 {
-    int64_t until_ns = bws_wall_ns() + POLL_NS;
+    int64_t until_ns = bws_wall_ns() + timeout_ns;
     struct timespec until = {until_ns / BWS_SECOND, until_ns % BWS_SECOND};
     return pthread_timedjoin_np(thread, NULL, &until) == 0;
 }
@@ -57,7 +56,7 @@ int bws_call_with_timeout(bws_timed_call *call, bws_error *err)
     if (!has_thread) /* at the limit on processes, a result with no timeout is better than none */
         run(state);
     int64_t waited_ns = 0, last_poll_ns = bws_now_ns(), timeout_ns = call->timeout_ns;
-    while (has_thread && !join_soon(thread)) {
+    while (has_thread && !bws_join_within(thread, POLL_NS)) {
         waited_ns += bws_elapsed_ns(&last_poll_ns, bws_now_ns(), BWS_MAX_POLL_GAP_NS);
         if (call->while_waiting && !call->while_waiting(call->context))
             timeout_ns = BWS_MIN(timeout_ns, waited_ns + LAST_MOMENT_NS);

@@ -3,6 +3,7 @@
 #ifndef BWS_UTIL_TIMED_CALL_H
 #define BWS_UTIL_TIMED_CALL_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -22,5 +23,8 @@ typedef struct {
 
 /* Returns what the function did, or -1 with an error that says how long it waited. */
 int bws_call_with_timeout(bws_timed_call *call, bws_error *err);
+
+/* Returns whether the thread ended in that time. */
+bool bws_join_within(pthread_t thread, int64_t timeout_ns);
 
 #endif

@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bws_csv *csv = bws_decode_text(&text, &notes, &err)
                        ? NULL
                        : bws_csv_open(text.at, columns, BWS_COUNT(columns), &err);
-    if (csv && !bws_is_utf8(text.at))
+    if (csv && *bws_end_of_utf8(text.at))
         abort();
     while (csv && bws_csv_next(csv, &err) > 0) {
         bws_phrase quantity;
