@@ -174,8 +174,6 @@ void bws_lead_host(bws_session *session)
     bws_buffer inventory = {0};
     announce(&leader, &inventory);
 
-    char journal_folder[PATH_MAX] = "";
-    leader.journal_folder = journal_folder;
     while (!session->is_over &&
            (bws_is_root(session) || session->clock.now_ns() < session->give_up_ns)) {
         if (leader.pair_orders.data) {
@@ -193,7 +191,7 @@ void bws_lead_host(bws_session *session)
         if (schedule->first_stage == 0) {
             leader.deadline_ns = session->clock.now_ns() + schedule->left_ns -
                                  BWS_MIN(LAST_RESULTS_NS, schedule->left_ns / 8);
-            if (*BWS_FORMAT(journal_folder, "%s", schedule->journal_folder))
+            if (*BWS_FORMAT(leader.journal_folder, "%s", schedule->journal_folder))
                 open_journal(&leader, schedule, &inventory);
         }
         follow(&leader, schedule, stage_count);

@@ -47,7 +47,7 @@ typedef struct {
     BWS_LIST(bws_led_device) devices; /* in the order of plan->devices */
     bws_clock_offset clock;
     bws_journal *journal; /* NULL where there is to be none */
-    const char *journal_folder;
+    char journal_folder[PATH_MAX];
     bool journal_has_failed, journal_is_stuck;
     int32_t health_readings;
     bool ecc_counts_are_stuck;

@@ -170,10 +170,7 @@ bool bws_leader_listen(bws_leader *leader, int64_t poll_ns)
     hear_followers(leader);
     give_up_on_silent_followers(leader);
     /* The root's work would slow its own host's samples, so it pauses while they are taken. */
-    bool sampling = false;
-    BWS_EACH (device, leader->devices)
-        sampling |= device->phase == BWS_SAMPLING;
-    if (!sampling || leader->state.status == BWS_HOST_STOPPED)
+    if (!bws_leader_count_in(leader, BWS_SAMPLING) || leader->state.status == BWS_HOST_STOPPED)
         bws_root_poll(session->root);
     hear_root(leader);
 

@@ -104,7 +104,7 @@ static void find_absent_hosts(bws_root *root)
         if (at >= 0) {
             expected_and_present += !is_expected[at];
             is_expected[at] = true;
-        } else if (bws_name_id(bws_intern(absent, *name)) == root->absent.count) {
+        } else if (bws_add_name(absent, *name)) {
             bws_strings_add(&root->absent, *name);
         }
     }

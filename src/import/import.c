@@ -195,8 +195,7 @@ void bws_import_free(bws_import *import)
     free(import->facts.at);
     free(import->expected.at);
     free(import->input_notes.at);
-    if (import->note_texts)
-        bws_names_destroy(import->note_texts);
+    bws_names_destroy(import->note_texts);
     bws_strings_free(&import->inputs);
     bws_strings_free(&import->notes);
 }

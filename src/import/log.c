@@ -213,11 +213,13 @@ static int add_run(reader *in, const source *from, const char *host, double *ran
                    .host = bws_intern(in->import->survey->names, host),
                    .task_number = state->tasks++,
                    .host_runs = state->runs,
-                   .was_cancelled = in->was_cancelled && !has_crashed(from)};
+                   .was_cancelled = in->was_cancelled && !has_crashed(from),
+                   .probes = bws_names_create()};
     int rc =
         bws_log_is_hpcc(&log) ? bws_log_read_hpcc(&log, err) : bws_log_read_benchmark(&log, err);
     state->runs = log.host_runs;
-    bws_log_free(&log);
+    bws_names_destroy(log.probes);
+    free(log.attempts.at);
     if (rc || from->task != 0 || in->run_count > 1 || log.max_ranks <= 1)
         return rc;
     *ranks = log.max_ranks;

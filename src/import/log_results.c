@@ -68,11 +68,9 @@ static const char *kernel_id(bws_names *names, const bws_setup *setup)
 /* Runs at another size, or on another device, are no repeats. */
 static int add_attempt(bws_log *log, bws_measurement *row, size_t line, bws_error *err)
 {
-    char probe[96];
-    if (!log->probes)
-        log->probes = bws_names_create();
-    BWS_FORMAT(probe, "%s %s %lld", row->device, row->access, (long long)row->working_set_bytes);
-    uint32_t id = bws_name_id(bws_intern(log->probes, probe));
+    bws_phrase probe =
+        bws_phrase_of("%s %s %lld", row->device, row->access, (long long)row->working_set_bytes);
+    uint32_t id = bws_name_id(bws_intern(log->probes, probe.text));
     while (log->attempts.count <= id)
         BWS_PUSH(log->attempts, 0);
     row->attempt = ++log->attempts.at[id];
@@ -143,11 +141,4 @@ int bws_log_add_execution(bws_log *log, const bws_setup *setup, const bws_execut
             return -1;
     }
     return 0;
-}
-
-void bws_log_free(bws_log *log)
-{
-    if (log->probes)
-        bws_names_destroy(log->probes);
-    free(log->attempts.at);
 }

@@ -42,7 +42,6 @@ typedef struct {
 /* One with no results becomes a row that is not ok. */
 int bws_log_add_execution(bws_log *log, const bws_setup *setup, const bws_execution *done,
                           bws_error *err);
-void bws_log_free(bws_log *log);
 
 /* The readers. */
 int bws_log_read_benchmark(bws_log *log, bws_error *err);

@@ -14,12 +14,10 @@ void bws_import_note(bws_import *import, const char *format, ...)
     if (!import->note_texts)
         import->note_texts = bws_names_create();
     const char *pooled = bws_intern(import->note_texts, text);
-    while (import->input_notes.count <= bws_name_id(pooled))
-        BWS_PUSH(import->input_notes, (bws_input_note){0});
-    bws_input_note *note = &import->input_notes.at[bws_name_id(pooled)];
     size_t input = import->inputs.count - 1;
-    if (!note->text)
-        *note = (bws_input_note){pooled, input, input, 0};
+    if (bws_name_id(pooled) == import->input_notes.count)
+        BWS_PUSH(import->input_notes, (bws_input_note){pooled, input, input, 0});
+    bws_input_note *note = &import->input_notes.at[bws_name_id(pooled)];
     note->more_inputs += note->last_input != input;
     note->last_input = input;
 }
@@ -27,8 +25,6 @@ void bws_import_note(bws_import *import, const char *format, ...)
 void bws_import_list_notes(bws_import *import)
 {
     BWS_EACH (note, import->input_notes) {
-        if (!note->text)
-            continue;
         const char *name = import->inputs.at[note->first_input];
         if (note->more_inputs)
             bws_strings_printf(&import->notes, "%s and %zu more: %s", name, note->more_inputs,

@@ -25,7 +25,8 @@ const bws_access *bws_access_of(const bws_survey *survey, const bws_measurement 
     return number ? &survey->accesses.at[number - 1] : NULL;
 }
 
-bool bws_is_plain_anywhere(bws_access access)
+/* No modifier, unless it is +memory. */
+static bool is_plain_anywhere(bws_access access)
 {
     return !access.loop && !access.streaming && access.pattern == BWS_PATTERN_SEQUENTIAL &&
            !access.offset_bytes && !access.threads && !access.sync && !access.has_l2_window &&
@@ -34,7 +35,7 @@ bool bws_is_plain_anywhere(bws_access access)
 
 bool bws_is_plain(bws_access access)
 {
-    return bws_is_plain_anywhere(access) && access.memory == BWS_AT_LOCAL;
+    return is_plain_anywhere(access) && access.memory == BWS_AT_LOCAL;
 }
 
 bool bws_is_link(const bws_survey *survey, const bws_device *device, const bws_measurement *row)
@@ -45,7 +46,7 @@ bool bws_is_link(const bws_survey *survey, const bws_device *device, const bws_m
                             (device->kind == BWS_KIND_GPU || device->kind == BWS_KIND_NET);
     bool is_remote_read = access->memory == BWS_AT_NUMA && access->kind == BWS_READ &&
                           row->status == BWS_OK && !bws_level_is_cached(row->level);
-    return bws_is_plain_anywhere(*access) &&
+    return is_plain_anywhere(*access) &&
            (row->level == BWS_LEVEL_LINK || is_imported_link || is_remote_read);
 }
 

@@ -12,8 +12,6 @@ bool bws_is_current(const bws_survey *survey, const bws_measurement *row);
 
 /* Parsed once for each label. NULL only for a bad label, which a validated survey does not have. */
 const bws_access *bws_access_of(const bws_survey *survey, const bws_measurement *row);
-/* No modifier, unless it is +memory. */
-bool bws_is_plain_anywhere(bws_access access);
 /* No modifier at all. */
 bool bws_is_plain(bws_access access);
 

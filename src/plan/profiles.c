@@ -90,19 +90,21 @@ static int add_probe(bws_probes *probes, bws_probe probe, bws_error *err)
     return 0;
 }
 
-static int add_set(bws_probes *probes, const probe_set *from, bool chosen_by_user, int iterations,
-                   bws_error *err)
+/* The user's `accesses` and `size_list`, unless they are NULL, replace the set's. */
+static int add_set(bws_probes *probes, const probe_set *from, const char *accesses,
+                   const char *size_list, int iterations, bws_error *err)
 {
     bws_strings labels = {0};
     bws_size_classes sizes = {0};
-    bws_split(from->accesses, ',', &labels);
+    bws_split(accesses ? accesses : from->accesses, ',', &labels);
     bws_probe probe = {.series = from->series,
                        .only = from->only,
                        .is_extra = from->is_extra,
-                       .chosen_by_user = chosen_by_user,
+                       .chosen_by_user = accesses != NULL,
+                       .size_chosen_by_user = size_list != NULL,
                        .min_duration_ns = from->duration_ms * BWS_MILLISECOND,
                        .min_samples = BWS_MAX(from->samples, iterations)};
-    int rc = bws_size_classes_parse(from->sizes, &sizes, err);
+    int rc = bws_size_classes_parse(size_list ? size_list : from->sizes, &sizes, err);
     for (size_t s = 0; !rc && s < sizes.count; s++) {
         probe.size = sizes.at[s];
         if (probe.is_extra && probe.size.kind == BWS_SIZE_SHARE) /* that is for loading memory */
@@ -121,15 +123,11 @@ static int add_set(bws_probes *probes, const probe_set *from, bool chosen_by_use
 static int add_sets(bws_probes *probes, const probe_set *sets, const char *accesses,
                     const char *sizes, int iterations, bws_error *err)
 {
-    for (const probe_set *next = sets; next->accesses; next++) {
-        probe_set chosen = *next;
-        chosen.accesses = accesses ? accesses : chosen.accesses;
-        chosen.sizes = sizes ? sizes : chosen.sizes;
-        if (add_set(probes, &chosen, accesses != NULL, iterations, err))
+    if (accesses)
+        return add_set(probes, sets, accesses, sizes, iterations, err);
+    for (const probe_set *next = sets; next->accesses; next++)
+        if (add_set(probes, next, NULL, sizes, iterations, err))
             return -1;
-        if (accesses)
-            break;
-    }
     return 0;
 }
 
@@ -156,8 +154,6 @@ int bws_request_set_probes(bws_request *request, const char *profile, const char
         (lists[1] && !accesses &&
          add_sets(&request->probes, lists[1], NULL, sizes, iterations, err)))
         return -1;
-    BWS_EACH (probe, request->probes)
-        probe->size_chosen_by_user = sizes != NULL;
     if (sizes && lists[0] != acceptance)
         shorten_sweep(&request->probes, iterations);
     return 0;

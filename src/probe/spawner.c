@@ -23,8 +23,7 @@
 struct bws_spawner {
     pid_t pid;
     int socket;
-    bws_heartbeat *heartbeats;
-    bool heartbeats_are_shared;
+    bws_heartbeat *heartbeats; /* may be MAP_FAILED */
     bws_worker_end end;
 };
 
@@ -170,7 +169,7 @@ bws_spawner *bws_spawner_start(const bws_platform *platform)
     if (heartbeats != MAP_FAILED &&
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0)
         pid = fork();
-    bws_spawner spawner = {pid, ends[0], heartbeats, heartbeats != MAP_FAILED};
+    bws_spawner spawner = {pid, ends[0], heartbeats};
     if (pid < 0)
         spawner.end = (bws_worker_end){.has_ended = true, .start_error = errno};
     close(ends[pid ? 1 : 0]);
@@ -191,7 +190,7 @@ void bws_spawner_stop(bws_spawner *spawner)
     while (!spawner->end.has_ended && waitpid(spawner->pid, NULL, WNOHANG) == 0 &&
            bws_now_ns() < end)
         bws_sleep_ns(BWS_MILLISECOND);
-    if (spawner->heartbeats_are_shared)
+    if (spawner->heartbeats != MAP_FAILED)
         munmap(spawner->heartbeats, HEARTBEAT_BYTES);
     free(spawner);
 }
@@ -234,5 +233,5 @@ bws_worker_end bws_worker_end_of(bws_spawner *spawner, int worker)
 bws_heartbeat *bws_worker_heartbeat(bws_spawner *spawner, int worker)
 {
     static bws_heartbeat of_no_worker;
-    return spawner->heartbeats_are_shared ? &spawner->heartbeats[worker] : &of_no_worker;
+    return spawner->heartbeats != MAP_FAILED ? &spawner->heartbeats[worker] : &of_no_worker;
 }

@@ -67,14 +67,6 @@ static void read_cgroup_limits(const char *root, bws_memory_limit *limit)
     free(contents.at);
 }
 
-/* Without cgroups, Slurm may still poll a job's memory and kill it. */
-static void read_slurm_limit(bws_memory_limit *limit)
-{
-    int64_t bytes = bws_allocated_memory_bytes();
-    if (bytes >= 0)
-        tighten(limit, bytes, "the Slurm job's memory (set by --mem, up to the node's RealMemory)");
-}
-
 static void read_process_limit(const char *root, int resource, const char *used_key,
                                const char *name, bws_memory_limit *limit)
 {
@@ -160,7 +152,11 @@ void bws_read_host_state(const char *root, bws_topology *topology)
     if (available_kib >= 0)
         tighten(&topology->host_limit, available_kib * 1024, "the host's available memory");
     read_cgroup_limits(root, &topology->host_limit);
-    read_slurm_limit(&topology->host_limit);
+    /* Without cgroups, Slurm may still poll a job's memory and kill it. */
+    int64_t job_bytes = bws_allocated_memory_bytes();
+    if (job_bytes >= 0)
+        tighten(&topology->host_limit, job_bytes,
+                "the Slurm job's memory (set by --mem, up to the node's RealMemory)");
     read_process_limit(root, RLIMIT_AS, "VmSize:", "the address space limit (ulimit -v)",
                        &topology->process_limit);
     read_process_limit(root, RLIMIT_DATA, "VmData:", "the data limit (ulimit -d)",
