@@ -44,7 +44,7 @@ int bws_gpus_count_cards(const bws_gpus *gpus, bool supported);
 
 extern const char bws_gpu_is_denied[]; /* one of the reasons below */
 
-/* NULL where this process is allowed the GPU. It reads the driver's files, which may hang. */
+/* NULL where this process is surely allowed the GPU. Reading the driver's files may hang. */
 const char *bws_why_gpu_is_hidden(const char *root, const char *pci_address);
 
 /* Whether it is allowed every GPU on the PCI bus. This one never enters the driver. */
