@@ -58,6 +58,10 @@ def problems(source: Path) -> Iterator[str]:
         for owner, pattern in CONFINED.items():
             if folder != owner and (found := re.search(pattern, text)):
                 yield f"{name}: only {owner} may use {found[0]}"
+        # Causes and actions read comparisons, and work out no statistic of their own.
+        is_statistical = name.parts[1] in ("compare", "observe")
+        if folder == "judge" and not is_statistical and '"util/stats.h"' in text:
+            yield f"{name}: in the judge, only compare/ and observe/ may use util/stats.h"
         module = str(name.with_suffix(""))
         for used, stem in re.findall(r'^#include "(\w+)/([\w/]+)\.\w+"', text, re.MULTILINE):
             if used != "bwsurvey" and used not in reachable(folder):

@@ -58,9 +58,11 @@ typedef struct {
     const char *verdict, *cause; /* the stable codes of docs/verdicts.md */
     const char *device, *access; /* "" where it is not about one */
     int64_t working_set_bytes;
-    double bandwidth_bytes_per_s, expected_bytes_per_s;
-    char detail[512];     /* a sentence for people */
-    uint64_t reserved[8]; /* zero; room for later fields */
+    double bandwidth_bytes_per_s, expected_bytes_per_s; /* where it is about a bandwidth */
+    char detail[512];                                   /* a sentence for people */
+    const char *quantity, *unit; /* such as "network_latency" and "ns"; "" where it is about none */
+    double value, expected;      /* in that unit */
+    uint64_t reserved[4];        /* zero; room for later fields */
 } bws_finding_info;
 
 /* Findings come worst first, so the first gives the host its verdict. */

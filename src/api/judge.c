@@ -41,9 +41,10 @@ void bws_judgement_free(bws_judgement *judgement)
 
 bool bws_judgement_used_baseline(const bws_judgement *judgement)
 {
-    BWS_EACH (figure, judgement->figures)
-        if (figure->decides && bws_has_baseline(judgement, figure))
-            return true;
+    BWS_EACH (host, judgement->hosts)
+        BWS_EACH (figure, host->figures)
+            if (figure->decides && bws_has_baseline(figure))
+                return true;
     return false;
 }
 
@@ -106,7 +107,11 @@ int bws_judged_host_finding(const bws_judged_host *host, size_t index, bws_findi
                                .access = finding->access,
                                .working_set_bytes = finding->working_set_bytes,
                                .bandwidth_bytes_per_s = finding->bandwidth_bytes_per_s,
-                               .expected_bytes_per_s = finding->expected_bytes_per_s};
+                               .expected_bytes_per_s = finding->expected_bytes_per_s,
+                               .quantity = finding->quantity,
+                               .unit = finding->unit,
+                               .value = finding->value,
+                               .expected = finding->expected};
     BWS_FORMAT(info->detail, "%s", bws_finding_detail(finding).text);
     return 0;
 }

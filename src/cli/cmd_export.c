@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/survey_io.h"
+#include "judge/judge.h"
 #include "report/table.h"
 
 #define FORMATS "csv, json"
@@ -29,6 +30,11 @@ static int export_main(const bws_invocation *call)
     bws_survey *survey = bws_open_survey(call->operands.at[0], depth);
     if (!survey)
         return BWS_EXIT_USAGE;
+    /* An older file lacks these two, so they are worked out now. */
+    if ((table == BWS_OBSERVATIONS || table == BWS_QUANTITIES) && !survey->quantities.count) {
+        bws_record_default_verdicts(survey);
+        bws_survey_sort(survey);
+    }
     if (call->format == BWS_CSV) {
         bws_print_csv(stdout, survey, table);
     } else {

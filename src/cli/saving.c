@@ -18,9 +18,7 @@ int bws_save_survey(bws_survey *survey, const char *path, bool replace)
 {
     bws_error err;
     bws_buffer image = {0};
-    bws_judgement *recorded = bws_judge_by_default(survey);
-    bws_record_verdicts(survey, recorded);
-    bws_judgement_destroy(recorded);
+    bws_record_default_verdicts(survey);
     bws_record_run_rules(survey);
     bool failed = bws_survey_encode(survey, BWS_DROP_SAMPLES, &image, &err) ||
                   bws_write_file(path, image.at, image.count, replace, &err);

@@ -284,22 +284,15 @@ static void add_retests(bws_root *root)
     if (root->session->config->skips_retests)
         return;
     root->judgement = bws_root_judge(root);
-    bool *is_retested = bws_alloc(root->slots.count, sizeof *is_retested);
     BWS_LIST(int32_t) suspects = {0};
-    suspects.at = bws_slots_to_retest(root->judgement, &suspects.count);
-    BWS_EACH (number, suspects)
-        is_retested[*number] = true;
-    BWS_EACH (figure, root->judgement->figures)
-        if (root->session->config->retests_all && figure->decides && figure->row->slot >= 0)
-            is_retested[figure->row->slot] = true;
+    suspects.at =
+        bws_slots_to_retest(root->judgement, root->session->config->retests_all, &suspects.count);
     for (int32_t attempt = 2; attempt <= ATTEMPTS; attempt++)
-        for (size_t i = 0; i < root->slots.count; i++)
-            if (is_retested[i])
-                BWS_PUSH(root->stages, (bws_stage){.slot = root->slots.at[i].slot,
-                                                   .number = (int32_t)i,
-                                                   .attempt = attempt});
+        BWS_EACH (number, suspects)
+            BWS_PUSH(root->stages, (bws_stage){.slot = root->slots.at[*number].slot,
+                                               .number = *number,
+                                               .attempt = attempt});
     free(suspects.at);
-    free(is_retested);
 }
 
 /* Sends the schedule of the next phase that has any stage. Returns false where none is left. */

@@ -6,14 +6,14 @@
 
 static int compare_in_cohort(const void *a, const void *b)
 {
-    const bws_figure *x = *(const bws_figure *const *)a, *y = *(const bws_figure *const *)b;
+    const bws_observation *x = *(const bws_observation *const *)a,
+                          *y = *(const bws_observation *const *)b;
     if (x->cohort != y->cohort)
         return BWS_COMPARE((uintptr_t)x->cohort, (uintptr_t)y->cohort);
-    return x->bytes_per_s != y->bytes_per_s ? BWS_COMPARE(x->bytes_per_s, y->bytes_per_s)
-                                            : BWS_COMPARE(x, y);
+    return x->value != y->value ? BWS_COMPARE(x->value, y->value) : BWS_COMPARE(x, y);
 }
 
-static void keep_attempts(const bws_survey *survey, const bws_figure *figure, bool *is_kept)
+static void keep_attempts(const bws_survey *survey, const bws_observation *figure, bool *is_kept)
 {
     BWS_EACH (row, figure->host->measurements)
         if (row->device == figure->row->device && row->access == figure->row->access &&
@@ -21,14 +21,15 @@ static void keep_attempts(const bws_survey *survey, const bws_figure *figure, bo
             is_kept[row - survey->measurements.at] = true;
 }
 
-/* Evenly spaced in order of speed, so that the sample has the cohort's median, spread and groups.
+/* Evenly spaced in order of speed, so that the sample has the cohort's median, spread and modes.
  */
 static void keep_sample(const bws_judgement *judgement, bool *is_kept)
 {
-    BWS_LIST(const bws_figure *) sorted = {0};
-    BWS_EACH (figure, judgement->figures)
-        if (!figure->cohort->key.is_cached && bws_counts_in_cohort(figure))
-            BWS_PUSH(sorted, figure);
+    BWS_LIST(const bws_observation *) sorted = {0};
+    BWS_EACH (host, judgement->hosts)
+        BWS_EACH (figure, host->figures)
+            if (!figure->cohort->key.is_cached && bws_counts_in_cohort(figure))
+                BWS_PUSH(sorted, figure);
     bws_sort(sorted.at, sorted.count, sizeof *sorted.at, compare_in_cohort);
     for (size_t first = 0, end; first < sorted.count; first = end) {
         for (end = first; end < sorted.count && sorted.at[end]->cohort == sorted.at[first]->cohort;)

@@ -2,119 +2,126 @@
 #ifndef BWS_JUDGE_JUDGEMENT_H
 #define BWS_JUDGE_JUDGEMENT_H
 
+#include <math.h>
+
+#include "judge/quantity.h"
 #include "model/query.h"
-#include "util/text.h"
 
 #define BWS_DEFAULT_TOLERANCE 0.05
+#define BWS_MIN_COHORT 3 /* devices, to call one slow; and hosts, to call one ok */
 
 typedef struct bws_cohort bws_cohort;
 typedef struct bws_judged_host bws_judged_host;
 
-/* What is known of a figure that falls short. */
+/* What is known of a deciding observation that is low. */
 typedef enum __attribute__((packed)) {
     BWS_NO_LOSS,
     BWS_LONE_LOSS,     /* never retested, and most probes of its memory or link do not show it */
-    BWS_DOUBTFUL_LOSS, /* never retested, and half of them do */
+    BWS_DOUBTFUL_LOSS, /* never retested, and too small or in too few probes to be sure of */
     BWS_PROVEN_LOSS
 } bws_loss;
 
-/* The good attempts of one probe on one device, in its host's latest run. */
-typedef struct bws_figure {
-    const bws_measurement *row; /* the first of those that count */
-    const bws_device *device;
+/* One quantity of a host, of a device or of a part, in one run, with its attempts combined. */
+typedef struct bws_observation {
+    /* A source sets these. */
     const bws_judged_host *host;
-    bws_cohort *cohort;
-    double bytes_per_s;       /* the median attempt */
-    double noise, host_noise; /* the loss that chance explains, of it and of its whole host */
-    double detectable_loss;   /* of its memory or link, in most probes; 0 where unknown */
-    uint32_t upper_attempt;   /* see bws_upper_bytes_per_s; it counts from `row` */
+    const bws_device *device;   /* or NULL */
+    const bws_measurement *row; /* the probe, which a retest repeats; or NULL */
+    const char *part;           /* "", or such as "cpu17", "mlx5_0:1" or a switch */
+    const char *variant;        /* "", or what else its peers share. Both are pooled */
+    const char *text;           /* of a quantity in text, whose value is the text's id; or NULL */
+    double value;               /* the median attempt, which peers are held to. NaN if unknown */
+    double kindest;             /* with the benefit of the doubt. Only this can accuse it */
     uint16_t attempts;
-    bws_loss loss;
-    /* Bits, because a large survey has over a million figures. */
+    bws_quantity_id quantity;
+    bool decides : 1, is_link : 1;
+    bool is_busy : 1, is_partly_owned : 1; /* these are neither peers nor ever slow */
+    bool is_no_peer : 1;                   /* it is judged, but others are not held to it */
+
+    /* The comparison sets these. */
+    bool is_rare : 1; /* few enough share its exact value for that to be a fault */
     bool is_weighed : 1, is_on_slow_path : 1;
-    bool is_outrun : 1; /* its group is in doubt, and not by this one figure's luck */
-    bool decides : 1, is_link : 1, is_busy : 1, is_partly_owned : 1;
-} bws_figure;
+    /* Like devices form a faster mode, and a retest or half of this device's probes confirm that it
+     * is in the slower one. */
+    bool is_in_slower_mode : 1;
+    bws_loss loss;
+    bws_cohort *cohort;
+    const struct bws_observation *past; /* its own in the baseline, or NULL */
+    double noise, host_noise;           /* the loss that chance explains, of it and of its host */
+    double detectable_loss;             /* of its memory or link, in most probes; 0 if unknown */
+} bws_observation;
 
-static inline bool bws_counts_in_cohort(const bws_figure *figure)
+typedef BWS_LIST(bws_observation) bws_observations;
+
+static inline const bws_quantity *bws_quantity_of(const bws_observation *observation)
 {
-    return !figure->is_busy && !figure->is_partly_owned;
+    return &bws_quantities[observation->quantity];
 }
 
-/* Of an even number of attempts, the higher middle one. */
-static inline double bws_upper_bytes_per_s(const bws_figure *figure)
+/* What findings and tables give as its value. */
+static inline double bws_quoted_value(const bws_observation *each)
 {
-    return figure->attempts == 1 ? figure->bytes_per_s
-                                 : figure->row[figure->upper_attempt].bandwidth_bytes_per_s;
+    return bws_is_figure(each->quantity) ? each->value : each->kindest;
 }
 
-/* Of its good attempts, busy or not. */
-double bws_lowest_attempt(const bws_figure *figure);
+static inline bool bws_counts_in_cohort(const bws_observation *each)
+{
+    return !each->is_busy && !each->is_partly_owned && !each->is_no_peer && !isnan(each->value);
+}
 
-/* Devices whose figures lie together. */
-typedef struct bws_group {
-    double median_bytes_per_s;
+/* The members of a cohort whose values lie together. Its statistics are of scores: see bws_score.
+ */
+typedef struct bws_mode {
+    double median;
     double spread; /* the robust standard deviation, over the median */
     size_t devices, hosts;
-    const bws_figure *typical; /* the middle one */
-    double least_bytes_per_s;  /* where the next slower group ends */
-    double fall,
-        spread_after_fall; /* what one device that slows down can do to the median and spread */
-    const struct bws_group *held_to;
-    const struct bws_group *outrun_by; /* a faster one that puts it in doubt, or NULL */
-    const char *host_list;             /* for people; only in a split cohort that decides */
-} bws_group;
+    const bws_observation *typical; /* the middle one, or one with the usual exact value; or NULL */
+    double least;                   /* where the next slower mode ends */
+    double fall, spread_after_fall; /* what one device that slows down can do to those two */
+    const struct bws_mode *held_to; /* itself where it is sound, or else a faster one */
+    const struct bws_mode *faster;  /* one that leaves it in doubt, or NULL */
+    const char *host_list;          /* for people; only in a split cohort that decides */
+} bws_mode;
 
-/* Busy and partly owned devices belong to a cohort, but do not count in it. */
+/* Observations that ought to agree. Only those that count in it shape its statistics. */
 struct bws_cohort {
     bws_peer_key key;
     bool decides;
-    bws_group all;
-    BWS_LIST(bws_group) groups; /* one or more, the fastest first */
-    double par_bytes_per_s;     /* the median; where no device counts, that of those which do not */
-    double spread;              /* within its groups; unknown under three devices */
-    double noise;               /* the loss that chance explains; likewise */
-    double detectable_loss;     /* the greater of that and the tolerance */
-    const bws_cohort *past;     /* in the baseline, or NULL */
-    double change_spread;       /* of its devices' ratios to their own past */
+    bws_mode all;
+    const bws_cohort *past;    /* in the baseline, or NULL */
+    double events, max_events; /* BWS_EVENTS: their sum, and the most that one member adds to it */
+    /* The rest is of noisy quantities only. */
+    BWS_LIST(bws_mode) modes; /* one or more, the fastest first */
+    double par;               /* the median; where no member counts, that of those which do not */
+    double spread;            /* within its modes; unknown under three devices */
+    double noise;             /* the loss that chance explains; likewise */
+    double detectable_loss;   /* the greater of that and the tolerance */
+    double change_spread;     /* of its members' ratios to their own past */
 };
 
-const bws_group *bws_group_of(const bws_figure *figure);
-
-/* What a figure is held against. */
+/* What an observation is held against. */
 typedef enum { BWS_AGAINST_COHORT, BWS_AGAINST_OWN_PAST, BWS_AGAINST_MODELS_PAST } bws_reference;
 
 /* A reason for a verdict other than ok. */
 typedef struct {
     bws_verdict_kind verdict;
     bws_reference against;
-    const char *cause;           /* a code from bws_causes */
+    const char *cause;           /* a stable code */
     const char *why;             /* see bws_finding_detail */
     const char *changes;         /* of its host since the baseline, beside a loss; or NULL */
     const char *device, *access; /* "" where it is not about one */
     int64_t working_set_bytes;
-    double bandwidth_bytes_per_s, expected_bytes_per_s;
+    const bws_observation *observation;                 /* NULL where it is about none */
+    const char *quantity, *unit;                        /* of that, or "" */
+    double value, expected;                             /* likewise, or NaN */
+    double bandwidth_bytes_per_s, expected_bytes_per_s; /* the same, where they are bandwidths */
+    double loss;     /* of a noisy value, or NaN: 0.9 is ten times worse than expected */
     bool is_symptom; /* a remote read that is slow only because a domain is */
 } bws_finding;
 
-typedef enum {
-    BWS_MEMORY,
-    BWS_CORES,
-    BWS_UNSUPPORTED_GPUS,
-    BWS_GPUS,
-    BWS_NUMA_COUNT,
-    BWS_PARTS
-} bws_part;
-
-/* Hardware that is not what it should be. All zero where it is. */
-typedef struct {
-    int64_t found, expected;
-    bool by_baseline;
-    bool by_rows; /* there is no inventory, so the devices with figures were counted */
-} bws_mismatch;
-
 struct bws_judged_host {
     const bws_host *row;
+    const struct bws_judgement *judgement;
     bws_verdict_kind verdict;
     struct {
         const bws_device *at;
@@ -124,34 +131,32 @@ struct bws_judged_host {
         const bws_measurement *at;
         size_t count;
     } measurements;
+    union {
+        struct {
+            bws_observations figures; /* in the order of the measurements */
+            bws_observations facts;   /* all its other observations */
+        };
+        bws_observations observations[2];
+    };
     struct {
-        bws_figure *at;
-        size_t count;
-    } figures;
-    const bws_figure **past_figures; /* see bws_past_of; NULL without a baseline */
-    struct {
-        const struct bws_judged_soak *at; /* see soak.h */
+        const struct bws_soak *at; /* see observe/soak.h */
         size_t count;
     } soaks;
-    BWS_LIST(bws_finding) findings; /* worst first */
-    const char *group;              /* that the site declares, or "" */
-    int64_t usual_memory_bytes;     /* of its configuration; 0 where unknown */
-    bws_mismatch mismatches[BWS_PARTS];
-    const char *slow_switch;            /* why a switch above it is taken for slow, or NULL */
-    const char *evidence_notes;         /* see evidence_notes.h */
-    const bws_figure *unjudged_link;    /* one that has nothing to be compared with, or NULL */
-    const bws_measurement *shared_skip; /* a probe that all like devices skipped, or NULL */
-    const bws_figure *transient;        /* one with a dip that nothing bears out, or NULL */
+    BWS_LIST(bws_finding) findings;       /* worst first */
+    const char *group;                    /* that the site declares, or "" */
+    int64_t usual_memory_bytes;           /* of its configuration; 0 where unknown */
+    int64_t lost_cores;                   /* where it is odd for them */
+    const char *slow_switch;              /* why a switch above it is taken for slow, or NULL */
+    const bws_observation *unjudged_link; /* one that has nothing to be compared with, or NULL */
+    const bws_observation *transient;     /* one with a dip that nothing bears out, or NULL */
     double detectable_loss; /* the smallest that would have been seen on all its devices */
     double relative_speed;  /* its worst deciding figure, over what was expected */
 };
 
-/* The device's own figure in the baseline, or NULL. */
-static inline const bws_figure *bws_past_of(const bws_figure *figure)
-{
-    const bws_judged_host *host = figure->host;
-    return host->past_figures ? host->past_figures[figure - host->figures.at] : NULL;
-}
+/* Two loops, so `break` does not leave it. */
+#define BWS_EACH_OBSERVATION(each, host)                                                           \
+    for (int each##_list = 0; each##_list < 2; each##_list++)                                      \
+        BWS_EACH (each, (host)->observations[each##_list])
 
 /* Expected, but never heard from: nothing is known against it. */
 static inline bool bws_is_absent(const bws_judged_host *host)
@@ -164,15 +169,36 @@ typedef struct bws_judgement {
     const bws_survey *survey;
     double tolerance;
     double sigmas;                   /* how many robust standard deviations make the noise */
+    bool is_detailed;                /* it has what is unknown, and what is only shown */
     BWS_LIST(bws_judged_host) hosts; /* in natural order */
-    BWS_LIST(bws_figure) figures;    /* in the order of the measurements */
-    BWS_LIST(bws_cohort *) cohorts;
-    BWS_LIST(struct bws_judged_soak) soaks;
+    bws_observations stand_ins;      /* peers for the others, which are not judged themselves */
+    BWS_LIST(bws_cohort *) cohorts;  /* by their keys */
+    BWS_LIST(struct bws_soak) soaks;
+    double *usual_loads;               /* see observe/load.h */
     bool has_distinct_devices;         /* some are set apart by their name */
     size_t counts[BWS_VERDICT_OK + 1]; /* hosts with each verdict */
-    struct bws_judgement *past;        /* the baseline's figures and cohorts, or NULL */
-    struct bws_fleet_facts *facts;     /* see evidence.h */
+    struct bws_judgement *past;        /* the baseline, compared but not explained; or NULL */
     bws_names *words;
 } bws_judgement;
+
+/* The first of the host's facts with that quantity and device, which may be NULL. Or NULL. */
+const bws_observation *bws_find_fact(const bws_judged_host *host, bws_quantity_id quantity,
+                                     const bws_device *device);
+
+/* By its short or its full name. NULL where there is none. */
+const bws_judged_host *bws_judged_host_named(const bws_judgement *judgement, const char *name);
+
+typedef struct {
+    char text[512];
+} bws_sentence;
+
+/* Text that lives as long as the judgement. */
+const char *bws_words(const bws_judgement *judgement, const char *format, ...) BWS_PRINTF(2);
+
+/* For people; "-" for NULL and for an unknown value. */
+bws_phrase bws_value_text(const bws_observation *observation);
+
+/* Its size class or, where that is unknown, its working set in bytes, written in `room`. */
+const char *bws_cohort_size(const bws_peer_key *key, bws_phrase *room);
 
 #endif

@@ -1,10 +1,8 @@
 /* The verdicts as tables, with the cohorts and thresholds behind them, so that a plot needs no
  * judge of its own. */
-#include <string.h>
-
 #include "judge/explain/incidents.h"
-#include "judge/internal.h"
 #include "judge/judge.h"
+#include "util/key_index.h"
 
 static void record_verdict(bws_survey *survey, const bws_judged_host *host)
 {
@@ -19,7 +17,11 @@ static void record_verdict(bws_survey *survey, const bws_judged_host *host)
                             .access = worst->access,
                             .working_set_bytes = worst->working_set_bytes,
                             .bandwidth_bytes_per_s = worst->bandwidth_bytes_per_s,
-                            .expected_bytes_per_s = worst->expected_bytes_per_s};
+                            .expected_bytes_per_s = worst->expected_bytes_per_s,
+                            .quantity = worst->quantity,
+                            .unit = worst->unit,
+                            .value = worst->value,
+                            .expected = worst->expected};
     }
     row.host = host->row->name;
     row.verdict = host->verdict;
@@ -64,48 +66,164 @@ static void record_cohort(bws_survey *survey, const bws_cohort *cohort)
                           .host_memory_bytes = key->host_memory_bytes ? key->host_memory_bytes : -1,
                           .hosts = (int32_t)cohort->all.hosts,
                           .devices = (int32_t)cohort->all.devices,
-                          .median_bytes_per_s = cohort->all.median_bytes_per_s,
+                          .median_bytes_per_s = cohort->all.median,
                           .noise = cohort->noise,
                           .detectable_loss = cohort->detectable_loss});
 }
 
-static bool was_judged_slow(const bws_figure *figure)
+static bool was_judged_slow(const bws_observation *figure)
 {
     BWS_EACH (finding, figure->host->findings)
-        if (finding->verdict == BWS_VERDICT_SLOW && !strcmp(finding->device, figure->row->device) &&
-            !strcmp(finding->access, figure->row->access))
+        if (finding->verdict == BWS_VERDICT_SLOW && finding->observation == figure)
             return true;
     return false;
 }
 
-void bws_record_verdicts(bws_survey *survey, const bws_judgement *judgement)
+static int32_t measurement_of(const bws_survey *survey, const bws_observation *each)
 {
-    survey->verdicts.count = survey->cohorts.count = survey->figures.count = 0;
-    record_incidents(survey, judgement);
-    BWS_EACH (host, judgement->hosts)
-        record_verdict(survey, host);
-    const bws_cohort **deciding = bws_alloc(judgement->cohorts.count + 1, sizeof(bws_cohort *));
+    return each->row ? (int32_t)(each->row - survey->measurements.at) : -1;
+}
+
+/* `cohorts` numbers them as /cohorts does. */
+static void record_figure(bws_survey *survey, const bws_observation *figure,
+                          const bws_key_index *cohorts)
+{
+    bws_comparison with = bws_compare_with_cohort(figure);
+    int32_t cohort = (int32_t)bws_find_key(cohorts, &figure->cohort);
+    bws_device *device = &survey->devices.at[figure->device - survey->devices.at];
+    if (!figure->is_link && device->cohort < 0)
+        device->cohort = cohort;
+    bws_survey_add_pooled(survey, BWS_FIGURES,
+                          &(bws_figure_row){.measurement = measurement_of(survey, figure),
+                                            .cohort = cohort,
+                                            .bandwidth_bytes_per_s = figure->value,
+                                            .expected_bytes_per_s = with.expected,
+                                            .threshold_bytes_per_s = with.threshold,
+                                            .counts = (int8_t)bws_counts_in_cohort(figure),
+                                            .slow = (int8_t)was_judged_slow(figure)});
+}
+
+static void record_figures(bws_survey *survey, const bws_judgement *judgement)
+{
+    bws_key_index cohorts = {sizeof(bws_cohort *)};
     BWS_EACH (cohort, judgement->cohorts)
-        if ((*cohort)->decides) {
-            deciding[survey->cohorts.count] = *cohort;
+        if ((*cohort)->decides && bws_is_figure((*cohort)->key.quantity)) {
+            bws_key_number(&cohorts, cohort);
             record_cohort(survey, *cohort);
         }
-    BWS_EACH (figure, judgement->figures) {
-        if (!figure->decides)
-            continue;
-        const bws_cohort **cohort = bsearch(&figure->cohort, deciding, survey->cohorts.count,
-                                            sizeof(bws_cohort *), bws_compare_cohorts);
-        bws_comparison with = bws_compare_with_cohort(judgement, figure);
-        bws_survey_add_pooled(
-            survey, BWS_FIGURES,
-            &(bws_figure_row){.measurement = (int32_t)(figure->row - survey->measurements.at),
-                              .cohort = (int32_t)(cohort - deciding),
-                              .bandwidth_bytes_per_s = figure->bytes_per_s,
-                              .expected_bytes_per_s = with.expected_bytes_per_s,
-                              .threshold_bytes_per_s =
-                                  with.expected_bytes_per_s * (1 - with.max_loss),
-                              .counts = (int8_t)bws_counts_in_cohort(figure),
-                              .slow = (int8_t)was_judged_slow(figure)});
+    BWS_EACH (device, survey->devices)
+        device->cohort = -1;
+    BWS_EACH (host, judgement->hosts)
+        BWS_EACH (figure, host->figures)
+            if (figure->decides)
+                record_figure(survey, figure, &cohorts);
+    bws_key_index_free(&cohorts);
+}
+
+/* Those that decide, and any other number that is low. Transfers go beside their rows in /pairs. */
+static void record_observations(bws_survey *survey, const bws_judged_host *host)
+{
+    size_t pair = bws_rows_of_host(survey, BWS_PAIRS, host->row).first;
+    int32_t number = 0;
+    BWS_EACH_OBSERVATION (each, host) {
+        bws_comparison with = bws_compare(each);
+        bool is_low = bws_is_low(each, &with);
+        if (each->quantity == BWS_Q_TRANSFER_BANDWIDTH) {
+            survey->pairs.at[pair].expected_bytes_per_s = with.expected;
+            survey->pairs.at[pair++].low =
+                (int8_t)(isnan(each->value + with.expected) ? -1 : is_low);
+        } else if (!isnan(each->value) && !each->text && (each->decides || is_low)) {
+            bws_survey_add(survey, BWS_OBSERVATIONS,
+                           &(bws_observation_row){.host = host->row->name,
+                                                  .run = host->row->run,
+                                                  .device = each->device ? each->device->name : "",
+                                                  .part = each->part,
+                                                  .quantity = with.quantity->name,
+                                                  .value = bws_quoted_value(each),
+                                                  .expected = with.expected,
+                                                  .threshold = with.threshold,
+                                                  .low = (int8_t)is_low,
+                                                  .access = each->row ? each->row->access : "",
+                                                  .measurement = measurement_of(survey, each),
+                                                  .counts = (int8_t)bws_counts_in_cohort(each),
+                                                  .decides = (int8_t)each->decides,
+                                                  .number = number++});
+        }
     }
-    free(deciding);
+}
+
+static int by_newest_run(const void *a, const void *b)
+{
+    const bws_host *x = *(const bws_host *const *)a, *y = *(const bws_host *const *)b;
+    return x->run != y->run ? BWS_COMPARE(y->run, x->run) : BWS_COMPARE(x, y);
+}
+
+static int by_row(const void *a, const void *b)
+{
+    return BWS_COMPARE(*(const bws_host *const *)a, *(const bws_host *const *)b);
+}
+
+/* Where the runs from `first` on end that have no host in common. */
+static size_t end_of_batch(const bws_host_rows *rows, size_t first)
+{
+    bws_key_index names = {sizeof(const char *)};
+    size_t end = first;
+    while (end < rows->count && bws_key_number(&names, &rows->at[end]->name) == end - first)
+        end++;
+    bws_key_index_free(&names);
+    while (end < rows->count && rows->at[end - 1]->run == rows->at[end]->run)
+        end--;
+    return end;
+}
+
+/* Runs that follow each other and have no host in common are compared together, as those of a
+ * rolling survey were when they were the latest. */
+static void record_earlier_runs(bws_survey *survey, const bws_judgement *latest)
+{
+    bws_host_rows rows = {0};
+    BWS_EACH (row, survey->hosts)
+        BWS_PUSH(rows, row);
+    bws_sort(rows.at, rows.count, sizeof(bws_host *), by_newest_run);
+    for (size_t first = 0, end; first < rows.count; first = end) {
+        end = end_of_batch(&rows, first);
+        bws_host_rows batch = {rows.at + first, end - first};
+        bool has_earlier = false;
+        BWS_EACH (row, batch)
+            has_earlier |= !bws_is_latest_run(survey, (*row)->name, (*row)->run);
+        if (!has_earlier)
+            continue;
+        bws_sort(batch.at, batch.count, sizeof(bws_host *), by_row);
+        bws_judgement *earlier = bws_compare_runs(latest, &batch);
+        BWS_EACH (host, earlier->hosts)
+            if (!bws_is_latest_run(survey, host->row->name, host->row->run))
+                record_observations(survey, host);
+        bws_judgement_destroy(earlier);
+    }
+    free(rows.at);
+}
+
+void bws_record_verdicts(bws_survey *survey, const bws_judgement *judgement)
+{
+    for (bws_table_id table = 0; table < BWS_TABLES; table++)
+        if (bws_tables[table].flags & BWS_TABLE_DERIVED)
+            survey->tables[table].count = 0;
+    record_incidents(survey, judgement);
+    record_figures(survey, judgement);
+    BWS_EACH (host, judgement->hosts) {
+        record_verdict(survey, host);
+        record_observations(survey, host);
+    }
+    record_earlier_runs(survey, judgement);
+    for (const bws_quantity *each = bws_quantities; each < bws_quantities + BWS_QUANTITY_COUNT;
+         each++)
+        bws_survey_add(survey, BWS_QUANTITIES,
+                       &(bws_quantity_row){each->name, bws_unit_name(each->unit),
+                                           bws_direction_name(each->better)});
+}
+
+void bws_record_default_verdicts(bws_survey *survey)
+{
+    bws_judgement *judgement = bws_judge_by_default(survey);
+    bws_record_verdicts(survey, judgement);
+    bws_judgement_destroy(judgement);
 }

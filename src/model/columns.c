@@ -130,6 +130,8 @@ static const bws_column devices_columns[] = {
     BLAMELESS,
     COUNT(free_bytes, "bytes", "a domain's free memory at the start, without the page cache"),
     REAL(fragmented_share, NULL, "the share of that in pieces smaller than a huge page"),
+    COUNT(cohort, NULL,
+          "in a latest run, the row in /cohorts of its memory's first deciding probe"),
 };
 #undef ROW
 
@@ -216,6 +218,10 @@ static const bws_column verdicts_columns[] = {
     REAL(expected_bytes_per_s, RATE, "what was expected"),
     REAL(detectable_loss, NULL,
          "the smallest loss that would have been seen on any of its devices"),
+    TEXT(quantity, "what that finding is about, as /quantities names it"),
+    TEXT(unit, "the unit of the next two"),
+    REAL(value, NULL, "what was observed"),
+    REAL(expected, NULL, "what was expected"),
 };
 #undef ROW
 
@@ -366,6 +372,37 @@ static const bws_column pairs_columns[] = {
     COUNT(switches, NULL, "the switches between the two hosts, by Slurm's topology"),
     COUNT(start_skew_ns, "ns", "how long after the agreed instant the sender started"),
     COUNT(turn, NULL, "1 or 2: the directions of a pair take turns within their round"),
+    REAL(expected_bytes_per_s, RATE, "what is usual in its round, across as many switches"),
+    COUNT(low, NULL, "1 where it is well below that, else 0"),
+};
+#undef ROW
+
+#define ROW bws_observation_row
+ORDER(observations, BY_NAME(host) BY(run) BY(number))
+static const bws_column observations_columns[] = {
+    TEXT(host, "the host"),
+    RUN,
+    TEXT(device, "the device, where it is of one"),
+    TEXT(part, "a core, a port or a switch, where it is of one"),
+    TEXT(quantity, "what was observed; /quantities has its unit"),
+    REAL(value, NULL, "its attempts, combined"),
+    REAL(expected, NULL, "what is usual among its peers"),
+    REAL(threshold, NULL, "a value that is worse than this is low"),
+    COUNT(low, NULL, "1 where it is low, else 0"),
+    TEXT(access, "the access label, where it is of a probe"),
+    COUNT(measurement, NULL, "the row in /measurements of that probe's first good attempt"),
+    COUNT(counts, NULL, "0 where its peers were not held to it, as when it was busy, else 1"),
+    COUNT(decides, NULL, "1 where a low value can be a finding, else 0"),
+    COUNT(number, NULL, "its place among those of its host and run, from 0"),
+};
+#undef ROW
+
+#define ROW bws_quantity_row
+ORDER(quantities, BY_NAME(name))
+static const bws_column quantities_columns[] = {
+    TEXT(name, "the quantity"),
+    TEXT(unit, "its unit; none for a count, a share or text"),
+    TEXT(better, "higher, lower, or same as its peers"),
 };
 #undef ROW
 

@@ -34,7 +34,10 @@ enum {
     X(DIMMS, dimms, dimm, 3, BWS_TABLE_INDEXED)                                                    \
     X(ADAPTERS, adapters, adapter, 3, 0)                                                           \
     X(SOAK, soak, soak_row, 6, BWS_TABLE_INDEXED)                                                  \
-    X(PAIRS, pairs, pair, 9, BWS_TABLE_INDEXED)
+    X(PAIRS, pairs, pair, 9, BWS_TABLE_INDEXED)                                                    \
+    X(OBSERVATIONS, observations, observation_row, 9,                                              \
+      BWS_TABLE_DERIVED | BWS_TABLE_FOR_PLOTS | BWS_TABLE_INDEXED)                                 \
+    X(QUANTITIES, quantities, quantity_row, 3, BWS_TABLE_DERIVED | BWS_TABLE_FOR_PLOTS)
 
 #define BWS_TABLE_ID(id, ...) BWS_##id,
 typedef enum {

@@ -98,19 +98,31 @@ int bws_compare_device_classes(const bws_device_class *x, const bws_device_class
     return order ? order : BWS_COMPARE(x->domains_per_package, y->domains_per_package);
 }
 
+bws_peer_key bws_device_key_of(const bws_survey *survey, const bws_device *device)
+{
+    const char *none = survey->no_text;
+    bws_peer_key key = {{none, none},     none, none, none, none, none, .variant = none,
+                        .cpu_model = none};
+    if (device)
+        key.like = (bws_device_class){device->model, device->memory_kind, (int32_t)device->kind,
+                                      device->domains_per_package};
+    return key;
+}
+
 bws_peer_key bws_peer_key_of(const bws_survey *survey, const bws_device *device,
                              const bws_measurement *row)
 {
-    bool is_local = bws_access_of(survey, row)->memory == BWS_AT_LOCAL;
-    return (bws_peer_key){.like = bws_device_class_of(device, row),
-                          .access = row->access,
-                          .size_class = row->size_class,
-                          .kernel_id = row->kernel_id,
-                          .group = survey->no_text,
-                          .device = is_local ? survey->no_text : device->name,
-                          .working_set_bytes = *row->size_class ? -1 : row->working_set_bytes,
-                          .threads = row->threads,
-                          .is_cached = bws_level_is_cached(row->level)};
+    bws_peer_key key = bws_device_key_of(survey, NULL);
+    key.like = bws_device_class_of(device, row);
+    key.access = row->access;
+    key.size_class = row->size_class;
+    key.kernel_id = row->kernel_id;
+    if (bws_access_of(survey, row)->memory != BWS_AT_LOCAL)
+        key.device = device->name;
+    key.working_set_bytes = *row->size_class ? -1 : row->working_set_bytes;
+    key.threads = row->threads;
+    key.is_cached = bws_level_is_cached(row->level);
+    return key;
 }
 
 int bws_compare_peer_keys(const bws_peer_key *x, const bws_peer_key *y)
@@ -124,5 +136,9 @@ int bws_compare_peer_keys(const bws_peer_key *x, const bws_peer_key *y)
     order = order ? order : BWS_COMPARE(x->threads, y->threads);
     order = order ? order : compare_texts(x->kernel_id, y->kernel_id);
     order = order ? order : compare_texts(x->group, y->group);
+    order = order ? order : BWS_COMPARE(x->quantity, y->quantity);
+    order = order ? order : compare_texts(x->variant, y->variant);
+    order = order ? order : compare_texts(x->cpu_model, y->cpu_model);
+    order = order ? order : BWS_COMPARE(x->gpus, y->gpus);
     return order ? order : BWS_COMPARE(x->host_memory_bytes, y->host_memory_bytes);
 }

@@ -39,7 +39,7 @@ typedef struct {
     int32_t kind, domains_per_package;
 } bws_device_class;
 
-/* What figures that ought to agree have in common: like devices, and the same probe. */
+/* What values that ought to agree have in common: like devices, and the same probe. */
 typedef struct {
     bws_device_class like;
     const char *access, *size_class, *kernel_id;
@@ -48,9 +48,14 @@ typedef struct {
     int64_t host_memory_bytes; /* 0 unless the judge sets it: that of its hosts' configuration */
     int64_t working_set_bytes; /* -1 unless the size class is unknown */
     int32_t threads, is_cached;
+    /* Only the judge sets these: see judge/quantity.h. */
+    const char *variant, *cpu_model;
+    int32_t quantity, gpus;
 } bws_peer_key;
 
 bws_device_class bws_device_class_of(const bws_device *device, const bws_measurement *row);
+/* For what belongs to no probe. `device` may be NULL. */
+bws_peer_key bws_device_key_of(const bws_survey *survey, const bws_device *device);
 bws_peer_key bws_peer_key_of(const bws_survey *survey, const bws_device *device,
                              const bws_measurement *row);
 int bws_compare_device_classes(const bws_device_class *x, const bws_device_class *y);

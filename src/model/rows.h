@@ -103,6 +103,7 @@ typedef struct {
     int8_t blameless;
     int64_t free_bytes;
     double fragmented_share;
+    int32_t cohort;
 } bws_device;
 
 #define BWS_SUPPORTED_GPU_VENDOR "NVIDIA"
@@ -185,6 +186,8 @@ typedef struct {
     const char *cause, *detail, *device, *access;
     int64_t working_set_bytes;
     double bandwidth_bytes_per_s, expected_bytes_per_s, detectable_loss;
+    const char *quantity, *unit;
+    double value, expected;
 } bws_verdict;
 
 typedef struct {
@@ -206,6 +209,17 @@ typedef struct {
     bws_verdict_kind verdict;
     const char *hosts, *cause, *detail;
 } bws_incident_row;
+
+typedef struct {
+    const char *host, *device, *part, *quantity, *access;
+    double value, expected, threshold;
+    int32_t run, measurement, number;
+    int8_t low, counts, decides;
+} bws_observation_row;
+
+typedef struct {
+    const char *name, *unit, *better;
+} bws_quantity_row;
 
 typedef struct {
     const char *host, *device, *access;
@@ -248,6 +262,8 @@ typedef struct {
     int64_t start_skew_ns;
     int32_t round, turn, run, switches;
     bws_status status;
+    int8_t low;
+    double expected_bytes_per_s;
 } bws_pair;
 
 /* NaN where unknown. */

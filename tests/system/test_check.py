@@ -47,6 +47,10 @@ def test_json_and_the_stored_verdicts_give_the_figures():
         "expected_bytes_per_s": 100e9,
         "cause": "unknown",
         "detail": "numa0 copy at 70.0 GB/s, 30% below its cohort's 100.0: the cause is unknown",
+        "quantity": "bandwidth",
+        "unit": "bytes/s",
+        "value": 70e9,
+        "expected": 100e9,
     }
     assert result["hosts"][0]["findings"] == []
     (cohort,) = result["cohorts"]

@@ -62,10 +62,10 @@ def findings(path, *options):
         ({"throttle_reasons": 0x48}, "gpu_throttled", "heat"),
         ({"throttle_reasons": 0x8}, "gpu_throttled", "its hardware"),
         ({"throttle_reasons": 0x84}, "gpu_throttled", "the power brake"),
-        ({"pcie_width": 8}, "pcie_link", "x8, and x16"),
-        ({"pcie_generation": 4}, "pcie_link", "generation 4, and 5"),
-        ({"nvlinks_active": 17}, "nvlink", "17, and 18"),
-        ({"nvlinks_active": 0}, "nvlink", "0, and 18"),
+        ({"pcie_width": 8}, "pcie_link", "lanes: 8, against 16"),
+        ({"pcie_generation": 4}, "pcie_link", "generation: 4, against 5"),
+        ({"nvlinks_active": 17}, "nvlink", "17, against 18"),
+        ({"nvlinks_active": 0}, "nvlink", ": 0, against 18"),
         ({"row_remap_failed": 1}, "gpu_memory_repair", "failed"),
         ({"row_remap_pending": 1}, "gpu_memory_repair", "pending"),
     ],
@@ -193,12 +193,12 @@ def test_a_hosts_own_parts_make_findings_and_its_settings_only_notes(sick_fleet)
         ("cn4", "odd", "ecc_errors", None),
     ]
     details = [hosts[name]["findings"][0]["detail"] for name in ("cn1", "cn3", "cn4")]
-    assert "mlx5_0:1 is x8, and x16" in details[0]
+    assert "mlx5_0:1 PCIe lanes: 8, against 16" in details[0]
     assert "run: 7, 7 of them on CPU_SrcID#1_MC#0_Chan#2_DIMM#0" in details[1]
     assert "errors: 2, 2 of them on CPU_SrcID#1_MC#0_Chan#1_DIMM#0" in details[2]
     assert {name: host["note"] for name, host in hosts.items() if host["note"]} == {
-        "cn2": "microcode: 0xd000363, and 0xd0003a5 on its peers; "
-        "mlx5_0:1 port rate: 100 Gbit/s, and 200 Gbit/s on its peers"
+        "cn2": "microcode: 0xd000363, against 0xd0003a5 on most such hosts; "
+        "mlx5_0:1 port rate: 100 Gbit/s, against 200 Gbit/s on most such hosts"
     }
     assert hosts["cn2"]["verdict"] == "ok"
 

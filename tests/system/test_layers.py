@@ -13,6 +13,7 @@ from harness import ROOT, call
         ({"util/a.c": '#include "model/b.h"'}, "util may not include from model"),
         ({"judge/a.c": "#include <mpi.h>"}, "only cluster may use <mpi.h>"),
         ({"cli/a.c": 'getenv("SLURM_JOB_ID")'}, 'only site may use "SLURM_JOB_ID"'),
+        ({"judge/explain/a.c": '#include "util/stats.h"'}, "only compare/ and observe/ may"),
         ({"core/a.c": ""}, "the folder core has no place"),
         ({"plan/a.c": '#include "plan/b.h"', "plan/b.h": '#include "plan/a.h"'}, "in a circle"),
     ],

@@ -58,7 +58,11 @@ def test_a_host_that_receives_slowly_is_a_column_and_is_in_no_memory_total(two_d
     expected = np.where(np.eye(4), np.nan, [10, 10, 5, 10])
     np.testing.assert_array_equal(grid(rates), expected)
     np.testing.assert_array_equal(grid(latencies), np.where(np.eye(4), np.nan, 20))
-    assert set(transfers.latest(survey)["expected_bytes_per_s"].round(-8)) == {1e10}
+    pairs = transfers.latest(survey)
+    has_peers = pairs.groupby("round")["round"].transform("size") >= 3
+    assert set(pairs.loc[has_peers, "expected_bytes_per_s"].round(-8)) == {1e10}
+    assert set(pairs.loc[has_peers & (pairs["low"] == 1), "peer_host"]) == {"c"}
+    assert pairs.loc[~has_peers, "expected_bytes_per_s"].isna().all()
     assert "Also" not in headline.section(survey, None, None)
     assert grid(plots.heat_map(survey).axes[0])[0].tolist() == [0, 0, -50, 0]
     bars = plots.accesses(survey, plots.hardware_kinds(survey)[-1]).axes[0].patches

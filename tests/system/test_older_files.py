@@ -48,7 +48,7 @@ def loaded_fleet(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_busy_devices_and_median_attempts_are_the_judges(seed):
     with bwsurvey.open(loaded_fleet(seed)) as new:
-        assert 10 < new.observations["counts"].sum() < 50
+        assert 10 < new.observations.query("quantity == 'bandwidth'")["counts"].sum() < 50
         with without(new.path, "observations", "figures") as old:
             assert bandwidths(old) == bandwidths(new)
 

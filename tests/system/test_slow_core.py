@@ -71,7 +71,8 @@ def test_without_its_retests_a_slow_core_is_only_noted():
             table["working_set_bytes"][:] += table["attempt"][:] - 1
             table["attempt"][:] = 1
     (host,) = checked("cut.h5")
-    assert host["verdict"] == "unjudged" and "CPU 3 was slower" in host["note"]
+    assert host["verdict"] == "unjudged" and host["note"].startswith("cpu3 speed")
+    assert host["note"].endswith("it was not retested")
 
 
 @pytest.mark.plain_build

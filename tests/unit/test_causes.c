@@ -27,6 +27,10 @@ TEST(the_manual_lists_each_cause_under_its_verdict_and_no_other)
     bws_strings built = {0}, listed = {0};
     for (const bws_cause *cause = bws_causes; cause->code; cause++)
         bws_strings_printf(&built, "%s %s", bws_verdict_names[cause->verdict], cause->code);
+    EACH_ROW (quantity, bws_quantities)
+        if (quantity->low.cause)
+            bws_strings_printf(&built, "%s %s", bws_verdict_names[quantity->low.verdict],
+                               quantity->low.cause);
     FILE *manual = fopen(BWS_DOCS "/verdicts.md", "r");
     assert_non_null(manual);
     char line[1024], verdict[32] = "", code[32];

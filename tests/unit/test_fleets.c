@@ -1,6 +1,6 @@
 /* What the judge finds, and does not, in seeded fleets with 1% noise. */
 #include "fleet.h"
-#include "judge/internal.h"
+#include "judge/compare/steps.h"
 #include "util/stats.h"
 
 static double uniform(uint64_t *seed)
@@ -133,7 +133,7 @@ static bws_verdict_kind verdict_at(bws_survey *survey, double *expected, double 
     bws_judgement *judgement = judge(survey, NULL);
     const bws_judged_host *host = judgement->hosts.at;
     bws_verdict_kind verdict = host->verdict;
-    *expected = bws_expected_bytes_per_s(judgement, host->figures.at);
+    *expected = bws_expected(host->figures.at);
     *loss = host->detectable_loss;
     bws_judgement_destroy(judgement);
     return verdict;

@@ -246,10 +246,10 @@ TEST(only_a_hosts_latest_run_counts)
     bws_judgement *judgement = judge(survey, NULL);
     const bws_judged_host *host = &judgement->hosts.at[1];
     assert_int_equal(host->figures.count, 1);
-    const bws_figure *figure = host->figures.at;
+    const bws_observation *figure = host->figures.at;
     assert_ptr_equal(figure->row, &survey->measurements.at[3]);
-    assert_true(figure->bytes_per_s == 50 * GB);
-    assert_true(figure->cohort->all.median_bytes_per_s == 100 * GB);
+    assert_true(figure->value == 50 * GB);
+    assert_true(figure->cohort->all.median == 100 * GB);
     bws_judgement_destroy(judgement);
     assert_outcome(survey, "ok slow:unknown ok*3");
 }
@@ -277,7 +277,7 @@ TEST(one_unlucky_figure_is_no_evidence)
             add_row(survey, "cn0", "numa0", "copy", row->retest)->attempt = 2;
         size_t count;
         bws_judgement *judgement = bws_judge_by_default(survey);
-        int32_t *slots = bws_slots_to_retest(judgement, &count);
+        int32_t *slots = bws_slots_to_retest(judgement, false, &count);
         bws_judgement_destroy(judgement);
         assert_true(count > 0 && slots[count - 1] == 7);
         free(slots);

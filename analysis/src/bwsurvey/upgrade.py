@@ -129,7 +129,8 @@ def _observations(survey: "Survey") -> pd.DataFrame:
     table = _with_probes(survey, table.sort_values("measurement", ignore_index=True))
     is_network = table["access"].str.endswith("+memory=remote")
     quantity = pd.Categorical.from_codes(is_network.astype(int), pd.Index(QUANTITIES))
-    return table.assign(part=None, quantity=quantity, decides=1)
+    number = table.groupby(["host", "run"], observed=True).cumcount()
+    return table.assign(part=None, quantity=quantity, decides=1, number=number)
 
 
 def _quantities(survey: "Survey") -> pd.DataFrame:

@@ -28,7 +28,7 @@ static unsigned needs_of(const bws_tag *fault)
                                                               : 0);
 }
 
-static bool times_cores(const bws_figure *figure)
+static bool times_cores(const bws_observation *figure)
 {
     return figure->row->evidence.slowest_thread_percent >= 0;
 }
@@ -42,8 +42,8 @@ static bool is_same_access(const char *a, const char *b)
 }
 
 /* Without `is_exact`, any probe of a device's memory stands for any other. */
-static void require(fault_coverage *coverage, const bws_judgement *judgement,
-                    const bws_judged_host *host, const bws_tag *fault, bool is_exact)
+static void require(fault_coverage *coverage, const bws_judged_host *host, const bws_tag *fault,
+                    bool is_exact)
 {
     unsigned needs = needs_of(fault);
     is_exact |= *fault->access && (needs & (NEEDS_LINKS | NEEDS_NETWORK));
@@ -52,12 +52,12 @@ static void require(fault_coverage *coverage, const bws_judgement *judgement,
         if (strcmp(figure->device->name, fault->device) != 0)
             continue;
         has_cores |= times_cores(figure);
-        const bws_judged_soak *soak = bws_soak_of(host, figure->device);
+        const bws_observation *soak = bws_find_fact(host, BWS_Q_SOAK_KEPT, figure->device);
         if (needs & NEEDS_SOAK)
-            is_judged |= soak && bws_soak_is_judged(soak);
+            is_judged |= soak && !isnan(bws_expected(soak));
         else if (figure->decides &&
                  (!is_exact || is_same_access(figure->row->access, fault->access)))
-            is_judged |= !isnan(bws_expected_bytes_per_s(judgement, figure));
+            is_judged |= !isnan(bws_expected(figure));
     }
     coverage->needs |= needs;
     if (!has_cores)
@@ -76,8 +76,8 @@ static bool has_device(const bws_judged_host *host, const char *name)
 }
 
 /* `model` is a host of the baseline. It may have devices that `host` was built without. */
-static void require_all_of(fault_coverage *coverage, const bws_judgement *judgement,
-                           const bws_judged_host *host, const bws_judged_host *model)
+static void require_all_of(fault_coverage *coverage, const bws_judged_host *host,
+                           const bws_judged_host *model)
 {
     BWS_EACH (figure, model->figures) {
         bws_finding probe = {.cause = times_cores(figure) ? "slow_core" : "",
@@ -86,7 +86,7 @@ static void require_all_of(fault_coverage *coverage, const bws_judgement *judgem
         bws_tag fault = bws_tag_of(&probe);
         if ((figure->decides || needs_of(&fault) & (NEEDS_SOAK | NEEDS_CACHES)) &&
             (figure->device->kind == BWS_KIND_NET || has_device(host, probe.device)))
-            require(coverage, judgement, host, &fault, figure->decides);
+            require(coverage, host, &fault, figure->decides);
     }
 }
 
@@ -97,18 +97,18 @@ static fault_coverage coverage_of(const bws_judgement *judgement, const bws_judg
     fault_coverage coverage = {0};
     bws_tag fault;
     if (bws_read_tag(reason, &fault)) {
-        require(&coverage, judgement, host, &fault, false);
+        require(&coverage, host, &fault, false);
     } else if (judgement->past) {
         const bws_judged_host *own = bws_judged_host_named(judgement->past, host->row->name);
         if (own)
-            require_all_of(&coverage, judgement, host, own);
+            require_all_of(&coverage, host, own);
         /* The host may be new, or may have died before the baseline's survey ended. */
         const bws_device *done = NULL;
         BWS_EACH (figure, host->figures) {
             const bws_cohort *then = figure->cohort->past;
             if (figure->device == done || !figure->decides || !then || !then->all.typical)
                 continue;
-            require_all_of(&coverage, judgement, host, then->all.typical->host);
+            require_all_of(&coverage, host, then->all.typical->host);
             done = figure->device;
         }
     }

@@ -4,7 +4,8 @@
 
 #include "judge/judge.h"
 
-/* The slots that hold a suspect figure, in rising order. The caller frees. */
-int32_t *bws_slots_to_retest(const bws_judgement *judgement, size_t *count);
+/* The slots that hold a suspect observation or, with `all`, any that decides; in rising order.
+ * The caller frees. */
+int32_t *bws_slots_to_retest(const bws_judgement *judgement, bool all, size_t *count);
 
 #endif

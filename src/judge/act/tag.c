@@ -36,14 +36,6 @@ bws_phrase bws_drain_reason(const bws_finding *finding)
     return reason;
 }
 
-static bool is_cause(const char *code)
-{
-    const bws_cause *cause = bws_causes;
-    while (cause->code && strcmp(cause->code, code) != 0)
-        cause++;
-    return cause->code != NULL;
-}
-
 bool bws_read_tag(const char *reason, bws_tag *tag)
 {
     bool has_tag = false;
@@ -54,7 +46,7 @@ bool bws_read_tag(const char *reason, bws_tag *tag)
         BWS_FORMAT(inside.text, "%.*s", (int)length, open + 1);
         int words = sscanf(inside.text, "%31s %31s %95s", found.cause, found.device, found.access);
         /* A person's own brackets, as in "new DIMM [ticket 12]", name no cause. */
-        if (open[length + 1] == ']' && words > 0 && is_cause(found.cause)) {
+        if (open[length + 1] == ']' && words > 0 && bws_is_cause(found.cause)) {
             *tag = found;
             has_tag = true;
         }

@@ -1,50 +1,64 @@
-/* Finds each device's and each cohort's past. */
+/* Finds each observation's and each cohort's past. */
 #include <string.h>
 
-#include "judge/internal.h"
-#include "judge/judge.h"
+#include "judge/compare/steps.h"
 #include "util/stats.h"
 
-typedef BWS_LIST(const bws_figure *) gpu_index; /* the first figure of each GPU, by UUID */
+/* A host or one of its devices, in the baseline. */
+typedef struct {
+    const bws_judged_host *host; /* NULL where the baseline lacks it */
+    const bws_device *device;
+} owner;
+
+typedef BWS_LIST(owner) gpu_index; /* by UUID */
 
 static int compare_uuids(const void *a, const void *b)
 {
-    return strcmp((*(const bws_figure *const *)a)->device->uuid,
-                  (*(const bws_figure *const *)b)->device->uuid);
+    return strcmp(((const owner *)a)->device->uuid, ((const owner *)b)->device->uuid);
 }
 
 static gpu_index index_gpus(const bws_judgement *past)
 {
     gpu_index gpus = {0};
-    BWS_EACH (figure, past->figures)
-        if (*figure->device->uuid &&
-            (figure == past->figures.at || figure[-1].device != figure->device))
-            BWS_PUSH(gpus, figure);
+    BWS_EACH (host, past->hosts)
+        BWS_EACH (figure, host->figures)
+            if (*figure->device->uuid &&
+                (figure == host->figures.at || figure[-1].device != figure->device))
+                BWS_PUSH(gpus, (owner){host, figure->device});
     bws_sort(gpus.at, gpus.count, sizeof *gpus.at, compare_uuids);
     return gpus;
 }
 
 /* A UUID that two hosts claim, as after a move between merged runs, names neither. */
-static const bws_figure *first_by_uuid(const gpu_index *gpus, const bws_figure *figure)
+static owner by_uuid(const gpu_index *gpus, const bws_device *device)
 {
-    const bws_figure **found =
-        gpus->count ? bsearch(&figure, gpus->at, gpus->count, sizeof *gpus->at, compare_uuids)
-                    : NULL;
+    const owner key = {.device = device};
+    const owner *found = gpus->count && device
+                             ? bsearch(&key, gpus->at, gpus->count, sizeof key, compare_uuids)
+                             : NULL;
     if (!found || (found > gpus->at && !compare_uuids(found - 1, found)) ||
         (found + 1 < gpus->at + gpus->count && !compare_uuids(found + 1, found)))
-        return NULL;
+        return (owner){0};
     return *found;
 }
 
-static const bws_figure *first_by_name(const bws_judged_host *then, const bws_figure *figure)
+static owner by_name(const bws_judged_host *then, const bws_device *device)
 {
-    for (size_t i = 0; then && i < then->figures.count; i++)
-        if (strcmp(then->figures.at[i].device->name, figure->device->name) == 0)
-            return &then->figures.at[i];
-    return NULL;
+    for (size_t i = 0; then && device && i < then->devices.count; i++)
+        if (strcmp(then->devices.at[i].name, device->name) == 0)
+            return (owner){then, &then->devices.at[i]};
+    return (owner){device ? NULL : then};
 }
 
-static bool is_same_probe(const bws_figure *now, const bws_figure *then)
+/* Whether it has several NUMA domains, and as many as it had. */
+static bool has_same_domains(const bws_judged_host *host, const bws_judged_host *past)
+{
+    const bws_observation *now = bws_find_fact(host, BWS_Q_NUMA_DOMAINS, NULL),
+                          *then = bws_find_fact(past, BWS_Q_NUMA_DOMAINS, NULL);
+    return now && then && now->value > 1 && now->value == then->value;
+}
+
+static bool is_same_probe(const bws_observation *now, const bws_observation *then)
 {
     if (strcmp(now->row->access, then->row->access) != 0)
         return false;
@@ -53,45 +67,57 @@ static bool is_same_probe(const bws_figure *now, const bws_figure *then)
     key.device = then->cohort->key.device;
     key.group = then->cohort->key.group;
     key.host_memory_bytes = then->cohort->key.host_memory_bytes;
-    if (bws_is_odd(now->host, BWS_CORES) && key.threads < then->cohort->key.threads)
+    if (now->host->lost_cores && key.threads < then->cohort->key.threads)
         key.threads = then->cohort->key.threads;
-    /* What a tier is called, and so how many of its kind there are, changes with hwloc's version
-     * and ours. The domain is still the same one. */
+    /* What a kind of memory is called, and so how many domains have it, changes with hwloc's
+     * version and ours. The domain is still the same one. */
     bool is_renamed = strcmp(key.like.memory_kind, then->cohort->key.like.memory_kind) != 0 ||
                       key.like.domains_per_package != then->cohort->key.like.domains_per_package;
-    if (is_renamed && key.like.kind == BWS_KIND_NUMA &&
-        bws_has_same_domains(now->host, then->host)) {
+    if (is_renamed && key.like.kind == BWS_KIND_NUMA && has_same_domains(now->host, then->host)) {
         key.like.memory_kind = then->cohort->key.like.memory_kind;
         key.like.domains_per_package = then->cohort->key.like.domains_per_package;
     }
     return bws_compare_peer_keys(&key, &then->cohort->key) == 0;
 }
 
-/* Among the figures of the device that `first` begins. */
-static const bws_figure *same_probe(const bws_figure *first, const bws_figure *now)
+static bool is_same(const bws_observation *now, const bws_observation *then)
 {
-    if (!first)
+    return now->quantity == then->quantity && bws_counts_in_cohort(then) &&
+           !strcmp(now->part, then->part) && !strcmp(now->variant, then->variant) &&
+           (!(bws_quantity_of(now)->peers & BWS_BY_PROBE) || is_same_probe(now, then));
+}
+
+/* The two surveys have nearly the same order, so each search starts where the last one ended. */
+static const bws_observation *find_past(const bws_observation *now, owner then, size_t *next)
+{
+    if (!then.host)
         return NULL;
-    const bws_figure *end = first->host->figures.at + first->host->figures.count;
-    for (const bws_figure *then = first; then < end && then->device == first->device; then++)
-        if (bws_counts_in_cohort(then) && is_same_probe(now, then))
-            return then;
+    const bws_observations *all =
+        bws_is_figure(now->quantity) ? &then.host->figures : &then.host->facts;
+    for (size_t tried = 0; tried < all->count; tried++, ++*next) {
+        *next = *next < all->count ? *next : 0;
+        if (all->at[*next].device == then.device && is_same(now, &all->at[*next]))
+            return &all->at[(*next)++];
+    }
     return NULL;
 }
 
-static void match_host(const bws_judgement *past, const gpu_index *gpus, bws_judged_host *host)
+static void match_host(const gpu_index *gpus, bws_judged_host *host, bool noisy)
 {
-    const bws_judged_host *then = bws_judged_host_named(past, host->row->name);
-    const bws_figure *by_name = NULL, *by_uuid = NULL;
-    host->past_figures = bws_alloc(host->figures.count, sizeof(bws_figure *));
-    BWS_EACH (figure, host->figures) {
-        if (figure == host->figures.at || figure[-1].device != figure->device) {
-            by_name = first_by_name(then, figure);
-            by_uuid = first_by_uuid(gpus, figure);
+    const bws_judged_host *then = bws_judged_host_named(host->judgement->past, host->row->name);
+    const bws_device *device = NULL;
+    owner slot = {then}, card = {0};
+    size_t next = 0;
+    BWS_EACH_OBSERVATION (each, host) {
+        if (bws_is_noisy(each) != noisy || !(bws_quantity_of(each)->past & BWS_OWN_PAST))
+            continue;
+        if (each->device != device) {
+            device = each->device;
+            slot = by_name(then, device);
+            card = by_uuid(gpus, device);
         }
         /* A link's speed belongs to the slot, and does not move with the card. */
-        host->past_figures[figure - host->figures.at] =
-            same_probe(by_uuid && !figure->is_link ? by_uuid : by_name, figure);
+        each->past = find_past(each, card.host && !each->is_link ? card : slot, &next);
     }
 }
 
@@ -110,10 +136,10 @@ static int compare_changes(const void *a, const void *b)
 static void measure_changes(bws_judgement *judgement)
 {
     BWS_LIST(change) changes = {0};
-    BWS_EACH (figure, judgement->figures)
-        if (bws_past_of(figure) && figure->decides && bws_counts_in_cohort(figure))
-            BWS_PUSH(changes, (change){figure->cohort,
-                                       figure->bytes_per_s / bws_past_of(figure)->bytes_per_s});
+    BWS_EACH (host, judgement->hosts)
+        BWS_EACH_OBSERVATION (each, host)
+            if (each->past && each->decides && bws_is_noisy(each) && bws_counts_in_cohort(each))
+                BWS_PUSH(changes, (change){each->cohort, bws_score(each) / bws_score(each->past)});
     bws_sort(changes.at, changes.count, sizeof(change), compare_changes);
     bws_reals ratios = {0};
     BWS_EACH (each, changes) {
@@ -154,47 +180,21 @@ static const bws_cohort *past_of(const bws_judgement *judgement, const bws_cohor
 {
     bws_peer_key key = cohort->key;
     const bws_cohort *then = bws_find_past_cohort(judgement->past, key);
+    if (!(bws_quantities[key.quantity].peers & BWS_BY_PROBE))
+        return then;
     /* A name that only this survey sets apart was with the others then. */
     key.device = judgement->survey->no_text;
     return then ? then : bws_find_past_cohort(judgement->past, key);
 }
 
-const char *bws_changes_since_baseline(const bws_judgement *judgement, const bws_figure *figure)
-{
-    static const struct {
-        const char *name;
-        size_t offset;
-    } settings[] = {{"BIOS", offsetof(bws_host, bios_version)},
-                    {"microcode", offsetof(bws_host, microcode)},
-                    {"OS kernel", offsetof(bws_host, os_kernel)},
-                    {"governor", offsetof(bws_host, governor)},
-                    {"driver", offsetof(bws_host, driver)}};
-    if (!judgement->past)
-        return NULL;
-    const bws_judged_host *past = bws_judged_host_named(judgement->past, figure->row->host);
-    const bws_figure *peer = bws_compare_with_baseline(judgement, figure).peer;
-    past = past ? past : peer ? peer->host : NULL;
-    bws_buffer text = {0};
-    for (size_t i = 0; past && i < BWS_COUNT(settings); i++) {
-        const char *now =
-                       *(const char *const *)((const char *)figure->host->row + settings[i].offset),
-                   *then = *(const char *const *)((const char *)past->row + settings[i].offset);
-        if (*now && *then && strcmp(now, then) != 0)
-            bws_buffer_printf(&text, "%s%s %.40s to %.40s", text.count ? ", " : "",
-                              settings[i].name, then, now);
-    }
-    const char *changes = text.count ? bws_intern(judgement->words, text.at) : NULL;
-    free(text.at);
-    return changes;
-}
-
-void bws_match_baseline(bws_judgement *judgement)
+void bws_match_baseline(bws_judgement *judgement, bool noisy)
 {
     gpu_index gpus = index_gpus(judgement->past);
     BWS_EACH (host, judgement->hosts)
-        match_host(judgement->past, &gpus, host);
+        match_host(&gpus, host, noisy);
     free(gpus.at);
     BWS_EACH (cohort, judgement->cohorts)
         (*cohort)->past = past_of(judgement, *cohort);
-    measure_changes(judgement);
+    if (noisy)
+        measure_changes(judgement);
 }

@@ -1,7 +1,6 @@
 /* Differences that go with a device's name on most hosts, which are the design and no fault. */
-#include <math.h>
 
-#include "judge/internal.h"
+#include "judge/compare/steps.h"
 #include "util/stats.h"
 
 #define MIN_DIFFERENCE 0.02
@@ -10,42 +9,41 @@
 
 typedef struct {
     const char *name;
-    double median_bytes_per_s;
+    double median;
     size_t hosts;
 } namesakes;
 
 static int compare_names(const void *a, const void *b)
 {
-    const bws_figure *x = *(bws_figure *const *)a, *y = *(bws_figure *const *)b;
-    return x->row->device != y->row->device
-               ? BWS_COMPARE(bws_name_id(x->row->device), bws_name_id(y->row->device))
-               : BWS_COMPARE(x->bytes_per_s, y->bytes_per_s);
+    const bws_observation *x = *(bws_observation *const *)a, *y = *(bws_observation *const *)b;
+    return x->device->name != y->device->name
+               ? BWS_COMPARE(bws_name_id(x->device->name), bws_name_id(y->device->name))
+               : BWS_COMPARE(bws_score(x), bws_score(y));
 }
 
 static int compare_medians(const void *a, const void *b)
 {
-    return BWS_COMPARE(((const namesakes *)a)->median_bytes_per_s,
-                       ((const namesakes *)b)->median_bytes_per_s);
+    return BWS_COMPARE(((const namesakes *)a)->median, ((const namesakes *)b)->median);
 }
 
-bws_name_list bws_distinct_devices(const bws_figure_list *members)
+bws_name_list bws_distinct_devices(const bws_members *members)
 {
     /* Every so many hosts, which settles these medians as well as all would. */
-    bws_figure_list sample = {0};
+    bws_members sample = {0};
     size_t stride = 1 + members->count / MAX_SAMPLE;
     BWS_EACH (figure, *members)
         if (stride == 1 || (size_t)((*figure)->host - members->at[0]->host) % stride == 0)
             BWS_PUSH(sample, *figure);
-    bws_figure **sorted = sample.at;
+    bws_observation **sorted = sample.at;
     bws_sort(sorted, sample.count, sizeof *sorted, compare_names);
     BWS_LIST(namesakes) all = {0};
     bws_reals rates = {0};
     double spreads = 0;
     for (size_t i = 0; i < sample.count; i++) {
-        const char *name = sorted[i]->row->device;
+        const char *name = sorted[i]->device->name;
         if (bws_counts_in_cohort(sorted[i]))
-            BWS_PUSH(rates, sorted[i]->bytes_per_s);
-        if (i + 1 < sample.count && sorted[i + 1]->row->device == name)
+            BWS_PUSH(rates, bws_score(sorted[i]));
+        if (i + 1 < sample.count && sorted[i + 1]->device->name == name)
             continue;
         if (rates.count >= BWS_MIN_COHORT) {
             BWS_PUSH(all, (namesakes){name, bws_sorted_median(rates.at, rates.count), rates.count});
@@ -60,8 +58,7 @@ bws_name_list bws_distinct_devices(const bws_figure_list *members)
         /* A median's error is a quarter more than a mean's. */
         double error = 1.25 * spreads / (double)all.count *
                        sqrt(1 / (double)each->hosts + 1 / (double)usual->hosts);
-        if (fabs(each->median_bytes_per_s / usual->median_bytes_per_s - 1) >
-            fmax(MIN_DIFFERENCE, STANDARD_ERRORS * error))
+        if (fabs(each->median / usual->median - 1) > fmax(MIN_DIFFERENCE, STANDARD_ERRORS * error))
             BWS_PUSH(distinct, each->name);
     }
     free(all.at);

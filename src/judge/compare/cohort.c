@@ -1,177 +1,223 @@
-/* Which figures ought to agree, and how well they do. */
-#include <inttypes.h>
-#include <math.h>
+/* Which observations ought to agree, and how well they do. */
 #include <string.h>
 
-#include "judge/internal.h"
-#include "judge/judge.h"
+#include "judge/compare/compare.h"
+#include "judge/compare/steps.h"
 #include "util/key_index.h"
 #include "util/stats.h"
 
 typedef struct {
     bws_cohort cohort; /* first, so that the two share an address */
-    bws_figure_list figures;
-    size_t figure_count; /* of hosts with all their cores */
+    bws_members members;
+    size_t whole; /* members whose hosts have all their cores */
 } cohort_builder;
 
 typedef struct {
     bws_judgement *judgement;
-    bws_key_index keys; /* as judgement->cohorts; within one survey a key's bytes identify it */
+    bws_key_index keys; /* within one survey, a key's bytes identify it */
+    BWS_LIST(cohort_builder *) builders;
 } cohort_index;
 
-int bws_compare_cohorts(const void *a, const void *b)
+static int compare_cohorts(const void *a, const void *b)
 {
     return bws_compare_peer_keys(&(*(bws_cohort *const *)a)->key, &(*(bws_cohort *const *)b)->key);
-}
-
-const char *bws_cohort_size(const bws_peer_key *key, bws_phrase *room)
-{
-    return *key->size_class ? key->size_class
-                            : BWS_FORMAT(room->text, "%" PRId64, key->working_set_bytes);
-}
-
-static cohort_builder *find_builder(const cohort_index *index, const bws_peer_key *key)
-{
-    size_t number = bws_find_key(&index->keys, key);
-    return number == BWS_NO_KEY ? NULL : (cohort_builder *)index->judgement->cohorts.at[number];
 }
 
 static cohort_builder *builder_for(cohort_index *index, const bws_peer_key *key)
 {
     size_t number = bws_key_number(&index->keys, key);
-    if (number == index->judgement->cohorts.count)
-        BWS_PUSH(index->judgement->cohorts,
+    if (number == index->builders.count)
+        BWS_PUSH(index->builders,
                  bws_duplicate(&(cohort_builder){.cohort.key = *key}, sizeof(cohort_builder)));
-    return (cohort_builder *)index->judgement->cohorts.at[number];
+    return index->builders.at[number];
+}
+
+static bws_peer_key key_of(const bws_survey *survey, const bws_observation *each)
+{
+    const char *none = survey->no_text;
+    const bws_device *device = each->device;
+    unsigned by = bws_quantity_of(each)->peers;
+    bws_peer_key key = by & BWS_BY_PROBE ? bws_peer_key_of(survey, device, each->row)
+                                         : bws_device_key_of(survey, device);
+    key.quantity = each->quantity;
+    key.variant = each->variant;
+    key.group = *each->host->group ? each->host->group : none;
+    if (by & BWS_BY_PROBE && key.like.kind == BWS_KIND_NUMA && !key.is_cached)
+        key.host_memory_bytes = each->host->usual_memory_bytes;
+    if (by & BWS_BY_NAME)
+        key.device = device && !*each->part ? device->name : each->part;
+    if (by & BWS_BY_CPU_MODEL)
+        key.cpu_model = each->host->row->cpu_model;
+    if (by & BWS_BY_GPU_COUNT)
+        key.gpus = each->host->row->gpus;
+    return key;
 }
 
 /* A device that lost cores has fewer threads than its peers, but is still held to their figure. */
-static bws_peer_key key_with_lost_cores(const cohort_index *index, const bws_figure *figure,
-                                        bws_peer_key key)
+static bws_peer_key key_with_lost_cores(const cohort_index *index, bws_peer_key key, int64_t lost)
 {
-    const bws_mismatch *cores = &figure->host->mismatches[BWS_CORES];
     bws_peer_key best = key;
-    size_t max_figures = 0;
-    int64_t max_threads = key.threads + 2 * BWS_MIN(cores->expected - cores->found, 4096);
+    size_t most = 0;
+    int64_t max_threads = key.threads + 2 * BWS_MIN(lost, 4096);
     for (; key.threads > 0 && key.threads <= max_threads; key.threads++) {
-        const cohort_builder *peers = find_builder(index, &key);
-        if (peers && peers->figure_count > max_figures) {
-            max_figures = peers->figure_count;
+        size_t number = bws_find_key(&index->keys, &key);
+        if (number != BWS_NO_KEY && index->builders.at[number]->whole > most) {
+            most = index->builders.at[number]->whole;
             best = key;
         }
     }
     return best;
 }
 
-static void join(cohort_builder *into, bws_figure *figure)
+static void join(cohort_builder *into, bws_observation *each)
 {
-    figure->cohort = &into->cohort;
-    into->cohort.decides |= figure->decides;
-    BWS_PUSH(into->figures, figure);
+    each->cohort = &into->cohort;
+    into->cohort.decides |= each->decides;
+    BWS_PUSH(into->members, each);
 }
 
-static void gather(cohort_index *index, bool lost_cores)
+static void place(cohort_index *index, bws_observation *each)
 {
-    BWS_EACH (figure, index->judgement->figures) {
-        if (bws_is_odd(figure->host, BWS_CORES) != lost_cores)
-            continue;
-        bws_peer_key key = bws_peer_key_of(index->judgement->survey, figure->device, figure->row);
-        key.group = figure->host->group;
-        if (key.like.kind == BWS_KIND_NUMA && !key.is_cached)
-            key.host_memory_bytes = figure->host->usual_memory_bytes;
-        if (lost_cores)
-            key = key_with_lost_cores(index, figure, key);
-        cohort_builder *into = builder_for(index, &key);
-        into->figure_count += !lost_cores;
-        join(into, figure);
-    }
+    bws_peer_key key = key_of(index->judgement->survey, each);
+    int64_t lost = each->host->lost_cores;
+    key = lost ? key_with_lost_cores(index, key, lost) : key;
+    cohort_builder *into = builder_for(index, &key);
+    into->whole += !lost;
+    join(into, each);
+}
+
+static void gather(cohort_index *index, bool noisy)
+{
+    for (int has_lost_cores = 0; has_lost_cores <= 1; has_lost_cores++)
+        BWS_EACH (host, index->judgement->hosts)
+            if ((host->lost_cores > 0) == has_lost_cores)
+                BWS_EACH_OBSERVATION (each, host)
+                    if (bws_is_noisy(each) == noisy)
+                        place(index, each);
+    BWS_EACH (each, index->judgement->stand_ins)
+        if (bws_is_noisy(each) == noisy)
+            place(index, each);
+}
+
+static void count_lost_cores(bws_judged_host *host)
+{
+    const bws_observation *cores = bws_find_fact(host, BWS_Q_CORES, NULL);
+    if (!cores)
+        return;
+    bws_comparison with = bws_compare(cores);
+    host->lost_cores = bws_is_low(cores, &with) ? (int64_t)(with.expected - cores->value) : 0;
+}
+
+/* Clearly more than is usual is a configuration of its own, and so is each clear step above that.
+ */
+static void set_usual_memory(bws_judgement *judgement, const cohort_builder *hosts,
+                             const bws_members *sorted)
+{
+    double usual = sorted->count ? hosts->cohort.all.typical->value : 0;
+    for (int known = 0; known <= 1; known++)
+        BWS_EACH (each, *(known ? sorted : &hosts->members)) {
+            usual = known && (*each)->value > BWS_MORE_MEMORY * usual ? (*each)->value : usual;
+            judgement->hosts.at[(*each)->host - judgement->hosts.at].usual_memory_bytes =
+                (int64_t)fmin(usual, 0x1p62);
+        }
 }
 
 /* The baseline may know of a difference that a host or two cannot show. */
 static void set_apart_by_name(cohort_index *index, cohort_builder *from)
 {
-    bws_name_list names = bws_distinct_devices(&from->figures);
+    bws_name_list names = bws_distinct_devices(&from->members);
     const bws_judgement *past = index->judgement->past;
     bool may_inherit = past && past->has_distinct_devices;
     if (!names.count && !may_inherit)
         return;
     size_t kept = 0;
-    BWS_EACH (figure, from->figures) {
+    BWS_EACH (member, from->members) {
         bws_peer_key key = from->cohort.key;
-        key.device = (*figure)->row->device;
+        key.device = (*member)->device->name;
         bool is_apart = may_inherit && bws_find_past_cohort(past, key);
         BWS_EACH (name, names)
             is_apart |= *name == key.device;
         if (is_apart)
-            join(builder_for(index, &key), *figure);
+            join(builder_for(index, &key), *member);
         else
-            from->figures.at[kept++] = *figure;
+            from->members.at[kept++] = *member;
     }
-    index->judgement->has_distinct_devices |= kept < from->figures.count;
-    from->figures.count = kept;
+    index->judgement->has_distinct_devices |= kept < from->members.count;
+    from->members.count = kept;
     free(names.at);
 }
 
-static void describe_cohort(const bws_judgement *judgement, cohort_builder *each)
+static void describe_noisy(const bws_judgement *judgement, cohort_builder *builder,
+                           const bws_members *counted)
 {
-    bws_cohort *cohort = &each->cohort;
-    bws_figure_list counted = {0};
-    bws_reals other_rates = {0};
-    BWS_EACH (figure, each->figures) {
-        if (bws_counts_in_cohort(*figure))
-            BWS_PUSH(counted, *figure);
-        else
-            BWS_PUSH(other_rates, (*figure)->bytes_per_s);
-    }
-    bws_find_groups(cohort, &counted, judgement);
-    bws_measure_noise(cohort, &counted, judgement);
-    cohort->par_bytes_per_s = counted.count ? cohort->all.median_bytes_per_s
-                                            : bws_median(other_rates.at, other_rates.count);
-    cohort->detectable_loss =
-        isnan(cohort->noise) ? NAN : fmax(judgement->tolerance, cohort->noise);
-    BWS_EACH (figure, each->figures)
-        if (other_rates.count && !bws_counts_in_cohort(*figure))
-            (*figure)->noise = (*figure)->host_noise = cohort->noise;
+    bws_cohort *cohort = &builder->cohort;
+    bws_find_modes(cohort, counted, judgement);
+    bws_measure_noise(cohort, counted, judgement);
+    bws_reals others = {0};
+    BWS_EACH (member, builder->members)
+        if (!bws_counts_in_cohort(*member)) {
+            (*member)->noise = (*member)->host_noise = cohort->noise;
+            if (!isnan((*member)->value))
+                BWS_PUSH(others, bws_score(*member));
+        }
+    cohort->par = counted->count ? cohort->all.median : bws_median(others.at, others.count);
+    double min_loss = bws_min_loss(judgement, &bws_quantities[cohort->key.quantity]);
+    cohort->detectable_loss = isnan(cohort->noise) ? NAN : fmax(min_loss, cohort->noise);
+    free(others.at);
+}
+
+static void describe(bws_judgement *judgement, cohort_builder *builder)
+{
+    bws_members counted = {0};
+    BWS_EACH (member, builder->members)
+        if (bws_counts_in_cohort(*member))
+            BWS_PUSH(counted, *member);
+    if (bws_is_noisy(*builder->members.at))
+        describe_noisy(judgement, builder, &counted);
+    else
+        bws_find_usual(&builder->cohort, &counted);
+    if (builder->cohort.key.quantity == BWS_Q_MEMORY)
+        set_usual_memory(judgement, builder, &counted);
     free(counted.at);
-    free(other_rates.at);
 }
 
 /* Five, and a little more where there are so many figures that chance alone would reach five. */
 static double sigmas_for(const bws_judgement *judgement)
 {
     double deciding = 1;
-    BWS_EACH (figure, judgement->figures)
-        deciding += figure->decides;
+    BWS_EACH (host, judgement->hosts)
+        BWS_EACH (figure, host->figures)
+            deciding += figure->decides;
     return fmax(BWS_SIGMAS, sqrt(2 * log(deciding)) + 0.4);
 }
 
-void bws_form_cohorts(bws_judgement *judgement)
+void bws_form_cohorts(bws_judgement *judgement, bool noisy)
 {
+    if (noisy) {
+        judgement->sigmas = sigmas_for(judgement);
+        BWS_EACH (host, judgement->hosts)
+            count_lost_cores(host);
+    }
     cohort_index index = {judgement, {sizeof(bws_peer_key)}};
-    gather(&index, false);
-    gather(&index, true);
-    for (size_t i = 0, count = judgement->cohorts.count; i < count; i++)
-        if (judgement->cohorts.at[i]->decides && !*judgement->cohorts.at[i]->key.device)
-            set_apart_by_name(&index, (cohort_builder *)judgement->cohorts.at[i]);
-    bws_key_index_free(&index.keys);
-    judgement->sigmas = sigmas_for(judgement);
-    size_t kept = 0;
-    BWS_EACH (cohort, judgement->cohorts) {
-        cohort_builder *builder = (cohort_builder *)*cohort;
-        if (builder->figures.count) {
-            judgement->cohorts.at[kept++] = *cohort;
-        } else {
-            free(builder->figures.at);
-            free(builder);
+    gather(&index, noisy);
+    for (size_t i = 0, count = index.builders.count; i < count; i++) {
+        const bws_cohort *cohort = &index.builders.at[i]->cohort;
+        if (cohort->decides && !*cohort->key.device &&
+            bws_quantities[cohort->key.quantity].peers & BWS_BY_PROBE)
+            set_apart_by_name(&index, index.builders.at[i]);
+    }
+    BWS_EACH (each, index.builders) {
+        cohort_builder *builder = *each;
+        if (builder->members.count) {
+            describe(judgement, builder);
+            BWS_PUSH(judgement->cohorts, &builder->cohort);
         }
+        free(builder->members.at);
+        if (!builder->members.count)
+            free(builder);
     }
-    judgement->cohorts.count = kept;
-    BWS_EACH (cohort, judgement->cohorts) {
-        describe_cohort(judgement, (cohort_builder *)*cohort);
-        bws_figure_list *figures = &((cohort_builder *)*cohort)->figures;
-        bws_list_hosts_of_groups(*cohort, figures, judgement->words);
-        free(figures->at);
-    }
+    free(index.builders.at);
+    bws_key_index_free(&index.keys);
     bws_sort(judgement->cohorts.at, judgement->cohorts.count, sizeof(bws_cohort *),
-             bws_compare_cohorts);
+             compare_cohorts);
 }

@@ -1,21 +1,21 @@
 /* Which figures of a device's links decide. */
-#include "judge/internal.h"
+#include "judge/compare/steps.h"
 
 enum { PEERS = 1, PAST = 2 };
 
 /* What it can be held against. */
-static unsigned references_of(const bws_figure *figure)
+static unsigned references_of(const bws_observation *figure)
 {
     return (figure->cohort->all.hosts >= BWS_MIN_COHORT ? PEERS : 0) |
-           (bws_past_of(figure) || figure->cohort->past ? PAST : 0);
+           (figure->past || figure->cohort->past ? PAST : 0);
 }
 
 /* GPUs that share an uplink hold each other back, which can hide a narrow link. So the figure of
  * all at once gives way to that of each alone, unless it has a reference which that one lacks. */
-static bool gives_way(const bws_survey *survey, const bws_figure *together,
-                      const bws_figure *figures, const bws_figure *end)
+static bool gives_way(const bws_survey *survey, const bws_observation *together,
+                      const bws_observation *figures, const bws_observation *end)
 {
-    for (const bws_figure *figure = figures; figure < end; figure++) {
+    for (const bws_observation *figure = figures; figure < end; figure++) {
         const bws_access *access = bws_access_of(survey, figure->row);
         if (figure->decides && access->alone &&
             access->kind == bws_access_of(survey, together->row)->kind)
@@ -24,10 +24,10 @@ static bool gives_way(const bws_survey *survey, const bws_figure *together,
     return false;
 }
 
-static void choose_on_device(const bws_survey *survey, bws_judged_host *host, bws_figure *figures,
-                             const bws_figure *end)
+static void choose_on_device(const bws_survey *survey, bws_judged_host *host,
+                             bws_observation *figures, const bws_observation *end)
 {
-    const bws_figure *link = figures;
+    const bws_observation *link = figures;
     while (link < end && !link->is_link)
         link++;
     if (link == end)
@@ -38,7 +38,7 @@ static void choose_on_device(const bws_survey *survey, bws_judged_host *host, bw
         if ((figure->device == figures->device || figures->device->kind == BWS_KIND_NET) &&
             figure->decides && bws_access_of(survey, figure->row)->memory == BWS_AT_LOCAL)
             of_memory |= references_of(figure);
-    for (bws_figure *figure = figures; figure < end; figure++) {
+    for (bws_observation *figure = figures; figure < end; figure++) {
         const bws_access *access = bws_access_of(survey, figure->row);
         if (!figure->decides || access->memory == BWS_AT_LOCAL)
             continue;
@@ -56,7 +56,7 @@ void bws_choose_links(bws_judgement *judgement)
 {
     BWS_EACH (host, judgement->hosts)
         for (size_t first = 0, end; first < host->figures.count; first = end) {
-            bws_figure *figures = host->figures.at;
+            bws_observation *figures = host->figures.at;
             for (end = first;
                  end < host->figures.count && figures[end].device == figures[first].device;)
                 end++;
@@ -64,6 +64,7 @@ void bws_choose_links(bws_judgement *judgement)
         }
     BWS_EACH (cohort, judgement->cohorts)
         (*cohort)->decides = false;
-    BWS_EACH (figure, judgement->figures)
-        figure->cohort->decides |= figure->decides;
+    BWS_EACH (host, judgement->hosts)
+        BWS_EACH_OBSERVATION (each, host)
+            each->cohort->decides |= each->decides;
 }

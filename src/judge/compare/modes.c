@@ -1,25 +1,26 @@
-/* The distinct populations of a cohort, and what each is held to. */
-#include <math.h>
+/* The modes of a noisy cohort, which are its distinct populations, and what each is held to. */
 #include <string.h>
 
-#include "judge/internal.h"
+#include "judge/compare/compare.h"
+#include "judge/compare/steps.h"
 #include "util/hostlist.h"
 #include "util/stats.h"
 
-#define MIN_GAP 0.02 /* closer groups do little harm as one */
+#define MIN_GAP 0.02 /* modes that are closer than this are treated as one */
 #define UNPRINTED_LOSS 0.0005
-#define MAX_MOVABLE 2000 /* devices whose median one of them can move by that much */
+#define MAX_MOVABLE 2000 /* with more devices, one cannot move the median by that much */
 #define LIST_CHARACTERS 60
-#define MAX_PURCHASE 0.20 /* no older purchase of one model is slower by more */
+/* Healthy batches of one model differ by up to this. A wider gap is a fault. */
+#define MAX_HEALTHY_MODE_GAP 0.20
 
-static double gap_between(const bws_group *faster, const bws_group *slower)
+static double gap_between(const bws_mode *faster, const bws_mode *slower)
 {
-    return 1 - slower->median_bytes_per_s / faster->median_bytes_per_s - 1e-9;
+    return 1 - slower->median / faster->median - 1e-9;
 }
 
-/* A device that slows down takes the median with it and widens the spread. The fastest and the
- * middle one do so the most. */
-static void allow_for_a_fall(bws_group *group, const double *sorted, size_t count, double tolerance)
+/* A device that slows down lowers the median and widens the spread, which makes its loss harder to
+ * see. This works out both for the worst cases: the fastest device and the middle one. */
+static void allow_for_a_fall(bws_mode *mode, const double *sorted, size_t count, double tolerance)
 {
     if (count < BWS_MIN_COHORT || count > MAX_MOVABLE)
         return;
@@ -29,123 +30,121 @@ static void allow_for_a_fall(bws_group *group, const double *sorted, size_t coun
         memcpy(after, sorted, count * sizeof *after);
         memmove(after + 1, after, fallen[i] * sizeof *after);
         after[0] = 0;
-        group->spread_after_fall = fmax(group->spread_after_fall, bws_robust_spread(after, count));
+        mode->spread_after_fall = fmax(mode->spread_after_fall, bws_robust_spread(after, count));
     }
-    /* A fall onto a device that is far off itself leaves no majority, and that shows. */
-    double fall = 1 - bws_sorted_median(after, count) / group->median_bytes_per_s,
-           step = 1 - after[(count - 1) / 2] / group->median_bytes_per_s;
-    group->fall =
-        fall < UNPRINTED_LOSS || step > fmax(tolerance, BWS_SIGMAS * group->spread) ? 0 : fall;
+    /* If the median would move to a device that is itself far too low, no loss stays hidden. */
+    double fall = 1 - bws_sorted_median(after, count) / mode->median,
+           step = 1 - after[(count - 1) / 2] / mode->median;
+    mode->fall =
+        fall < UNPRINTED_LOSS || step > fmax(tolerance, BWS_SIGMAS * mode->spread) ? 0 : fall;
     free(after);
 }
 
-/* `sorted` holds the figures of its members. */
-static bws_group describe(const bws_figure_list *all, const double *sorted, size_t count,
-                          double tolerance)
+/* `sorted` holds the scores of its members. */
+static bws_mode describe(const bws_members *all, const double *sorted, size_t count,
+                         double tolerance)
 {
-    bws_group group = {bws_sorted_median(sorted, count), bws_robust_spread(sorted, count), count};
-    allow_for_a_fall(&group, sorted, count, tolerance);
+    bws_mode mode = {bws_sorted_median(sorted, count), bws_robust_spread(sorted, count), count};
+    allow_for_a_fall(&mode, sorted, count, tolerance);
     const bws_judged_host *last = NULL;
     BWS_EACH (each, *all) {
-        const bws_figure *figure = *each;
-        if (figure->bytes_per_s < sorted[0] || figure->bytes_per_s > sorted[count - 1])
+        const bws_observation *member = *each;
+        if (bws_score(member) < sorted[0] || bws_score(member) > sorted[count - 1])
             continue;
-        group.hosts += figure->host != last;
-        last = figure->host;
-        if (!group.typical && figure->bytes_per_s == sorted[count / 2])
-            group.typical = figure;
+        mode.hosts += member->host != last;
+        last = member->host;
+        if (!mode.typical && bws_score(member) == sorted[count / 2])
+            mode.typical = member;
     }
-    return group;
+    return mode;
 }
 
-static bool is_large(const bws_cohort *cohort, const bws_group *group)
+static bool is_large(const bws_cohort *cohort, const bws_mode *mode)
 {
-    return group->hosts >= 2 && 4 * group->devices > cohort->all.devices;
+    return mode->hosts >= 2 && 4 * mode->devices > cohort->all.devices;
 }
 
-/* The fastest group that is a measure for the rest, which a few fast devices are not. */
-static bws_group *find_par(const bws_cohort *cohort)
+/* The fastest mode that is large enough to set the standard for the rest. */
+static bws_mode *find_par(const bws_cohort *cohort)
 {
     size_t devices = 0;
-    BWS_EACH (group, cohort->groups) {
-        devices += group->devices;
+    BWS_EACH (mode, cohort->modes) {
+        devices += mode->devices;
         if (2 * devices >= cohort->all.devices ||
-            (group->hosts >= 2 && 10 * group->devices >= cohort->all.devices))
-            return group;
+            (mode->hosts >= 2 && 10 * mode->devices >= cohort->all.devices))
+            return mode;
     }
-    return cohort->groups.at;
+    return cohort->modes.at;
 }
 
-static void rank_groups(bws_cohort *cohort, double tolerance)
+static void rank_modes(bws_cohort *cohort, double tolerance)
 {
-    bws_group *par = find_par(cohort), *above = par;
+    bws_mode *par = find_par(cohort), *above = par;
     par->held_to = par;
-    for (size_t i = (size_t)(par - cohort->groups.at); i--;) {
-        bws_group *group = &cohort->groups.at[i];
-        if (group->hosts >= BWS_MIN_COHORT && gap_between(group, par) > tolerance)
-            par->outrun_by = group;
-        group->held_to = par->outrun_by ? par->outrun_by : par;
+    for (size_t i = (size_t)(par - cohort->modes.at); i--;) {
+        bws_mode *mode = &cohort->modes.at[i];
+        if (mode->hosts >= BWS_MIN_COHORT && gap_between(mode, par) > tolerance)
+            par->faster = mode;
+        mode->held_to = par->faster ? par->faster : par;
     }
-    for (bws_group *group = par + 1; group < cohort->groups.at + cohort->groups.count; group++) {
-        double gap = gap_between(par, group);
+    for (bws_mode *mode = par + 1; mode < cohort->modes.at + cohort->modes.count; mode++) {
+        double gap = gap_between(par, mode);
         /* A handful that lie a little low are no reason to expect less of everyone. */
-        bool is_kind = group->hosts >= BWS_MIN_COHORT && 25 * group->devices >= cohort->all.devices;
-        bool is_sound = is_large(cohort, group)
-                            ? gap <= fmax(MAX_PURCHASE, fmax(tolerance, 4 * group->spread))
-                            : is_kind && gap_between(above, group) <= tolerance;
-        group->held_to = is_sound ? group : gap > MAX_PURCHASE ? par : above;
+        bool is_kind = mode->hosts >= BWS_MIN_COHORT && 25 * mode->devices >= cohort->all.devices;
+        bool is_sound = is_large(cohort, mode)
+                            ? gap <= fmax(MAX_HEALTHY_MODE_GAP, fmax(tolerance, 4 * mode->spread))
+                            : is_kind && gap_between(above, mode) <= tolerance;
+        mode->held_to = is_sound ? mode : gap > MAX_HEALTHY_MODE_GAP ? par : above;
         if (!is_sound)
             continue;
-        group->outrun_by = is_large(cohort, group) && gap > tolerance ? par : above->outrun_by;
-        above = group;
+        mode->faster = is_large(cohort, mode) && gap > tolerance ? par : above->faster;
+        above = mode;
     }
 }
 
-static void list_hosts(bws_group *group, const bws_figure_list *members, bws_names *words)
+static void list_hosts(bws_mode *mode, const bws_members *members, bws_names *words)
 {
     bws_name_list names = {0};
-    BWS_EACH (figure, *members)
-        if (bws_counts_in_cohort(*figure) && bws_group_of(*figure) == group &&
-            (!names.count || names.at[names.count - 1] != (*figure)->host->row->name))
-            BWS_PUSH(names, (*figure)->host->row->name);
-    group->host_list =
+    BWS_EACH (member, *members)
+        if (bws_mode_of(*member) == mode &&
+            (!names.count || names.at[names.count - 1] != (*member)->host->row->name))
+            BWS_PUSH(names, (*member)->host->row->name);
+    mode->host_list =
         bws_intern(words, bws_hostlist_brief(names.at, names.count, LIST_CHARACTERS).text);
     free(names.at);
 }
 
-void bws_find_groups(bws_cohort *cohort, const bws_figure_list *members,
-                     const bws_judgement *judgement)
+void bws_find_modes(bws_cohort *cohort, const bws_members *members, const bws_judgement *judgement)
 {
-    double tolerance = judgement->tolerance;
+    const bws_quantity *quantity = &bws_quantities[cohort->key.quantity];
+    double tolerance = bws_min_loss(judgement, quantity);
     size_t count = members->count;
     double *sorted = bws_alloc(count, sizeof *sorted);
     for (size_t i = 0; i < count; i++)
-        sorted[i] = members->at[i]->bytes_per_s;
+        sorted[i] = bws_score(members->at[i]);
     bws_sort_reals(sorted, count);
     cohort->all = describe(members, sorted, count, tolerance);
-    bws_cuts cuts = bws_find_cuts(sorted, count, cohort->all.hosts, fmin(MIN_GAP, tolerance));
+    bws_cuts cuts = quantity->may_split
+                        ? bws_find_cuts(sorted, count, cohort->all.hosts, fmin(MIN_GAP, tolerance))
+                        : (bws_cuts){{0, count}, 2};
     for (size_t i = cuts.count - 1; i--;) {
         size_t first = cuts.at[i];
-        bws_group group =
-            cuts.count == 2 ? cohort->all
+        bws_mode mode = cuts.count == 2
+                            ? cohort->all
                             : describe(members, sorted + first, cuts.at[i + 1] - first, tolerance);
-        group.least_bytes_per_s = first ? (sorted[first - 1] + sorted[first]) / 2 : 0;
-        BWS_PUSH(cohort->groups, group);
+        mode.least = first ? (sorted[first - 1] + sorted[first]) / 2 : 0;
+        BWS_PUSH(cohort->modes, mode);
     }
     free(sorted);
-    rank_groups(cohort, tolerance);
+    rank_modes(cohort, tolerance);
+    for (size_t i = 0; cohort->decides && cohort->modes.count > 1 && i < cohort->modes.count; i++)
+        list_hosts(&cohort->modes.at[i], members, judgement->words);
 }
 
-void bws_list_hosts_of_groups(bws_cohort *cohort, const bws_figure_list *members, bws_names *words)
+const bws_mode *bws_mode_of(const bws_observation *member)
 {
-    for (size_t i = 0; cohort->decides && cohort->groups.count > 1 && i < cohort->groups.count; i++)
-        list_hosts(&cohort->groups.at[i], members, words);
-}
-
-const bws_group *bws_group_of(const bws_figure *figure)
-{
-    const bws_group *group = figure->cohort->groups.at;
-    while (figure->bytes_per_s < group->least_bytes_per_s)
-        group++;
-    return group;
+    const bws_mode *mode = member->cohort->modes.at;
+    while (bws_score(member) < mode->least)
+        mode++;
+    return mode;
 }

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "judge/internal.h"
+#include "judge/compare/steps.h"
 #include "util/stats.h"
 
 #define MAD_TO_SIGMA 1.4826

@@ -1,4 +1,5 @@
-/* Every cause of a finding, and the test that tells whether it holds. */
+/* The causes of findings, each with the test that tells whether it holds. A fact that needs no more
+ * than to be low has its cause in quantity_table.h instead. */
 #ifndef BWS_JUDGE_EXPLAIN_CAUSES_H
 #define BWS_JUDGE_EXPLAIN_CAUSES_H
 
@@ -9,11 +10,10 @@
 typedef enum {
     BWS_OF_HOST = 1 << 0,
     BWS_OF_DEVICE = 1 << 1,
-    BWS_OF_ROW = 1 << 2,         /* each measurement, good or not */
-    BWS_OF_FIGURE = 1 << 3,      /* each deciding figure, whatever its speed or other load */
-    BWS_OF_LOW_FIGURE = 1 << 4,  /* one that falls short, on a device that is quiet and owned */
-    BWS_OF_FAIR_FIGURE = 1 << 5, /* one that does not */
-    BWS_OF_UNMEASURED = 1 << 6,  /* a device or host with no deciding figure and no other finding */
+    BWS_OF_ROW = 1 << 2,         /* each measurement that is not ok */
+    BWS_OF_LOW_FIGURE = 1 << 3,  /* a deciding one that is low, on a quiet and owned device */
+    BWS_OF_FAIR_FIGURE = 1 << 4, /* one that is not low */
+    BWS_OF_UNMEASURED = 1 << 5,  /* a device or host with no deciding figure and no other finding */
     BWS_FIRST_ONLY = BWS_OF_LOW_FIGURE | BWS_OF_FAIR_FIGURE | BWS_OF_UNMEASURED
 } bws_cause_scope;
 
@@ -21,12 +21,14 @@ typedef struct {
     const char *code; /* public and stable */
     bws_verdict_kind verdict;
     unsigned scopes;
-    /* Why it holds, as text that lives as long as the judgement; NULL where it does not. */
-    const char *(*test)(bws_subject *at);
+    bws_cause_test *test;
     bws_device_kind kind; /* the only kind of device that it is tried on, if given */
 } bws_cause;
 
 /* In order of rank, up to a row with no code. */
 extern const bws_cause bws_causes[];
+
+/* Whether a row of that table, or of the quantities, has the code. */
+bool bws_is_cause(const char *code);
 
 #endif

@@ -1,9 +1,60 @@
-/* Tries the causes on a host, and on its devices, rows and figures. */
-#include <math.h>
+#include "judge/explain/findings.h"
+
 #include <string.h>
 
 #include "judge/explain/causes.h"
-#include "judge/observe/soak.h"
+#include "judge/explain/tests.h"
+#include "judge/observe/sources.h"
+
+/* The settings of a figure's host that are not as in the baseline; NULL where there are none. */
+static const char *changes_since_baseline(const bws_observation *figure)
+{
+    static const struct {
+        const char *name;
+        size_t offset;
+    } settings[] = {{"BIOS", offsetof(bws_host, bios_version)},
+                    {"microcode", offsetof(bws_host, microcode)},
+                    {"OS kernel", offsetof(bws_host, os_kernel)},
+                    {"governor", offsetof(bws_host, governor)},
+                    {"driver", offsetof(bws_host, driver)}};
+    const bws_judgement *judgement = figure->host->judgement;
+    if (!judgement->past)
+        return NULL;
+    const bws_judged_host *past = bws_judged_host_named(judgement->past, figure->row->host);
+    const bws_observation *peer = bws_compare_with_baseline(figure).peer;
+    past = past ? past : peer ? peer->host : NULL;
+    bws_buffer text = {0};
+    for (size_t i = 0; past && i < BWS_COUNT(settings); i++) {
+        const char *now =
+                       *(const char *const *)((const char *)figure->host->row + settings[i].offset),
+                   *then = *(const char *const *)((const char *)past->row + settings[i].offset);
+        if (*now && *then && strcmp(now, then) != 0)
+            bws_buffer_printf(&text, "%s%s %.40s to %.40s", text.count ? ", " : "",
+                              settings[i].name, then, now);
+    }
+    const char *changes = text.count ? bws_intern(judgement->words, text.at) : NULL;
+    free(text.at);
+    return changes;
+}
+
+static void quote(bws_finding *finding, const bws_observation *own, const bws_comparison *with)
+{
+    const bws_quantity *quantity = bws_quantity_of(own);
+    finding->quantity = quantity->name;
+    finding->unit = bws_unit_name(quantity->unit);
+    finding->value = bws_quoted_value(own);
+    finding->expected = with->expected;
+    if (quantity->unit == BWS_IN_BANDWIDTH) {
+        finding->bandwidth_bytes_per_s = finding->value;
+        finding->expected_bytes_per_s = finding->expected;
+    }
+    if (quantity->scale == BWS_NOISY)
+        finding->loss = bws_loss_of(finding->value, with);
+    if (bws_is_figure(own->quantity) && (own->loss || own->is_in_slower_mode))
+        finding->changes = changes_since_baseline(own);
+    finding->is_symptom = own->is_link && own->device->kind == BWS_KIND_NUMA &&
+                          strcmp(finding->cause, "socket_link") != 0;
+}
 
 /* A device gives each cause once, except that each slow figure is listed. */
 static bool is_repeat(const bws_judged_host *host, const bws_finding *finding)
@@ -26,16 +77,13 @@ static void add_finding(bws_judged_host *host, const bws_cause *cause, const bws
                            .device = at->device ? at->device->name : "",
                            .access = at->row ? at->row->access : "",
                            .working_set_bytes = at->row ? at->row->working_set_bytes : -1,
-                           .bandwidth_bytes_per_s = at->figure ? at->figure->bytes_per_s : NAN,
-                           .expected_bytes_per_s =
-                               at->figure ? at->with.expected_bytes_per_s : NAN};
-    if (at->figure && (at->figure->loss || at->figure->is_outrun))
-        finding.changes = bws_changes_since_baseline(at->judgement, at->figure);
-    finding.is_symptom = at->figure && at->figure->is_link &&
-                         at->figure->device->kind == BWS_KIND_NUMA &&
-                         strcmp(cause->code, "socket_link") != 0;
-    if (cause->test == bws_fades)
-        bws_quote_soak(bws_soak_of(host, at->device), &finding);
+                           .observation = at->observation,
+                           .quantity = "",
+                           .unit = ""};
+    finding.value = finding.expected = finding.loss = NAN;
+    finding.bandwidth_bytes_per_s = finding.expected_bytes_per_s = NAN;
+    if (at->observation)
+        quote(&finding, at->observation, &at->with);
     if (!is_repeat(host, &finding))
         BWS_PUSH(host->findings, finding);
 }
@@ -43,50 +91,57 @@ static void add_finding(bws_judged_host *host, const bws_cause *cause, const bws
 static void try_causes(bws_judged_host *host, bws_cause_scope scope, const bws_subject *subject)
 {
     bws_device_kind kind = subject->device ? subject->device->kind : BWS_KIND_UNKNOWN;
-    bws_subject at = *subject;
     for (const bws_cause *cause = bws_causes; cause->code; cause++) {
-        const char *why = (cause->scopes & scope) && (!cause->kind || cause->kind == kind)
-                              ? cause->test(&at)
-                              : NULL;
-        if (!why)
+        if (!(cause->scopes & scope) || (cause->kind && cause->kind != kind))
             continue;
-        add_finding(host, cause, &at, why);
-        if (scope & BWS_FIRST_ONLY)
+        bws_subject at = *subject;
+        const char *why = cause->test(&at);
+        if (why)
+            add_finding(host, cause, &at, why);
+        if (why && scope & BWS_FIRST_ONLY)
             return;
-        at = *subject;
+    }
+}
+
+/* Those of the subject's device, or else of the host itself, whose quantity names their cause. */
+static void look_at_facts(bws_judged_host *host, bws_subject at)
+{
+    BWS_EACH (fact, host->facts) {
+        const bws_quantity *quantity = bws_quantity_of(fact);
+        if (fact->device != at.device || fact->loss != BWS_PROVEN_LOSS || !quantity->low.cause)
+            continue;
+        bws_quote(&at, fact);
+        add_finding(host, &(bws_cause){quantity->low.cause, quantity->low.verdict}, &at,
+                    bws_why_low(fact));
     }
 }
 
 /* A burst of other work beside one probe that lost nothing by it does not make a device busy. */
-static const bws_figure *sign_of_other_work(const bws_judgement *judgement,
-                                            const bws_figure *figures, size_t count)
+static const bws_observation *sign_of_other_work(const bws_observations *figures)
 {
-    const bws_figure *sign = NULL;
+    const bws_observation *sign = NULL;
     size_t deciding = 0, busy = 0, all_busy = 0;
-    for (const bws_figure *figure = figures; figure < figures + count; figure++) {
+    BWS_EACH (figure, *figures) {
         deciding += figure->decides;
         all_busy += figure->is_busy;
         sign = figure->is_busy && (!sign || (figure->decides && !busy)) ? figure : sign;
         if (!figure->decides || !figure->is_busy)
             continue;
         busy++;
-        bws_comparison with = bws_compare(judgement, figure);
-        if (!with.peer || bws_falls_short(figure->bytes_per_s, &with))
+        bws_comparison with = bws_compare(figure);
+        if (!with.peer || bws_falls_short(figure->value, &with))
             return figure;
     }
-    return (deciding ? 2 * busy >= deciding : 2 * all_busy >= count) ? sign : NULL;
+    return (deciding ? 2 * busy >= deciding : 2 * all_busy >= figures->count) ? sign : NULL;
 }
 
-static void look_at_figure(bws_judged_host *host, bws_subject at, const bws_figure *figure)
+static void look_at_figure(bws_judged_host *host, bws_subject at, const bws_observation *figure)
 {
-    at.figure = figure;
-    at.row = figure->row;
-    at.with = bws_compare(at.judgement, figure);
-    double par = figure->is_outrun ? bws_faster_group(figure)->median_bytes_per_s
-                 : at.with.peer    ? at.with.expected_bytes_per_s
-                                   : figure->cohort->par_bytes_per_s;
-    host->relative_speed = fmin(host->relative_speed, figure->bytes_per_s / par);
-    try_causes(host, BWS_OF_FIGURE, &at);
+    bws_quote(&at, figure);
+    double par = figure->is_in_slower_mode ? bws_faster_mode(figure)->median
+                 : at.with.peer            ? at.with.expected
+                                           : figure->cohort->par;
+    host->relative_speed = fmin(host->relative_speed, figure->value / par);
     if (at.busy || figure->is_partly_owned)
         return;
     host->detectable_loss =
@@ -100,13 +155,14 @@ static void look_at_figure(bws_judged_host *host, bws_subject at, const bws_figu
 }
 
 /* `earlier` counts the host's findings before the device's. */
-static void look_at_device(bws_judged_host *host, bws_subject at, const bws_figure *figures,
-                           size_t count, size_t earlier)
+static void look_at_device(bws_judged_host *host, bws_subject at, const bws_observations *figures,
+                           size_t earlier)
 {
-    at.busy = sign_of_other_work(at.judgement, figures, count);
+    at.busy = sign_of_other_work(figures);
     try_causes(host, BWS_OF_DEVICE, &at);
+    look_at_facts(host, at);
     bool any_decides = false;
-    for (const bws_figure *figure = figures; figure < figures + count; figure++) {
+    BWS_EACH (figure, *figures) {
         any_decides |= figure->decides;
         if (figure->decides)
             look_at_figure(host, at, figure);
@@ -115,11 +171,12 @@ static void look_at_device(bws_judged_host *host, bws_subject at, const bws_figu
         try_causes(host, BWS_OF_UNMEASURED, &at);
 }
 
-void bws_add_findings(bws_judgement *judgement, bws_judged_host *host)
+static void look_at_host(const bws_judgement *judgement, bws_judged_host *host)
 {
     const bws_subject whole = {judgement, host};
     host->detectable_loss = host->relative_speed = NAN;
     try_causes(host, BWS_OF_HOST, &whole);
+    look_at_facts(host, whole);
     const bws_measurement *rows = host->measurements.at;
     size_t row = 0, figure = 0;
     BWS_EACH (device, host->devices) {
@@ -131,9 +188,43 @@ void bws_add_findings(bws_judgement *judgement, bws_judged_host *host)
         while (figure < host->figures.count && host->figures.at[figure].device == device)
             figure++;
         if (device->status != BWS_DEVICE_EXCLUDED && !bws_is_unsupported_gpu(device))
-            look_at_device(host, (bws_subject){judgement, host, device}, host->figures.at + first,
-                           figure - first, earlier);
+            look_at_device(host, (bws_subject){judgement, host, device},
+                           &(bws_observations){host->figures.at + first, figure - first}, earlier);
     }
     if (!host->findings.count && isnan(host->detectable_loss))
         try_causes(host, BWS_OF_UNMEASURED, &whole);
+}
+
+static bool is_worse(const bws_finding *x, const bws_finding *y)
+{
+    if (x->verdict != y->verdict)
+        return x->verdict < y->verdict;
+    if (x->is_symptom != y->is_symptom)
+        return y->is_symptom;
+    return x->verdict == BWS_VERDICT_SLOW && x->loss > y->loss;
+}
+
+/* By insertion, which keeps equals in the order in which they were found. */
+static void put_worst_first(bws_finding *findings, size_t count)
+{
+    for (size_t next = 1; next < count; next++) {
+        bws_finding moved = findings[next];
+        size_t at = next;
+        for (; at && is_worse(&moved, &findings[at - 1]); at--)
+            findings[at] = findings[at - 1];
+        findings[at] = moved;
+    }
+}
+
+void bws_give_verdicts(bws_judgement *judgement)
+{
+    bws_find_slow_switches(judgement);
+    BWS_EACH (host, judgement->hosts) {
+        look_at_host(judgement, host);
+        put_worst_first(host->findings.at, host->findings.count);
+        host->verdict = host->findings.count ? host->findings.at->verdict : BWS_VERDICT_OK;
+        if (host->verdict == BWS_VERDICT_UNJUDGED)
+            host->detectable_loss = NAN;
+        judgement->counts[host->verdict]++;
+    }
 }

@@ -1,11 +1,11 @@
-#include "judge/explain/health.h"
-
-#include <math.h>
+/* Error counters and slowdowns, which are findings at any speed, and what explains a slow GPU. */
 #include <string.h>
 
-#include "judge/compare/exact.h"
+#include "judge/explain/tests.h"
+#include "judge/observe/throttling.h"
 
-const char *bws_throttle_name(int32_t reasons)
+/* By the gravest of the reasons; NULL where nothing held the GPU back. */
+static const char *throttle_name(int32_t reasons)
 {
     return reasons & BWS_THERMAL_SLOWDOWN    ? "heat"
            : reasons & BWS_POWER_BRAKE       ? "the power brake"
@@ -15,20 +15,15 @@ const char *bws_throttle_name(int32_t reasons)
                                              : NULL;
 }
 
-static const bws_fact *fact_of(const bws_subject *at, bws_fact_kind kind)
+/* The subject's own fact where that is over zero, which the finding then quotes; or NULL. */
+static const bws_observation *quote_if_any(bws_subject *at, bws_quantity_id quantity)
 {
-    return bws_find_fact(bws_facts_of(at->judgement->facts, at->host), kind,
-                         at->device ? at->device->name : at->judgement->survey->no_text);
+    const bws_observation *fact = bws_find_fact(at->host, quantity, at->device);
+    return fact && fact->value > 0 ? bws_quote(at, fact) : NULL;
 }
 
-static double number_of(const bws_subject *at, bws_fact_kind kind)
-{
-    const bws_fact *fact = fact_of(at, kind);
-    return fact ? fact->value.number : NAN;
-}
-
-/* ", most on ..." for the DIMM with the most uncorrected errors, or with the most new corrected
- * ones. A DIMM that a reading does not list had none then. */
+/* ", N of them on ..." for the DIMM with the most uncorrected errors, or with the most new
+ * corrected ones. A DIMM that a reading does not list had none then. */
 static bws_phrase worst_dimm(const bws_subject *at, bool uncorrected)
 {
     bws_phrase text = {""};
@@ -54,91 +49,78 @@ static bws_phrase worst_dimm(const bws_subject *at, bool uncorrected)
 const char *bws_has_ecc_errors(bws_subject *at)
 {
     const char *memory = at->device && at->device->kind == BWS_KIND_GPU ? "GPU memory" : "memory";
-    double uncorrected = number_of(at, BWS_FACT_ECC_UNCORRECTED);
-    if (uncorrected > 0)
+    const bws_observation *errors = quote_if_any(at, BWS_Q_ECC_UNCORRECTED);
+    if (errors)
         return bws_because(at, "likely failing %s (uncorrected ECC errors: %.0f%s)", memory,
-                           uncorrected, worst_dimm(at, true).text);
-    const bws_fact *growth = fact_of(at, BWS_FACT_ECC_GROWTH);
+                           errors->value, worst_dimm(at, true).text);
+    errors = quote_if_any(at, BWS_Q_ECC_GROWTH);
     return BECAUSE_IF(
-        growth && growth->value.number > 0 && bws_usual_value(growth).value.number == 0, at,
+        errors && bws_peers_have_none(errors), at,
         "likely failing %s (corrected ECC errors during the run: %.0f%s; most peers had none)",
-        memory, growth->value.number, worst_dimm(at, false).text);
+        memory, errors->value, worst_dimm(at, false).text);
 }
 
 const char *bws_needs_memory_repair(bws_subject *at)
 {
-    if (number_of(at, BWS_FACT_REMAP_FAILED) > 0)
+    if (quote_if_any(at, BWS_Q_REMAP_FAILED))
         return bws_because(at, "the GPU failed to remap a bad row of its memory");
-    return BECAUSE_IF(number_of(at, BWS_FACT_REMAP_PENDING) > 0, at,
+    return BECAUSE_IF(quote_if_any(at, BWS_Q_REMAP_PENDING), at,
                       "the remapping of a bad row of its memory is pending until the GPU is reset");
 }
 
 /* A power cap and a clock setting are the site's choice. */
 const char *bws_has_slowdown(bws_subject *at)
 {
-    int32_t reasons = (int32_t)fmax(number_of(at, BWS_FACT_THROTTLE_REASONS), 0) &
+    const bws_observation *seen = quote_if_any(at, BWS_Q_THROTTLE_REASONS);
+    int32_t reasons = (seen ? (int32_t)seen->value : 0) &
                       (BWS_THERMAL_SLOWDOWN | BWS_POWER_BRAKE | BWS_HARDWARE_SLOWDOWN);
-    return BECAUSE_IF(reasons, at, "the GPU was held back by %s", bws_throttle_name(reasons));
+    return BECAUSE_IF(reasons, at, "the GPU was held back by %s", throttle_name(reasons));
 }
 
-const char *bws_has_lesser_pcie_link(bws_subject *at)
+/* A slot can be narrower than the card by design, so the peers' value comes before the card's. */
+static int expected_of(const bws_subject *at, bws_quantity_id quantity, int own, int most)
 {
-    bws_host_facts facts = bws_facts_of(at->judgement->facts, at->host);
-    BWS_EACH (fact, facts) {
-        bool is_width = fact->kind == BWS_FACT_PCIE_WIDTH;
-        if ((!is_width && fact->kind != BWS_FACT_PCIE_GENERATION) ||
-            (at->device ? fact->part != at->device->name : fact->of != BWS_PART_ADAPTER) ||
-            !(fact->value.number < bws_expected_value(fact)))
-            continue;
-        return bws_because(at, "the PCIe link%s%.60s is %s%.0f, and %s%.0f on its peers",
-                           at->device ? "" : " of ", at->device ? "" : fact->part,
-                           is_width ? "x" : "generation ", fact->value.number, is_width ? "x" : "",
-                           bws_expected_value(fact));
-    }
-    return NULL;
+    double peers = bws_usual_beside(at, quantity, at->device).expected;
+    return own <= 0 ? own : peers > 0 ? (int)peers : most;
 }
 
-const char *bws_has_fewer_nvlinks(bws_subject *at)
+const char *bws_has_downgraded_link(bws_subject *at)
 {
-    const bws_fact *links = fact_of(at, BWS_FACT_NVLINKS);
-    return BECAUSE_IF(links && links->value.number < bws_expected_value(links), at,
-                      "active NVLinks: %.0f, and %.0f on its peers", links->value.number,
-                      bws_expected_value(links));
+    const bws_evidence *own = &at->row->evidence;
+    bool is_on_nvlink = own->nvlinks_active > 0 &&
+                        bws_access_of(at->judgement->survey, at->row)->memory == BWS_AT_GPU;
+    if (!at->observation->is_link || is_on_nvlink)
+        return NULL;
+    int lanes = expected_of(at, BWS_Q_PCIE_WIDTH, own->pcie_width, own->pcie_max_width),
+        generation =
+            expected_of(at, BWS_Q_PCIE_GENERATION, own->pcie_generation, own->pcie_max_generation);
+    if (own->pcie_width < lanes)
+        return bws_because(at, "likely a downgraded PCIe link (x%d, not x%d)", own->pcie_width,
+                           lanes);
+    return BECAUSE_IF(own->pcie_generation < generation, at,
+                      "likely a downgraded PCIe link (generation %d, not %d)", own->pcie_generation,
+                      generation);
 }
 
-/* "" unless the figure is of a read from another domain. */
-static bws_phrase remote_domain(const bws_subject *at)
+const char *bws_has_uncorrected_errors(bws_subject *at)
 {
-    const bws_access *access = bws_access_of(at->judgement->survey, at->row);
-    bws_phrase name = {""};
-    if (access->memory == BWS_AT_NUMA)
-        BWS_FORMAT(name.text, "numa%u", (unsigned)access->memory_index);
-    return name;
+    double errors = (double)at->row->evidence.ecc_uncorrected;
+    return BECAUSE_IF(errors > 0, at, "likely failing GPU memory (uncorrected ECC errors: %.0f)",
+                      errors);
 }
 
-static bool is_slow_locally(const bws_subject *at, const char *domain)
+const char *bws_has_more_corrected_errors(bws_subject *at)
 {
-    size_t probes = 0, low = 0;
-    BWS_EACH (figure, at->host->figures)
-        if (figure->decides && !figure->is_link && !strcmp(figure->device->name, domain)) {
-            bws_comparison with = bws_compare(at->judgement, figure);
-            probes++;
-            low += bws_falls_short(bws_upper_bytes_per_s(figure), &with);
-        }
-    return low && 2 * low >= probes;
+    double errors = (double)at->row->evidence.ecc_corrected;
+    return BECAUSE_IF(errors >
+                          fmax(bws_usual_beside(at, BWS_Q_ECC_CORRECTED, at->device).expected, 0),
+                      at, "likely failing GPU memory (corrected ECC errors: %.0f)", errors);
 }
 
-const char *bws_has_slow_socket_link(bws_subject *at)
+const char *bws_is_throttled(bws_subject *at)
 {
-    bws_phrase domain = remote_domain(at);
-    return BECAUSE_IF(
-        *domain.text && !is_slow_locally(at, domain.text) && !is_slow_locally(at, at->device->name),
-        at, "likely the link between the sockets of %.40s and %s", at->device->name, domain.text);
-}
-
-const char *bws_has_slow_remote_memory(bws_subject *at)
-{
-    bws_phrase domain = remote_domain(at);
-    return BECAUSE_IF(*domain.text && is_slow_locally(at, domain.text), at,
-                      "likely the memory of %s, which is slow for its own cores too", domain.text);
+    double usual = fmax(bws_usual_beside(at, BWS_Q_THROTTLE_REASONS, at->device).expected, 0);
+    const char *name =
+        throttle_name(BWS_MAX(at->row->evidence.throttle_reasons, 0) & ~(int32_t)usual);
+    return BECAUSE_IF(name, at, "likely throttling: the GPU was held back by %s", name);
 }

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "judge/internal.h"
-#include "judge/judge.h"
+#include "judge/compare/compare.h"
+#include "judge/explain/sentences.h"
 #include "util/hostlist.h"
 
 #define MIN_HOSTS 3 /* two alike can be chance */
@@ -28,50 +28,42 @@ typedef struct {
     const bws_judgement *judgement;
     BWS_LIST(affected) left;
     bws_incidents found;
-} grouping;
+} incident_builder;
 
-static double share_reached(const bws_judged_host *host)
+static double worst_loss(const bws_judged_host *host)
 {
-    const bws_finding *worst = host->findings.at;
-    double share = worst->bandwidth_bytes_per_s / worst->expected_bytes_per_s;
-    return isnan(share) ? INFINITY : share;
+    return fmax(host->findings.at->loss, -INFINITY);
 }
 
 int bws_compare_badness(const bws_judged_host *x, const bws_judged_host *y)
 {
     int order = BWS_COMPARE(x->verdict, y->verdict);
-    order = order ? order : BWS_COMPARE(share_reached(x), share_reached(y));
+    order = order ? order : BWS_COMPARE(worst_loss(y), worst_loss(x));
     return order ? order : BWS_COMPARE(x, y);
 }
 
 /* The mean loss of a device's deciding figures that are of the same sort as `like`. */
-static double loss_of_device(const bws_judgement *judgement, const bws_figure *like,
-                             const bws_device *device)
+static double loss_of_device(const bws_observation *like, const bws_device *device)
 {
     double sum = 0, count = 0;
     BWS_EACH (figure, like->host->figures)
         if (figure->device == device && figure->decides && figure->is_link == like->is_link) {
-            sum += 1 - figure->bytes_per_s / bws_compare(judgement, figure).expected_bytes_per_s;
+            sum += 1 - figure->value / bws_compare(figure).expected;
             count++;
         }
     return count ? sum / count : NAN;
 }
 
-static affected describe(const bws_judgement *judgement, const bws_judged_host *host)
+static affected describe(const bws_judged_host *host)
 {
     affected each = {host, host->findings.at, NAN};
-    const bws_figure *worst = NULL;
-    BWS_EACH (figure, host->figures)
-        if (host->verdict == BWS_VERDICT_SLOW && figure->decides &&
-            !strcmp(figure->row->device, each.finding->device) &&
-            !strcmp(figure->row->access, each.finding->access))
-            worst = figure;
-    if (!worst)
+    const bws_observation *worst = each.finding->observation;
+    if (host->verdict != BWS_VERDICT_SLOW || !worst || !bws_is_figure(worst->quantity))
         return each;
     each.kind = worst->device->kind;
     double sum = 0, least = INFINITY, greatest = 0;
     BWS_EACH (device, host->devices) {
-        double loss = device->kind == each.kind ? loss_of_device(judgement, worst, device) : NAN;
+        double loss = device->kind == each.kind ? loss_of_device(worst, device) : NAN;
         if (isnan(loss))
             continue;
         each.devices++;
@@ -91,8 +83,8 @@ static int compare_places(const void *a, const void *b)
 
 static bool has_faded(const bws_judged_host *host)
 {
-    return !strcmp(host->findings.at->cause, "fades") &&
-           !isnan(host->findings.at->bandwidth_bytes_per_s);
+    const bws_observation *worst = host->findings.at->observation;
+    return worst && worst->quantity == BWS_Q_SOAK_END;
 }
 
 /* Whether they follow each other among the hosts, with names that differ only in their digits. */
@@ -116,7 +108,8 @@ static void add_even_loss(bws_buffer *detail, const affected *first, size_t coun
 }
 
 /* `shared` says what the hosts have in common, or is NULL. */
-static void add_incident(grouping *g, affected *first, size_t count, const char *shared)
+static void add_incident(incident_builder *builder, affected *first, size_t count,
+                         const char *shared)
 {
     bws_incident incident = {.verdict = first->host->verdict, .worst = first->host};
     for (affected *each = first; each < first + count; each++) {
@@ -139,33 +132,34 @@ static void add_incident(grouping *g, affected *first, size_t count, const char 
     bws_buffer_printf(&detail, "%s", bws_finding_detail(incident.worst->findings.at).text);
     incident.cause = incident.worst->findings.at->cause;
     incident.detail = bws_buffer_take(&detail);
-    BWS_PUSH(g->found, incident);
+    BWS_PUSH(builder->found, incident);
 }
 
-static void drop_taken(grouping *g)
+static void drop_taken(incident_builder *builder)
 {
     size_t kept = 0;
-    BWS_EACH (each, g->left)
+    BWS_EACH (each, builder->left)
         if (!each->is_taken)
-            g->left.at[kept++] = *each;
-    g->left.count = kept;
+            builder->left.at[kept++] = *each;
+    builder->left.count = kept;
 }
 
 /* Makes an incident of each run of hosts in which `joins` holds from the first to the next, and
  * that `take` accepts. */
-static void group_runs(grouping *g, int (*compare)(const void *, const void *),
-                       bool (*joins)(const affected *first, const affected *next),
-                       void (*take)(grouping *g, affected *first, size_t count,
-                                    const void *context),
-                       const void *context)
+static void take_runs(incident_builder *builder, int (*compare)(const void *, const void *),
+                      bool (*joins)(const affected *first, const affected *next),
+                      void (*take)(incident_builder *builder, affected *first, size_t count,
+                                   const void *context),
+                      const void *context)
 {
-    bws_sort(g->left.at, g->left.count, sizeof(affected), compare);
-    for (size_t first = 0, end; first < g->left.count; first = end) {
-        for (end = first + 1; end < g->left.count && joins(&g->left.at[first], &g->left.at[end]);)
+    bws_sort(builder->left.at, builder->left.count, sizeof(affected), compare);
+    for (size_t first = 0, end; first < builder->left.count; first = end) {
+        for (end = first + 1;
+             end < builder->left.count && joins(&builder->left.at[first], &builder->left.at[end]);)
             end++;
-        take(g, &g->left.at[first], end - first, context);
+        take(builder, &builder->left.at[first], end - first, context);
     }
-    drop_taken(g);
+    drop_taken(builder);
 }
 
 static int compare_causes(const affected *x, const affected *y)
@@ -198,30 +192,33 @@ static const char *value_of(const shared_fact *fact, const bws_judged_host *host
     return *(const char *const *)((const char *)host->row + fact->offset);
 }
 
-/* It tells something only if most hosts that have it are affected, and a sound host has another. */
-static void take_if_telling(grouping *g, affected *first, size_t count, const void *context)
+/* A shared value points to a cause only if most hosts with it are affected, and a sound host has
+ * another value. */
+static void take_if_telling(incident_builder *builder, affected *first, size_t count,
+                            const void *context)
 {
     const shared_fact *fact = context;
     uint32_t id = bws_name_id(first->key);
     char shared[200];
     if (*first->key && count > 1 && 2 * count > fact->hosts_with[id] &&
-        fact->sound_hosts_with[id] < g->judgement->counts[BWS_VERDICT_OK])
-        add_incident(g, first, count, BWS_FORMAT(shared, "%s %.80s", fact->words, first->key));
+        fact->sound_hosts_with[id] < builder->judgement->counts[BWS_VERDICT_OK])
+        add_incident(builder, first, count,
+                     BWS_FORMAT(shared, "%s %.80s", fact->words, first->key));
 }
 
-static void group_by_fact(grouping *g, shared_fact fact)
+static void take_by_fact(incident_builder *builder, shared_fact fact)
 {
-    size_t names = bws_names_count(g->judgement->survey->names);
+    size_t names = bws_names_count(builder->judgement->survey->names);
     fact.hosts_with = bws_alloc(2 * names, sizeof(size_t));
     fact.sound_hosts_with = fact.hosts_with + names;
-    BWS_EACH (host, g->judgement->hosts) {
+    BWS_EACH (host, builder->judgement->hosts) {
         fact.hosts_with[bws_name_id(value_of(&fact, host))]++;
         fact.sound_hosts_with[bws_name_id(value_of(&fact, host))] +=
             host->verdict == BWS_VERDICT_OK;
     }
-    BWS_EACH (each, g->left)
+    BWS_EACH (each, builder->left)
         each->key = value_of(&fact, each->host);
-    group_runs(g, by_cause_and_key, has_same_cause_and_key, take_if_telling, &fact);
+    take_runs(builder, by_cause_and_key, has_same_cause_and_key, take_if_telling, &fact);
     free(fact.hosts_with);
 }
 
@@ -245,32 +242,35 @@ static bool is_next_in_range(const affected *first, const affected *next)
     return has_same_cause_and_key(first, next) && are_neighbours(next[-1].host, next->host);
 }
 
-static void take_if_many(grouping *g, affected *first, size_t count, const void *context)
+static void take_if_many(incident_builder *builder, affected *first, size_t count,
+                         const void *context)
 {
     (void)context;
     /* Two that fade side by side may share a power supply or a fan. */
     bool is_faded_pair = count == 2 && first[1].host == first->host + 1 && has_faded(first->host) &&
                          has_faded(first[1].host);
     if (count >= MIN_HOSTS || is_faded_pair)
-        add_incident(g, first, count, NULL);
+        add_incident(builder, first, count, NULL);
 }
 
-/* Hosts that never came have nothing to tell apart. */
+/* Nothing is known of hosts that never answered, so they make one incident. */
 static bool is_absent_too(const affected *first, const affected *next)
 {
     return bws_is_absent(first->host) && bws_is_absent(next->host);
 }
 
-static void take_always(grouping *g, affected *first, size_t count, const void *context)
+static void take_always(incident_builder *builder, affected *first, size_t count,
+                        const void *context)
 {
     (void)context;
-    add_incident(g, first, count, NULL);
+    add_incident(builder, first, count, NULL);
 }
 
-static void take_switch(grouping *g, affected *first, size_t count, const void *context)
+static void take_switch(incident_builder *builder, affected *first, size_t count,
+                        const void *context)
 {
     (void)context;
-    add_incident(g, first, count, "their own links show no fault");
+    add_incident(builder, first, count, "their own links show no fault");
 }
 
 bool bws_is_in_incident(const bws_judged_host *host)
@@ -286,26 +286,28 @@ static int compare_incidents(const void *a, const void *b)
 
 bws_incidents bws_find_incidents(const bws_judgement *judgement)
 {
-    grouping g = {judgement};
+    incident_builder builder = {judgement};
     BWS_EACH (host, judgement->hosts)
         if (host->verdict == BWS_VERDICT_UNJUDGED && bws_is_in_incident(host))
-            BWS_PUSH(g.left, (affected){host, host->findings.at, NAN, .key = host->slow_switch});
-    group_runs(&g, by_cause_and_key, has_same_cause_and_key, take_switch, NULL);
+            BWS_PUSH(builder.left,
+                     (affected){host, host->findings.at, NAN, .key = host->slow_switch});
+    take_runs(&builder, by_cause_and_key, has_same_cause_and_key, take_switch, NULL);
     BWS_EACH (host, judgement->hosts)
         if (host->verdict < BWS_VERDICT_UNJUDGED)
-            BWS_PUSH(g.left, describe(judgement, host));
-    group_by_fact(&g, (shared_fact){offsetof(bws_host, bios_version), "they have the BIOS"});
-    group_by_fact(&g, (shared_fact){offsetof(bws_host, microcode), "they have the microcode"});
-    group_by_fact(&g, (shared_fact){offsetof(bws_host, leaf_switch), "they are on the switch"});
-    BWS_EACH (each, g.left)
+            BWS_PUSH(builder.left, describe(host));
+    take_by_fact(&builder, (shared_fact){offsetof(bws_host, bios_version), "they have the BIOS"});
+    take_by_fact(&builder, (shared_fact){offsetof(bws_host, microcode), "they have the microcode"});
+    take_by_fact(&builder,
+                 (shared_fact){offsetof(bws_host, leaf_switch), "they are on the switch"});
+    BWS_EACH (each, builder.left)
         each->key = judgement->survey->no_text;
-    group_runs(&g, by_even_loss, has_same_loss, take_if_many, NULL);
-    group_runs(&g, by_cause_and_key, is_absent_too, take_if_many, NULL);
-    group_runs(&g, by_cause_and_key, is_next_in_range, take_if_many, NULL);
-    group_runs(&g, by_cause_and_key, is_absent_too, take_always, NULL);
-    free(g.left.at);
-    bws_sort(g.found.at, g.found.count, sizeof(bws_incident), compare_incidents);
-    return g.found;
+    take_runs(&builder, by_even_loss, has_same_loss, take_if_many, NULL);
+    take_runs(&builder, by_cause_and_key, is_absent_too, take_if_many, NULL);
+    take_runs(&builder, by_cause_and_key, is_next_in_range, take_if_many, NULL);
+    take_runs(&builder, by_cause_and_key, is_absent_too, take_always, NULL);
+    free(builder.left.at);
+    bws_sort(builder.found.at, builder.found.count, sizeof(bws_incident), compare_incidents);
+    return builder.found;
 }
 
 void bws_incidents_free(bws_incidents *incidents)

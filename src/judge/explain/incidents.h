@@ -18,7 +18,7 @@ typedef BWS_LIST(bws_incident) bws_incidents;
 bws_incidents bws_find_incidents(const bws_judgement *judgement);
 void bws_incidents_free(bws_incidents *incidents);
 
-/* By verdict, then by the share of the expected bandwidth, then by name. */
+/* By verdict, then by the loss, then by name. */
 int bws_compare_badness(const bws_judged_host *x, const bws_judged_host *y);
 
 /* As Slurm folds them. The caller frees. */

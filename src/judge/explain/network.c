@@ -1,17 +1,21 @@
-#include "judge/explain/network.h"
+/* Whose fault a slow transfer between hosts is: this end's, the other's, or a switch's. */
+#include <string.h>
+
+#include "judge/explain/tests.h"
+#include "model/switch_path.h"
 
 static int compare_with_row(const void *row, const void *host)
 {
     return BWS_COMPARE((const bws_host *)row, ((const bws_judged_host *)host)->row);
 }
 
-static bool sends(const bws_survey *survey, const bws_figure *figure)
+static bool sends(const bws_survey *survey, const bws_observation *figure)
 {
     return bws_access_of(survey, figure->row)->kind == BWS_WRITE;
 }
 
 /* Whether the other end has shown, with somebody, that it can do what is expected of this one. */
-static bool is_sound_partner(const bws_judgement *judgement, const bws_figure *own,
+static bool is_sound_partner(const bws_judgement *judgement, const bws_observation *own,
                              const bws_pair *pair)
 {
     const bws_host *row = bws_survey_find_host(judgement->survey, pair->peer_host, pair->run);
@@ -20,15 +24,16 @@ static bool is_sound_partner(const bws_judgement *judgement, const bws_figure *o
                                          : NULL;
     if (!partner)
         return false;
-    bws_comparison with = bws_compare(judgement, own);
+    bws_comparison with = bws_compare(own);
     BWS_EACH (figure, partner->figures)
         if (figure->row->device == pair->peer_device &&
             sends(judgement->survey, figure) != sends(judgement->survey, own))
-            return !bws_falls_short(figure->bytes_per_s, &with);
+            return !bws_falls_short(figure->value, &with);
     return false;
 }
 
-static bool was_measured(const bws_survey *survey, const bws_figure *figure, const bws_pair *pair)
+static bool was_measured(const bws_survey *survey, const bws_observation *figure,
+                         const bws_pair *pair)
 {
     if (sends(survey, figure))
         return pair->status == BWS_OK;
@@ -46,7 +51,7 @@ typedef struct {
     const char *partner;          /* any one */
 } meetings;
 
-static meetings meetings_of(const bws_judgement *judgement, const bws_figure *figure)
+static meetings meetings_of(const bws_judgement *judgement, const bws_observation *figure)
 {
     const bws_survey *survey = judgement->survey;
     bws_row_range rows = bws_rows_of_host(survey, BWS_PAIRS, figure->host->row);
@@ -71,6 +76,43 @@ static bool proves_own_fault(meetings met)
     return !met.all || (met.sound >= 2 && met.sound_nearby);
 }
 
+/* Its loss where that direction of the same uplink is low, and otherwise 0. */
+static double uplink_loss(const bws_observation *uplink, bws_quantity_id way)
+{
+    BWS_EACH (fact, uplink->host->facts)
+        if (fact->quantity == way && fact->part == uplink->part && fact->loss) {
+            bws_comparison with = bws_compare(fact);
+            return bws_loss_of(fact->kindest, &with);
+        }
+    return 0;
+}
+
+static void mark_hosts_under(bws_judgement *judgement, const bws_observation *uplink)
+{
+    double out = uplink_loss(uplink, BWS_Q_UPLINK_OUT), in = uplink_loss(uplink, BWS_Q_UPLINK_IN);
+    const char *why = bws_words(judgement,
+                                "likely the switch %.80s or its uplink, and no host: it carries "
+                                "%.0f%% less data %s than like switches",
+                                bws_last_switch(uplink->part), 100 * fmax(out, in),
+                                out > 0 && in > 0 ? "in and out" : bws_quantity_of(uplink)->words);
+    size_t length = strlen(uplink->part);
+    BWS_EACH (host, judgement->hosts) {
+        const char *path = host->row->switches;
+        if (host->row->run == uplink->host->row->run && !strncmp(path, uplink->part, length) &&
+            (!path[length] || path[length] == '.') && !host->slow_switch)
+            host->slow_switch = why;
+    }
+}
+
+void bws_find_slow_switches(bws_judgement *judgement)
+{
+    BWS_EACH (host, judgement->hosts)
+        BWS_EACH (fact, host->facts)
+            if (fact->loss &&
+                (fact->quantity == BWS_Q_UPLINK_OUT || fact->quantity == BWS_Q_UPLINK_IN))
+                mark_hosts_under(judgement, fact);
+}
+
 const char *bws_is_under_slow_switch(bws_subject *at)
 {
     return at->host->slow_switch;
@@ -78,17 +120,17 @@ const char *bws_is_under_slow_switch(bws_subject *at)
 
 const char *bws_has_slow_network_link(bws_subject *at)
 {
-    meetings met = meetings_of(at->judgement, at->figure);
+    meetings met = meetings_of(at->judgement, at->observation);
     return BECAUSE_IF(proves_own_fault(met), at, "likely its network link, cable or adapter%s",
                       !met.all ? ""
-                      : sends(at->judgement->survey, at->figure)
+                      : sends(at->judgement->survey, at->observation)
                           ? ", since it sends slowly to hosts that are sound"
                           : ", since it receives slowly from hosts that are sound");
 }
 
 const char *bws_lacks_sound_partner(bws_subject *at)
 {
-    meetings met = meetings_of(at->judgement, at->figure);
+    meetings met = meetings_of(at->judgement, at->observation);
     if (met.sound >= 2)
         return bws_because(at, "it met no sound host on its own switch, so either its link or "
                                "that switch is slow");

@@ -1,7 +1,6 @@
-/* Which skipped probes count against a host. */
-#include <string.h>
+#include "judge/explain/skips.h"
 
-#include "judge/internal.h"
+#include <string.h>
 
 /* The cohorts are sorted by these first. */
 static int compare_accesses(const bws_peer_key *x, const bws_peer_key *y)
@@ -34,7 +33,7 @@ static bool was_measured(const bws_judgement *judgement, const bws_peer_key *key
 }
 
 /* The middle one of its cohort; NULL where it has no deciding figure. */
-static const bws_figure *typical_peer(const bws_judged_host *host, const bws_device *device)
+static const bws_observation *typical_peer(const bws_judged_host *host, const bws_device *device)
 {
     BWS_EACH (figure, host->figures)
         if (figure->device == device && figure->decides)
@@ -43,7 +42,7 @@ static const bws_figure *typical_peer(const bws_judged_host *host, const bws_dev
 }
 
 /* In a merged survey, the others may never have been asked to run it. */
-static bool skipped_it_too(const bws_figure *peer, const bws_measurement *skip)
+static bool skipped_it_too(const bws_observation *peer, const bws_measurement *skip)
 {
     BWS_EACH (row, peer->host->measurements)
         if (row->status == BWS_SKIPPED && row->access == skip->access &&
@@ -52,9 +51,10 @@ static bool skipped_it_too(const bws_figure *peer, const bws_measurement *skip)
     return false;
 }
 
-bws_skip bws_skip_of(const bws_judgement *judgement, const bws_judged_host *host,
-                     const bws_device *device, const bws_measurement *row)
+bws_skip bws_skip_of(const bws_judged_host *host, const bws_device *device,
+                     const bws_measurement *row)
 {
+    const bws_judgement *judgement = host->judgement;
     /* Of the rows of one access, only the last would have decided. */
     const bws_measurement *end = host->measurements.at + host->measurements.count;
     if (row->status != BWS_SKIPPED || row->attempt != 1 || host->row->status != BWS_HOST_OK ||
@@ -64,18 +64,17 @@ bws_skip bws_skip_of(const bws_judgement *judgement, const bws_judged_host *host
     bws_peer_key key = bws_peer_key_of(judgement->survey, device, row);
     if (was_measured(judgement, &key) || (judgement->past && was_measured(judgement->past, &key)))
         return BWS_OWN_SKIP;
-    const bws_figure *peer = typical_peer(host, device);
+    const bws_observation *peer = typical_peer(host, device);
     return peer && skipped_it_too(peer, row) ? BWS_SHARED_SKIP : BWS_OWN_SKIP;
 }
 
-const bws_measurement *bws_first_shared_skip(const bws_judgement *judgement,
-                                             const bws_judged_host *host)
+const bws_measurement *bws_first_shared_skip(const bws_judged_host *host)
 {
     BWS_EACH (row, host->measurements)
         if (row->status == BWS_SKIPPED)
             BWS_EACH (device, host->devices)
                 if (device->name == row->device &&
-                    bws_skip_of(judgement, host, device, row) == BWS_SHARED_SKIP)
+                    bws_skip_of(host, device, row) == BWS_SHARED_SKIP)
                     return row;
     return NULL;
 }

@@ -1,10 +1,51 @@
 /* What a soak showed, in words. */
-#include <math.h>
-
 #include "judge/observe/soak.h"
-#include "util/units.h"
+
+#include "judge/explain/tests.h"
 
 #define MIN_STATED_FALL 0.015
+#define MIN_STATED_STALLS 4
+#define MAX_STALL_GAP_NS 300e9 /* a few stalls in a day are not worth a drain */
+
+/* One of a soak's facts against its peers'. Its numbers are NaN where it has no such fact. */
+typedef struct {
+    const bws_observation *own;
+    double value, expected, loss, noise;
+    bool is_low;
+} result;
+
+static result result_of(const bws_soak *soak, bws_quantity_id quantity)
+{
+    const bws_observation *own = bws_find_fact(soak->host, quantity, soak->probe->device);
+    if (!own)
+        return (result){NULL, NAN, NAN, NAN, NAN};
+    bws_comparison with = bws_compare(own);
+    return (result){own,           own->kindest,
+                    with.expected, bws_loss_of(own->kindest, &with),
+                    with.noise,    bws_is_low(own, &with)};
+}
+
+/* One that began faster than its peers, and came down to them, has lost nothing. */
+static bool has_faded(const bws_soak *soak)
+{
+    return result_of(soak, BWS_Q_SOAK_KEPT).is_low &&
+           result_of(soak, BWS_Q_SOAK_END).loss > soak->host->judgement->tolerance / 2;
+}
+
+static bool keeps_stalling(const bws_soak *soak)
+{
+    result stalls = result_of(soak, BWS_Q_SOAK_STALLS);
+    return stalls.is_low && (stalls.value - stalls.expected) * MAX_STALL_GAP_NS >= soak->span_ns;
+}
+
+/* A power limit bites within the first interval, so only the probes saw the device before it. */
+static bool fell_at_once(const bws_soak *soak)
+{
+    return result_of(soak, BWS_Q_SOAK_OVER_PROBE).is_low &&
+           result_of(soak, BWS_Q_SOAK_END).is_low &&
+           result_of(soak, BWS_Q_SOAK_START).loss > soak->host->judgement->tolerance &&
+           !has_faded(soak) && !keeps_stalling(soak);
+}
 
 static bws_phrase time_text(double ns)
 {
@@ -17,74 +58,75 @@ static bws_phrase time_text(double ns)
     return text;
 }
 
-static void add_sensor(bws_buffer *text, const char *name, const char *unit, double start,
-                       double end, double peers)
+static void add_sensor(bws_buffer *text, const bws_soak *soak, bws_quantity_id sensor, double start)
 {
-    if (isnan(start) || isnan(end))
+    result end = result_of(soak, sensor);
+    if (isnan(start) || !end.own)
         return;
-    bws_buffer_printf(text, "; %s %.0f to %.0f %s", name, start, end, unit);
-    if (!isnan(peers))
-        bws_buffer_printf(text, " (cohort %.0f)", peers);
+    bws_buffer_printf(text, "; %s %.0f to %.0f %s", bws_quantities[sensor].words, start, end.value,
+                      bws_unit_name(bws_quantities[sensor].unit));
+    if (!isnan(end.expected))
+        bws_buffer_printf(text, " (cohort %.0f)", end.expected);
 }
 
-static void add_sensors(bws_buffer *text, const bws_judged_soak *soak)
+static void add_sensors(bws_buffer *text, const bws_soak *soak)
 {
-    bws_sensor_values start = bws_soak_sensors(bws_soak_start(soak->series)),
-                      end = bws_soak_sensors(bws_soak_end(soak->series)),
-                      peers = soak->peers.at_end;
+    bws_sensor_values start = bws_soak_sensors(bws_soak_start(soak->series));
     size_t before = text->count;
-    add_sensor(text, "clock", "MHz", start.clock_hz / 1e6, end.clock_hz / 1e6,
-               peers.clock_hz / 1e6);
-    add_sensor(text, "temperature", "C", start.temperature_celsius, end.temperature_celsius,
-               peers.temperature_celsius);
+    add_sensor(text, soak, BWS_Q_SOAK_CLOCK, start.clock_hz / 1e6);
+    add_sensor(text, soak, BWS_Q_SOAK_TEMPERATURE, start.temperature_celsius);
     if (text->count == before)
         bws_buffer_printf(text, "; its clock and temperature could not be read");
-    add_sensor(text, "power", "W", start.power_watts, end.power_watts, peers.power_watts);
+    add_sensor(text, soak, BWS_Q_SOAK_POWER, start.power_watts);
 }
 
-static void add_fade(bws_buffer *text, const bws_judged_soak *soak)
+static void add_fade(bws_buffer *text, const bws_soak *soak)
 {
-    double peers_kept = fmin(soak->peers.kept, 1);
-    double halfway = (soak->end_bytes_per_s + peers_kept * soak->start_bytes_per_s) / 2;
+    result kept = result_of(soak, BWS_Q_SOAK_KEPT);
+    double halfway = result_of(soak, BWS_Q_SOAK_START).value * (kept.value + kept.expected) / 2;
     bws_buffer_printf(text,
                       "it faded from about %s into the soak, and ended %.0f%% below its start, "
                       "where its cohort lost %.0f%%",
                       time_text(bws_soak_onset_ns(soak->series, halfway)).text,
-                      100 * (1 - soak->end_bytes_per_s / soak->start_bytes_per_s),
-                      100 * (1 - peers_kept));
+                      100 * (1 - kept.value), 100 * (1 - kept.expected));
 }
 
-static void add_stalls(bws_buffer *text, const bws_judged_soak *soak)
+static void add_stalls(bws_buffer *text, const bws_soak *soak)
 {
-    bws_stalls stalls = bws_soak_stalls(soak->series);
+    result stalls = result_of(soak, BWS_Q_SOAK_STALLS);
     bws_buffer_printf(text,
                       "%sit stalled %.0f times in a soak of %s, first at about %s, where its "
                       "cohort stalled %.0f times",
-                      text->count ? "; " : "", stalls.count, time_text(soak->span_ns).text,
-                      time_text(stalls.first_ns).text, bws_usual_stalls(soak));
+                      text->count ? "; " : "", stalls.value, time_text(soak->span_ns).text,
+                      time_text(bws_soak_stalls(soak->series).first_ns).text, stalls.expected);
 }
 
-/* NULL where nothing is amiss with it. */
-static const bws_judged_soak *suspect(const bws_subject *at, bool was_busy)
+/* The device's soak; NULL where nothing is amiss with it. */
+static const bws_soak *suspect(const bws_subject *at, bool was_busy)
 {
-    const bws_judged_soak *soak = bws_soak_of(at->host, at->device);
-    return soak && (soak->has_faded || soak->fell_at_once || soak->keeps_stalling) &&
-                   (at->busy || (soak->figure && soak->figure->is_busy)) == was_busy
-               ? soak
-               : NULL;
+    BWS_EACH (soak, at->host->soaks)
+        if (soak->probe->device == at->device &&
+            (at->busy || (soak->figure && soak->figure->is_busy)) == was_busy &&
+            (has_faded(soak) || keeps_stalling(soak) || fell_at_once(soak)))
+            return soak;
+    return NULL;
 }
 
 const char *bws_fades(bws_subject *at)
 {
-    const bws_judged_soak *soak = suspect(at, false);
+    const bws_soak *soak = suspect(at, false);
     if (!soak)
         return NULL;
     bws_buffer text = {0};
-    if (soak->has_faded)
+    if (has_faded(soak))
         add_fade(&text, soak);
-    if (soak->fell_at_once)
+    if (fell_at_once(soak))
         bws_buffer_printf(&text, "it fell as soon as the soak began");
-    if (soak->keeps_stalling)
+    bws_quote(at, result_of(soak, text.count ? BWS_Q_SOAK_END : BWS_Q_SOAK_STALLS).own);
+    /* A soak that did not end has no row. */
+    static const bws_measurement no_row = {.access = BWS_SOAK_ACCESS, .working_set_bytes = -1};
+    at->row = soak->figure ? soak->figure->row : &no_row;
+    if (keeps_stalling(soak))
         add_stalls(&text, soak);
     add_sensors(&text, soak);
     const char *why = bws_because(at, "%s", text.at);
@@ -98,48 +140,29 @@ const char *bws_fades_while_busy(bws_subject *at)
                       "it slowed down in the soak, but other work ran beside it");
 }
 
-void bws_quote_soak(const bws_judged_soak *soak, bws_finding *finding)
+void bws_add_soak_notes(const bws_judged_host *host, bws_buffer *text)
 {
-    finding->access = BWS_SOAK_ACCESS;
-    if (soak->figure)
-        finding->working_set_bytes = soak->figure->row->working_set_bytes;
-    if (soak->has_faded || soak->fell_at_once) {
-        finding->bandwidth_bytes_per_s = soak->end_bytes_per_s;
-        finding->expected_bytes_per_s = soak->peers.end_bytes_per_s;
-    }
-}
-
-void bws_add_soak_notes(const bws_judgement *judgement, bws_judged_host *host)
-{
-    if (!host->soaks.count)
-        return;
-    const bws_judged_soak *unjudged = NULL, *fallen = NULL, *noisiest = NULL, *stalling = NULL;
+    const bws_soak *unjudged = NULL;
+    result fallen = {.expected = 1 - MIN_STATED_FALL}, stalling = {0};
+    double noise = 0;
     BWS_EACH (soak, host->soaks) {
-        if (!bws_soak_is_judged(soak)) {
-            unjudged = unjudged ? unjudged : soak;
-            continue;
-        }
-        fallen = fallen && fallen->peers.kept <= soak->peers.kept ? fallen : soak;
-        noisiest = noisiest && noisiest->peers.noise >= soak->peers.noise ? noisiest : soak;
-        if (!stalling && soak->peers.stalls >= 4 * (double)soak->peers.hosts)
-            stalling = soak;
+        result kept = result_of(soak, BWS_Q_SOAK_KEPT), stalls = result_of(soak, BWS_Q_SOAK_STALLS);
+        unjudged = !unjudged && isnan(kept.expected) ? soak : unjudged;
+        fallen = kept.expected < fallen.expected ? kept : fallen;
+        stalling = !stalling.own && stalls.expected >= MIN_STATED_STALLS ? stalls : stalling;
+        noise = fmax(noise, kept.noise);
     }
-    bws_buffer text = {0};
-    if (fallen && fallen->peers.kept <= 1 - MIN_STATED_FALL)
-        bws_buffer_printf(&text, "; the cohort of %.24s lost %.0f%% in the soak",
-                          fallen->device->name, 100 * (1 - fallen->peers.kept));
-    if (stalling)
-        bws_buffer_printf(&text, "; the cohort of %.24s stalled about %.0f times each in the soak",
-                          stalling->device->name,
-                          stalling->peers.stalls / (double)stalling->peers.hosts);
-    if (noisiest && noisiest->peers.noise > fmax(host->detectable_loss, judgement->tolerance))
-        bws_buffer_printf(&text, "; a fade of under %.0f%% would have passed",
-                          100 * fmin(noisiest->peers.noise, 1));
+    if (fallen.own)
+        bws_buffer_printf(text, "; the cohort of %.24s lost %.0f%% in the soak",
+                          fallen.own->device->name, 100 * (1 - fallen.expected));
+    if (stalling.own)
+        bws_buffer_printf(text, "; the cohort of %.24s stalled about %.0f times each in the soak",
+                          stalling.own->device->name, stalling.expected);
+    if (noise > fmax(host->detectable_loss, host->judgement->tolerance))
+        bws_buffer_printf(text, "; a fade of under %.0f%% would have passed", 100 * fmin(noise, 1));
     if (unjudged)
-        bws_buffer_printf(&text, "; the soak of %.24s %s", unjudged->device->name,
-                          unjudged->peers.hosts ? "had under three hosts to be compared with"
-                                                : "was too short or too light to be judged");
-    bws_buffer_printf(&text, "%s", host->evidence_notes);
-    host->evidence_notes = bws_intern(judgement->words, text.at);
-    free(text.at);
+        bws_buffer_printf(text, "; the soak of %.24s %s", unjudged->probe->device->name,
+                          result_of(unjudged, BWS_Q_SOAK_KEPT).own
+                              ? "had under three hosts to be compared with"
+                              : "was too short or too light to be judged");
 }

@@ -1,24 +1,41 @@
-/* What the test of a cause is given, and the sentence that it returns. */
+/* What the test of a cause is given. A test reads comparisons, and works out no statistic. */
 #ifndef BWS_JUDGE_EXPLAIN_SUBJECT_H
 #define BWS_JUDGE_EXPLAIN_SUBJECT_H
 
-#include "judge/internal.h"
+#include "judge/compare/compare.h"
 
-/* What is finer than the scope is NULL. The finding quotes `row`, `figure` and `with`, so a test
- * that holds may set them. */
+/* What is finer than the cause's scope is NULL. */
 typedef struct {
     const bws_judgement *judgement;
     const bws_judged_host *host;
     const bws_device *device;
-    const bws_figure *busy; /* for a device: the figure that shows other work on it, if any */
+    const bws_observation *busy; /* for a device: the figure that shows other work on it, if any */
+    /* The finding quotes these three. */
     const bws_measurement *row;
-    const bws_figure *figure;
-    bws_comparison with; /* its peer is never NULL for a low figure */
+    const bws_observation *observation;
+    bws_comparison with;
 } bws_subject;
 
-/* Text that lives as long as the judgement. */
-const char *bws_because(const bws_subject *at, const char *format, ...) BWS_PRINTF(2);
+/* Says why the cause holds, in text that lives as long as the judgement; NULL where it does not. */
+typedef const char *bws_cause_test(bws_subject *at);
 
+#define bws_because(at, ...) bws_words((at)->judgement, __VA_ARGS__)
 #define BECAUSE_IF(holds, at, ...) ((holds) ? bws_because(at, __VA_ARGS__) : NULL)
+
+/* Makes the finding about that observation, and returns it. */
+const bws_observation *bws_quote(bws_subject *at, const bws_observation *observation);
+
+/* For a low figure: what is usual for another fact of its host, by the cohort or by the baseline,
+ * whichever the figure fell short of. */
+bws_comparison bws_usual_beside(const bws_subject *at, bws_quantity_id quantity,
+                                const bws_device *device);
+
+/* Whether its peers are known, and most of them have zero. */
+bool bws_peers_have_none(const bws_observation *count);
+
+/* Its value beside the expected one, such as "cores: 63, against 64 on most such hosts". */
+bws_sentence bws_contrast(const bws_observation *fact, const bws_comparison *with);
+/* That, after the likely cause that its quantity gives. */
+const char *bws_why_low(const bws_observation *fact);
 
 #endif

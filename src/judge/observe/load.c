@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "judge/internal.h"
+#include "judge/judgement.h"
 #include "util/stats.h"
 
 /* Daemons take a little from every core of an idle package. One other thread that shares a core

@@ -1,13 +1,11 @@
-/* Switches whose uplink is slow. A tree is often narrower at the top by design, so a switch is held
- * only to switches at its own level, and only where the rest of the path could have fed it more. */
-#include <math.h>
-
-#include "judge/explain/network.h"
+/* The most that each switch's uplink carried. A tree is often narrower at the top by design, so a
+ * switch's peers are at its own level. It decides only where the rest of the path offered it more.
+ */
+#include "judge/observe/sources.h"
 #include "model/switch_path.h"
+#include "util/key_index.h"
 #include "util/stats.h"
 
-#define MIN_LOSS 0.2 /* routes that collide cost a healthy fabric less than this */
-#define MIN_PEERS 2
 #define MIN_TURNS 2
 #define MAX_LEVELS 8
 
@@ -24,6 +22,7 @@ typedef struct {
 typedef struct {
     const char *path, *model; /* the model is of its hosts' net devices */
     int depth, hosts;
+    bws_judged_host *host; /* the first under it whose run is being judged, or NULL */
     uplink ways[WAYS];
 } network_switch;
 
@@ -165,47 +164,42 @@ static void for_each_turn(fabric *f, void (*note)(fabric *, const crossing *, co
     }
 }
 
-/* What it carries less than like switches do; 0 where that proves nothing. One with fewer hosts may
- * have fewer uplinks by design. */
-static double loss_of(const fabric *f, const network_switch *own, int way)
+static double usual_hosts(const fabric *f, const network_switch *own)
 {
-    if (own->ways[way].held_up < MIN_TURNS)
-        return 0;
-    bws_reals peers = {0};
+    bws_reals hosts = {0};
     BWS_EACH (other, f->switches)
-        if (other != own && other->depth == own->depth && other->model == own->model &&
-            other->ways[way].most > 0)
-            BWS_PUSH(peers, other->ways[way].most * fmin(1, (double)own->hosts / other->hosts));
-    double loss = 1 - own->ways[way].most / bws_median(peers.at, peers.count);
-    bool is_clear = peers.count >= MIN_PEERS && loss > f->max_loss &&
-                    loss > BWS_SIGMAS * bws_robust_spread(peers.at, peers.count);
-    free(peers.at);
-    return is_clear ? loss : 0;
+        if (other->depth == own->depth && other->model == own->model)
+            BWS_PUSH(hosts, other->hosts);
+    double usual = bws_median(hosts.at, hosts.count);
+    free(hosts.at);
+    return usual;
 }
 
-static void mark_hosts(fabric *f)
+static void observe_uplinks(fabric *f)
 {
-    const char **reasons = bws_alloc(f->switches.count, sizeof *reasons);
-    size_t count = f->switches.count;
-    BWS_EACH (each, f->switches) {
-        double out = loss_of(f, each, OUT), in = loss_of(f, each, IN);
-        if (out > 0 || in > 0)
-            reasons[each - f->switches.at] = bws_because(
-                &(bws_subject){f->judgement},
-                "likely the switch %.80s or its uplink, and no host: it carries %.0f%% less "
-                "data %s than like switches",
-                bws_last_switch(each->path), 100 * fmax(out, in),
-                out > 0 && in > 0 ? "in and out"
-                : out > 0         ? "out"
-                                  : "in");
-    }
     BWS_EACH (host, f->judgement->hosts)
         for (int up = 0; host->row->run == f->run && up < levels_above(host->row); up++) {
             uint32_t id = switch_above(f, host->row, up);
-            if (id < count && !host->slow_switch)
-                host->slow_switch = reasons[id];
+            f->switches.at[id].host = f->switches.at[id].host ? f->switches.at[id].host : host;
         }
-    free(reasons);
+    BWS_EACH (each, f->switches)
+        for (int way = 0; way < WAYS && each->host; way++) {
+            const uplink *link = &each->ways[way];
+            if (!(link->most > 0))
+                continue;
+            bool was_held_up = link->held_up >= MIN_TURNS;
+            /* A switch with fewer hosts may have fewer uplinks by design. */
+            double scale = was_held_up ? fmax(usual_hosts(f, each) / each->hosts, 1) : 1;
+            bws_observe(
+                each->host,
+                (bws_observation){.quantity = way == OUT ? BWS_Q_UPLINK_OUT : BWS_Q_UPLINK_IN,
+                                  .part = bws_intern(f->judgement->words, each->path),
+                                  .variant = bws_words(f->judgement, "%d %d %s", f->run,
+                                                       each->depth, each->model),
+                                  .value = link->most,
+                                  .kindest = link->most * scale})
+                ->decides = was_held_up;
+        }
 }
 
 static int by_run_and_row(const void *a, const void *b)
@@ -214,25 +208,47 @@ static int by_run_and_row(const void *a, const void *b)
     return x->run != y->run ? BWS_COMPARE(x->run, y->run) : BWS_COMPARE(x, y);
 }
 
-void bws_find_slow_switches(bws_judgement *judgement)
+typedef BWS_LIST(const bws_pair *) pair_list;
+
+/* All that crossed a switch in the judged runs, since hosts that were surveyed again later also
+ * shared the uplinks. */
+static pair_list pairs_by_run(const bws_judgement *judgement)
 {
     const bws_survey *survey = judgement->survey;
-    BWS_LIST(const bws_pair *) pairs = {0};
-    BWS_EACH (pair, survey->pairs)
-        if (pair->status == BWS_OK && pair->switches > 0)
-            BWS_PUSH(pairs, pair);
+    pair_list pairs = {0};
+    bws_key_index runs = {sizeof(int64_t)};
+    BWS_EACH (host, judgement->hosts)
+        bws_key_number(&runs, &(int64_t){host->row->run});
+    BWS_EACH (host, survey->hosts) {
+        if (!*host->switches || bws_find_key(&runs, &(int64_t){host->run}) == BWS_NO_KEY)
+            continue;
+        bws_row_range rows = bws_rows_of_host(survey, BWS_PAIRS, host);
+        for (size_t i = rows.first; i < rows.end; i++)
+            if (survey->pairs.at[i].status == BWS_OK && survey->pairs.at[i].switches > 0)
+                BWS_PUSH(pairs, &survey->pairs.at[i]);
+    }
+    bws_key_index_free(&runs);
     bws_sort(pairs.at, pairs.count, sizeof *pairs.at, by_run_and_row);
-    double(*best)[WAYS] = bws_alloc(pairs.count ? survey->devices.count : 0, sizeof *best);
+    return pairs;
+}
+
+void bws_observe_switches(bws_judgement *judgement)
+{
+    if (!judgement->survey->pairs.count)
+        return;
+    pair_list pairs = pairs_by_run(judgement);
+    double(*best)[WAYS] = bws_alloc(judgement->survey->devices.count, sizeof *best);
+    double max_loss = fmax(bws_quantities[BWS_Q_UPLINK_OUT].min_loss, judgement->tolerance);
     for (size_t first = 0, i; first < pairs.count; first = i) {
         fabric f = {judgement, pairs.at[first]->run, bws_names_create(), .best = best,
-                    .max_loss = fmax(MIN_LOSS, judgement->tolerance)};
+                    .max_loss = max_loss};
         for (i = first; i < pairs.count && pairs.at[i]->run == f.run; i++)
             add_pair(&f, pairs.at[i], i == first || pairs.at[i]->host != pairs.at[i - 1]->host);
         bws_sort(f.crossings.at, f.crossings.count, sizeof(crossing), compare_turns);
         for_each_turn(&f, note_most);
         for_each_turn(&f, note_hold_ups);
         if (f.crossings.count)
-            mark_hosts(&f);
+            observe_uplinks(&f);
         free(f.switches.at);
         free(f.crossings.at);
         free(f.hops.at);

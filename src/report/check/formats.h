@@ -36,9 +36,6 @@ void bws_print_resume_commands(FILE *out, const bws_judgement *judgement,
 /* Prometheus's text format, for node_exporter's textfile collector. */
 void bws_add_prometheus(bws_buffer *text, const bws_judgement *judgement);
 
-/* The hosts of one group of a split cohort, in natural order. The caller frees `at`. */
 typedef BWS_LIST(const char *) bws_host_names;
-bws_host_names bws_hosts_of_group(const bws_judgement *judgement, const bws_cohort *cohort,
-                                  const bws_group *group);
 
 #endif

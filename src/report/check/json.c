@@ -12,6 +12,10 @@ static void put_finding(bws_json *json, const bws_finding *finding)
     bws_json_real(json, "expected_bytes_per_s", finding->expected_bytes_per_s);
     bws_json_text(json, "cause", finding->cause);
     bws_json_text(json, "detail", bws_finding_detail(finding).text);
+    bws_json_text(json, "quantity", finding->quantity);
+    bws_json_text(json, "unit", finding->unit);
+    bws_json_real(json, "value", finding->value);
+    bws_json_real(json, "expected", finding->expected);
     bws_json_close(json, '}');
 }
 
@@ -27,15 +31,19 @@ void bws_json_verdict(bws_json *json, const bws_judged_host *host)
     bws_json_close(json, ']');
 }
 
-static void put_group(bws_json *json, const bws_judgement *judgement, const bws_cohort *cohort,
-                      const bws_group *group)
+static void put_mode(bws_json *json, const bws_judgement *judgement, const bws_mode *mode)
 {
     bws_json_open(json, NULL, '{');
-    bws_json_real(json, "median_bytes_per_s", group->median_bytes_per_s);
-    bws_json_count(json, "devices", (int64_t)group->devices);
-    bws_host_names names = bws_hosts_of_group(judgement, cohort, group);
-    bws_json_texts(json, "hosts", names.at, names.count);
-    free(names.at);
+    bws_json_real(json, "median_bytes_per_s", mode->median);
+    bws_json_count(json, "devices", (int64_t)mode->devices);
+    bws_json_open(json, "hosts", '[');
+    BWS_EACH (host, judgement->hosts)
+        BWS_EACH (figure, host->figures)
+            if (bws_counts_in_cohort(figure) && bws_mode_of(figure) == mode) {
+                bws_json_text(json, NULL, host->row->name);
+                break;
+            }
+    bws_json_close(json, ']');
     bws_json_close(json, '}');
 }
 
@@ -49,7 +57,7 @@ static void put_cohort(bws_json *json, const bws_judgement *judgement, const bws
     bws_json_text(json, "size_class", bws_cohort_size(key, &size));
     bws_json_count(json, "hosts", (int64_t)cohort->all.hosts);
     bws_json_count(json, "devices", (int64_t)cohort->all.devices);
-    bws_json_real(json, "median_bytes_per_s", cohort->all.median_bytes_per_s);
+    bws_json_real(json, "median_bytes_per_s", cohort->all.median);
     bws_json_real(json, "noise", cohort->noise);
     bws_json_real(json, "detectable_loss", cohort->detectable_loss);
     bws_json_bool(json, "decides", cohort->decides);
@@ -61,8 +69,8 @@ static void put_cohort(bws_json *json, const bws_judgement *judgement, const bws
     bws_json_text(json, "group", key->group);
     bws_json_count(json, "host_memory_bytes", key->host_memory_bytes ? key->host_memory_bytes : -1);
     bws_json_open(json, "groups", '[');
-    for (size_t i = 0; cohort->groups.count > 1 && i < cohort->groups.count; i++)
-        put_group(json, judgement, cohort, &cohort->groups.at[i]);
+    for (size_t i = 0; cohort->modes.count > 1 && i < cohort->modes.count; i++)
+        put_mode(json, judgement, &cohort->modes.at[i]);
     bws_json_close(json, ']');
     bws_json_close(json, '}');
 }
@@ -98,6 +106,7 @@ void bws_json_judgement(bws_json *json, const bws_judgement *judgement)
     bws_json_close(json, ']');
     bws_json_open(json, "cohorts", '[');
     BWS_EACH (cohort, judgement->cohorts)
-        put_cohort(json, judgement, *cohort);
+        if (bws_is_figure((*cohort)->key.quantity))
+            put_cohort(json, judgement, *cohort);
     bws_json_close(json, ']');
 }

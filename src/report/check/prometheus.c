@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "judge/explain/incidents.h"
-#include "judge/observe/soak.h"
 #include "report/check/formats.h"
 #include "util/units.h"
 
@@ -172,28 +171,18 @@ static void add_incidents(metrics *to, const bws_judgement *judgement)
     bws_incidents_free(&incidents);
 }
 
-static void add_bandwidths(metrics *to, const bws_judgement *judgement)
+/* Of each deciding probe, and of the end of each soak that was judged. */
+static void add_bandwidths(metrics *to, const bws_judgement *judgement,
+                           double (*bandwidth_of)(const bws_observation *))
 {
-    begin_gauge(to, "bwsurvey_bandwidth_bytes_per_second",
-                "The median attempt of each probe that decides.");
-    BWS_EACH (figure, judgement->figures)
-        if (figure->decides)
-            SAMPLE(to, figure->row->run, figure->bytes_per_s, "host", figure->row->host, "device",
-                   figure->row->device, "access", figure->row->access);
-    BWS_EACH (soak, judgement->soaks)
-        if (bws_soak_is_judged(soak))
-            SAMPLE(to, soak->host->row->run, soak->end_bytes_per_s, "host", soak->host->row->name,
-                   "device", soak->device->name, "access", BWS_SOAK_ACCESS);
-    begin_gauge(to, "bwsurvey_expected_bytes_per_second",
-                "Its cohort's median, or else its baseline.");
-    BWS_EACH (figure, judgement->figures)
-        if (figure->decides)
-            SAMPLE(to, figure->row->run, bws_expected_bytes_per_s(judgement, figure), "host",
-                   figure->row->host, "device", figure->row->device, "access", figure->row->access);
-    BWS_EACH (soak, judgement->soaks)
-        if (bws_soak_is_judged(soak))
-            SAMPLE(to, soak->host->row->run, soak->peers.end_bytes_per_s, "host",
-                   soak->host->row->name, "device", soak->device->name, "access", BWS_SOAK_ACCESS);
+    BWS_EACH (host, judgement->hosts)
+        BWS_EACH_OBSERVATION (each, host)
+            if (bws_is_figure(each->quantity)
+                    ? each->decides
+                    : each->quantity == BWS_Q_SOAK_END && !isnan(bws_expected(each)))
+                SAMPLE(to, host->row->run, bandwidth_of(each), "host", host->row->name, "device",
+                       each->device->name, "access",
+                       each->row ? each->row->access : BWS_SOAK_ACCESS);
 }
 
 void bws_add_prometheus(bws_buffer *text, const bws_judgement *judgement)
@@ -202,7 +191,12 @@ void bws_add_prometheus(bws_buffer *text, const bws_judgement *judgement)
     metrics to = {text, survey, format_labels(judgement)};
     add_incidents(&to, judgement);
     add_hosts(&to, judgement);
-    add_bandwidths(&to, judgement);
+    begin_gauge(&to, "bwsurvey_bandwidth_bytes_per_second",
+                "The median attempt of each probe that decides.");
+    add_bandwidths(&to, judgement, bws_quoted_value);
+    begin_gauge(&to, "bwsurvey_expected_bytes_per_second",
+                "Its cohort's median, or else its baseline.");
+    add_bandwidths(&to, judgement, bws_expected);
     for (size_t i = 0; i <= survey->runs.count; i++)
         free(to.labels[i].at);
     free(to.labels);

@@ -14,18 +14,6 @@
 
 typedef BWS_LIST(const bws_judged_host *) host_list;
 
-bws_host_names bws_hosts_of_group(const bws_judgement *judgement, const bws_cohort *cohort,
-                                  const bws_group *group)
-{
-    bws_host_names names = {0};
-    BWS_EACH (figure, judgement->figures)
-        if (figure->cohort == cohort && bws_counts_in_cohort(figure) &&
-            bws_group_of(figure) == group &&
-            (!names.count || names.at[names.count - 1] != figure->row->host))
-            BWS_PUSH(names, figure->row->host);
-    return names;
-}
-
 static int compare_places(const void *a, const void *b)
 {
     return BWS_COMPARE(*(const bws_judged_host *const *)a, *(const bws_judged_host *const *)b);
@@ -143,17 +131,18 @@ static void add_splits(bws_strings *entries, const bws_judgement *judgement)
     size_t splits = 0;
     BWS_EACH (each, judgement->cohorts) {
         const bws_cohort *cohort = *each;
-        if (!cohort->decides || cohort->groups.count < 2 || cohort->groups.at[1].hosts < 2 ||
-            cohort->key.like.model == last_model || splits++ >= MAX_SPLITS)
+        if (!cohort->decides || !bws_is_figure(cohort->key.quantity) || cohort->modes.count < 2 ||
+            cohort->modes.at[1].hosts < 2 || cohort->key.like.model == last_model ||
+            splits++ >= MAX_SPLITS)
             continue;
         last_model = cohort->key.like.model;
         bws_buffer entry = {0};
         bws_buffer_printf(&entry, "%-*s%s%s%s falls into %s groups", INDENT, "split",
                           cohort->key.access, *last_model ? " on " : "", last_model,
-                          cohort->groups.count == 2 ? "two" : "several");
-        BWS_EACH (group, cohort->groups)
-            bws_buffer_printf(&entry, "%s %s at %s GB/s", group == cohort->groups.at ? ":" : ";",
-                              group->host_list, bws_gbps_text(group->median_bytes_per_s).text);
+                          cohort->modes.count == 2 ? "two" : "several");
+        BWS_EACH (mode, cohort->modes)
+            bws_buffer_printf(&entry, "%s %s at %s GB/s", mode == cohort->modes.at ? ":" : ";",
+                              mode->host_list, bws_gbps_text(mode->median).text);
         BWS_PUSH(*entries, bws_buffer_take(&entry));
     }
 }

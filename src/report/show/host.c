@@ -114,7 +114,7 @@ static void add_probe(bws_grid *grid, const bws_measurement *row)
     bws_grid_text(grid, size_text(row->working_set_bytes).text);
 }
 
-static void print_comparison(FILE *out, const bws_judgement *judgement, const bws_judged_host *host)
+static void print_comparison(FILE *out, const bws_judged_host *host)
 {
     bws_grid grid =
         bws_grid_with("device|access|>size|>this host|>expected|>difference|>noise|cohort");
@@ -122,20 +122,20 @@ static void print_comparison(FILE *out, const bws_judgement *judgement, const bw
         if (!figure->decides)
             continue;
         const bws_cohort *cohort = figure->cohort;
-        double expected = bws_expected_bytes_per_s(judgement, figure);
+        double expected = bws_expected(figure);
         add_probe(&grid, figure->row);
-        bws_grid_text(&grid, bws_gbps_text(figure->bytes_per_s).text);
+        bws_grid_text(&grid, bws_gbps_text(figure->value).text);
         bws_grid_text(&grid, bws_gbps_text(expected).text);
         bws_grid_add(&grid, isnan(expected) ? "-" : "%+.1f%%",
-                     100 * (figure->bytes_per_s / expected - 1));
+                     100 * (figure->value / expected - 1));
         bws_grid_add(&grid, isnan(cohort->noise) ? "-" : "%.1f%%", 100 * cohort->noise);
         bws_grid_add(&grid, "%zu device%s on %zu host%s%s", cohort->all.devices,
                      bws_plural(cohort->all.devices), cohort->all.hosts,
                      bws_plural(cohort->all.hosts),
-                     figure->is_busy            ? "; this one was busy"
-                     : figure->is_partly_owned  ? "; this one was partly owned"
-                     : cohort->groups.count > 1 ? ", in groups"
-                                                : "");
+                     figure->is_busy           ? "; this one was busy"
+                     : figure->is_partly_owned ? "; this one was partly owned"
+                     : cohort->modes.count > 1 ? ", in groups"
+                                               : "");
     }
     bws_grid_print_if_filled(out, &grid,
                              "The median attempt of each deciding probe, against the median "
@@ -199,7 +199,7 @@ void bws_print_host_page(FILE *out, const bws_judgement *judgement, const bws_ju
     print_inventory(out, host->row);
     print_devices(out, host, BWS_KIND_NUMA);
     print_devices(out, host, BWS_KIND_GPU);
-    print_comparison(out, judgement, host);
+    print_comparison(out, host);
     bws_print_host_evidence(out, judgement, host);
     print_attempts(out, judgement->survey, host);
     bws_print_pairs_of(out, judgement->survey, host->row);

@@ -2,49 +2,52 @@
 
 #include <string.h>
 
-#include "judge/compare/exact.h"
+#include "judge/judge.h"
 #include "report/grid.h"
 
-static bws_phrase own_text(const bws_fact *fact)
+static bool is_of_dimm(const bws_observation *fact)
 {
-    return bws_value_text(fact->kind, fact->value);
+    return fact->quantity == BWS_Q_DIMM_SIZE || fact->quantity == BWS_Q_DIMM_SPEED;
 }
 
-static bws_phrase usual_text(const bws_fact *fact)
+static const char *part_of(const bws_observation *fact)
 {
-    return bws_value_text(fact->kind, bws_usual_value(fact).value);
+    return fact->device ? fact->device->name : fact->part;
 }
 
-static void print_facts(FILE *out, bws_host_facts facts)
+static void add_values(bws_grid *grid, const bws_observation *fact)
+{
+    bws_grid_text(grid, bws_value_text(fact).text);
+    bws_grid_text(grid, bws_value_text(bws_usual(fact)).text);
+}
+
+static void print_facts(FILE *out, const bws_judged_host *host)
 {
     bws_grid grid = bws_grid_with("Evidence||this host|usual on its peers");
-    BWS_EACH (fact, facts) {
-        if (fact->of == BWS_PART_DIMM)
+    BWS_EACH (fact, host->facts) {
+        if (is_of_dimm(fact))
             continue;
-        bool is_first = fact == facts.at || fact->part != fact[-1].part;
-        bws_grid_text(&grid, !is_first ? "" : *fact->part ? fact->part : "host");
-        bws_grid_text(&grid, bws_fact_types[fact->kind].words);
-        bws_grid_text(&grid, own_text(fact).text);
-        bws_grid_text(&grid, usual_text(fact).text);
+        bool is_first = fact == host->facts.at || part_of(fact) != part_of(fact - 1);
+        bws_grid_text(&grid, !is_first ? "" : *part_of(fact) ? part_of(fact) : "host");
+        bws_grid_text(&grid, bws_quantity_of(fact)->words);
+        add_values(&grid, fact);
     }
     bws_grid_print_if_filled(out, &grid, NULL);
 }
 
-static void print_dimms(FILE *out, const bws_survey *survey, const bws_judged_host *host,
-                        bws_host_facts facts)
+static void print_dimms(FILE *out, const bws_survey *survey, const bws_judged_host *host)
 {
     bws_row_range range = bws_rows_of_host(survey, BWS_DIMMS, host->row);
     bws_grid grid = bws_grid_with("DIMM slot|>size|>usual|>MT/s|>usual|module|serial number");
     size_t next = range.first;
-    BWS_EACH (fact, facts) {
-        if (fact->of != BWS_PART_DIMM)
+    BWS_EACH (fact, host->facts) {
+        if (!is_of_dimm(fact))
             continue;
         const bws_dimm *dimm = &survey->dimms.at[next];
-        if (fact->kind == BWS_FACT_DIMM_SIZE)
+        if (fact->quantity == BWS_Q_DIMM_SIZE)
             bws_grid_text(&grid, dimm->slot);
-        bws_grid_text(&grid, own_text(fact).text);
-        bws_grid_text(&grid, usual_text(fact).text);
-        if (fact->kind == BWS_FACT_DIMM_SPEED) {
+        add_values(&grid, fact);
+        if (fact->quantity == BWS_Q_DIMM_SPEED) {
             bws_grid_add(&grid, "%s %s", dimm->size_bytes ? dimm->manufacturer : "empty",
                          dimm->part_number);
             bws_grid_text(&grid, dimm->serial_number);
@@ -75,37 +78,36 @@ static void print_ecc_counts(FILE *out, const bws_survey *survey, const bws_judg
 
 void bws_print_host_evidence(FILE *out, const bws_judgement *judgement, const bws_judged_host *host)
 {
-    bws_fleet_facts *fleet = bws_gather_facts(judgement, true);
-    print_facts(out, bws_facts_of(fleet, host));
+    bws_judgement *health = bws_compare_health(judgement);
+    host = &health->hosts.at[host - judgement->hosts.at];
+    print_facts(out, host);
     print_ecc_counts(out, judgement->survey, host);
-    print_dimms(out, judgement->survey, host, bws_facts_of(fleet, host));
-    bws_fleet_facts_destroy(fleet);
+    print_dimms(out, judgement->survey, host);
+    bws_judgement_destroy(health);
 }
 
-static void json_value(bws_json *json, const char *key, bws_value value)
+static void json_value(bws_json *json, const char *key, const bws_observation *fact)
 {
-    if (value.text)
-        bws_json_text(json, key, value.text);
+    if (fact && fact->text)
+        bws_json_text(json, key, fact->text);
     else
-        bws_json_real(json, key, value.number);
+        bws_json_real(json, key, fact ? fact->value : NAN);
 }
 
 void bws_json_host_evidence(bws_json *json, const bws_judgement *judgement,
                             const bws_judged_host *host)
 {
-    bws_fleet_facts *fleet = bws_gather_facts(judgement, true);
-    bws_host_facts facts = bws_facts_of(fleet, host);
+    bws_judgement *health = bws_compare_health(judgement);
     bws_json_open(json, "evidence", '[');
-    BWS_EACH (fact, facts) {
-        bws_usual usual = bws_usual_value(fact);
+    BWS_EACH (fact, health->hosts.at[host - judgement->hosts.at].facts) {
         bws_json_open(json, NULL, '{');
-        bws_json_text(json, "part", fact->part);
-        bws_json_text(json, "name", bws_fact_types[fact->kind].name);
-        json_value(json, "value", fact->value);
-        json_value(json, "usual", usual.value);
-        bws_json_count(json, "compared", (int64_t)usual.parts);
+        bws_json_text(json, "part", part_of(fact));
+        bws_json_text(json, "name", bws_quantity_of(fact)->name);
+        json_value(json, "value", fact);
+        json_value(json, "usual", bws_usual(fact));
+        bws_json_count(json, "compared", (int64_t)bws_usual_cohort(fact)->all.devices);
         bws_json_close(json, '}');
     }
     bws_json_close(json, ']');
-    bws_fleet_facts_destroy(fleet);
+    bws_judgement_destroy(health);
 }

@@ -3,16 +3,15 @@
 #include "report/show/views.h"
 #include "report/table.h"
 
-static void json_comparison(bws_json *json, const bws_judgement *judgement,
-                            const bws_figure *figure)
+static void json_comparison(bws_json *json, const bws_observation *figure)
 {
     bws_json_open(json, NULL, '{');
     bws_json_text(json, "device", figure->row->device);
     bws_json_text(json, "access", figure->row->access);
     bws_json_count(json, "working_set_bytes", figure->row->working_set_bytes);
     bws_json_bool(json, "decides", figure->decides);
-    bws_json_real(json, "bandwidth_bytes_per_s", figure->bytes_per_s);
-    bws_json_real(json, "expected_bytes_per_s", bws_expected_bytes_per_s(judgement, figure));
+    bws_json_real(json, "bandwidth_bytes_per_s", figure->value);
+    bws_json_real(json, "expected_bytes_per_s", bws_expected(figure));
     bws_json_real(json, "noise", figure->cohort->noise);
     bws_json_count(json, "cohort_devices", (int64_t)figure->cohort->all.devices);
     bws_json_count(json, "cohort_hosts", (int64_t)figure->cohort->all.hosts);
@@ -41,7 +40,7 @@ void bws_print_host_json(FILE *out, const bws_judgement *judgement, const bws_ju
     bws_json_verdict(&json, host);
     bws_json_open(&json, "comparisons", '[');
     BWS_EACH (figure, host->figures)
-        json_comparison(&json, judgement, figure);
+        json_comparison(&json, figure);
     bws_json_close(&json, ']');
     bws_json_host_evidence(&json, judgement, host);
     /* All but the first two begin with the host's name. */

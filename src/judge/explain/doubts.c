@@ -1,0 +1,73 @@
+/* Why a figure cannot be judged. */
+#include "build_config.h"
+#include "judge/explain/tests.h"
+
+const char *bws_owns_too_few_cores(bws_subject *at)
+{
+    if (bws_is_partly_owned(at->device))
+        BWS_EACH (figure, at->host->figures)
+            if (figure->device == at->device)
+                return bws_because(
+                    at,
+                    "the survey had %d of its %d cores, which cannot load the memory; "
+                    "for whole hosts, use: " BWS_SRUN_LINE,
+                    at->device->cores_owned, at->device->cores_total);
+    return NULL;
+}
+
+const char *bws_was_busy(bws_subject *at)
+{
+    if (!at->busy)
+        return NULL;
+    bws_quote(at, at->busy);
+    const bws_evidence *seen = &at->row->evidence;
+    return seen->gpu_processes > 0
+               ? bws_because(at, "busy with other work (other processes on the GPU: %d)",
+                             seen->gpu_processes)
+               : bws_because(at, "busy with other work, which took %.1f cores",
+                             seen->other_load_cores);
+}
+
+const char *bws_has_small_cohort(bws_subject *at)
+{
+    const bws_cohort *cohort = at->observation->cohort;
+    return BECAUSE_IF(at->with.against == BWS_AGAINST_COHORT && cohort->all.hosts < BWS_MIN_COHORT,
+                      at, "its cohort has under three hosts, and %s",
+                      !at->judgement->past
+                          ? "there is no baseline"
+                          : "the baseline has no like measurement (the same model, size, thread "
+                            "count and version of the measuring code, taken with no other load)");
+}
+
+const char *bws_has_noisy_cohort(bws_subject *at)
+{
+    double spread = at->observation->cohort->all.hosts >= BWS_MIN_COHORT
+                        ? at->observation->cohort->spread
+                        : at->with.noise / at->judgement->sigmas;
+    /* A wide tolerance or an older working set may also hide as much, with no noise at all. */
+    bool is_noise = at->with.noise >= BWS_TOO_NOISY || (at->with.against == BWS_AGAINST_COHORT &&
+                                                        at->with.noise > at->judgement->tolerance);
+    return BECAUSE_IF(is_noise && at->observation->detectable_loss >= BWS_TOO_NOISY, at,
+                      "its cohort is so noisy (spread %.0f%%) that a 25%% loss would pass",
+                      100 * spread);
+}
+
+const char *bws_is_in_slower_mode(bws_subject *at)
+{
+    if (!at->observation->is_in_slower_mode)
+        return NULL;
+    const bws_mode *faster = bws_faster_mode(at->observation);
+    at->with.against = BWS_AGAINST_COHORT;
+    at->with.expected = faster->median;
+    return bws_because(
+        at, "one of a slower group of %zu hosts, which may be an older purchase; the faster are %s",
+        bws_mode_of(at->observation)->held_to->hosts, faster->host_list);
+}
+
+const char *bws_was_not_retested(bws_subject *at)
+{
+    if (at->host->row->status == BWS_HOST_STOPPED && at->observation->attempts < 2)
+        return bws_because(at, "the survey was stopped before it could be retested");
+    return BECAUSE_IF(at->observation->loss == BWS_DOUBTFUL_LOSS, at,
+                      "it was not retested, and only half of its probes show a loss");
+}

@@ -1,0 +1,97 @@
+/* What was lost, or not measured. */
+#include <string.h>
+
+#include "judge/explain/skips.h"
+#include "judge/explain/tests.h"
+
+static const char *reason_of(const bws_subject *at)
+{
+    const char *reason = at->row      ? at->row->reason
+                         : at->device ? at->device->reason
+                                      : at->host->row->reason;
+    return *reason ? reason : "no reason is recorded";
+}
+
+/* An imported reason may only repeat the state. */
+static const char *state_and_reason(const bws_subject *at, const char *state)
+{
+    return strncasecmp(reason_of(at), state, strlen(state)) == 0
+               ? bws_because(at, "%s", reason_of(at))
+               : bws_because(at, "%s: %s", state, reason_of(at));
+}
+
+const char *bws_has_corrupt_data(bws_subject *at)
+{
+    return BECAUSE_IF(at->row->status == BWS_CORRUPT, at, "data read back wrong%s%s",
+                      *at->row->reason ? ": " : "", at->row->reason);
+}
+
+static const char *silent_host(const bws_subject *at, bool is_absent)
+{
+    const bws_host *host = at->host->row;
+    return BECAUSE_IF(host->status == BWS_HOST_MISSING && bws_is_absent(at->host) == is_absent, at,
+                      "%s", *host->reason ? host->reason : "it did not answer");
+}
+
+const char *bws_never_answered(bws_subject *at)
+{
+    return silent_host(at, true);
+}
+
+const char *bws_stopped_answering(bws_subject *at)
+{
+    return silent_host(at, false);
+}
+
+typedef enum { NOT_LOST, HUNG, FAILED, BLAMELESS } outcome;
+
+static outcome outcome_of(const bws_subject *at)
+{
+    bool has_hung =
+             at->row ? at->row->status == BWS_TIMEOUT : at->device->status == BWS_DEVICE_TIMEOUT,
+         has_failed =
+             at->row ? at->row->status == BWS_FAILED : at->device->status == BWS_DEVICE_FAILED;
+    if (!has_hung && !has_failed)
+        return NOT_LOST;
+    return (at->row ? at->row->blameless : at->device->blameless) > 0 ? BLAMELESS
+           : has_hung                                                 ? HUNG
+                                                                      : FAILED;
+}
+
+const char *bws_has_hung(bws_subject *at)
+{
+    return outcome_of(at) == HUNG ? state_and_reason(at, "hung") : NULL;
+}
+
+const char *bws_has_failed(bws_subject *at)
+{
+    return outcome_of(at) == FAILED ? state_and_reason(at, "failed") : NULL;
+}
+
+const char *bws_survey_failed(bws_subject *at)
+{
+    return BECAUSE_IF(outcome_of(at) == BLAMELESS, at,
+                      "the survey failed, which says nothing against the host: %s", reason_of(at));
+}
+
+const char *bws_was_stopped(bws_subject *at)
+{
+    return BECAUSE_IF(at->host->row->status == BWS_HOST_STOPPED, at, "the survey was stopped: %s",
+                      reason_of(at));
+}
+
+const char *bws_was_skipped(bws_subject *at)
+{
+    bool is_skipped = at->row ? bws_skip_of(at->host, at->device, at->row) == BWS_OWN_SKIP
+                              : at->device->status == BWS_DEVICE_SKIPPED;
+    return is_skipped ? state_and_reason(at, "skipped") : NULL;
+}
+
+const char *bws_lacks_memory_probe(bws_subject *at)
+{
+    if (!at->device)
+        return "none of its devices was measured";
+    return BECAUSE_IF(
+        at->host->row->status == BWS_HOST_OK && at->device->kind != BWS_KIND_NET, at,
+        "no access without a modifier was run on its memory, at a size well past the caches");
+}

@@ -1,0 +1,122 @@
+#include "judge/explain/sentences.h"
+
+#include "judge/explain/skips.h"
+#include "judge/explain/tests.h"
+#include "judge/observe/sources.h"
+#include "util/units.h"
+
+bws_sentence bws_finding_detail(const bws_finding *finding)
+{
+    static const char *const references[] = {"its cohort's", "its baseline's",
+                                             "its model's baseline of"};
+    double measured = finding->bandwidth_bytes_per_s, expected = finding->expected_bytes_per_s;
+    char figures[120] = "", shortfall[80] = "";
+    if (measured < 0.99 * expected || finding->verdict == BWS_VERDICT_SLOW)
+        BWS_FORMAT(shortfall, ", %.*f%% below %s %s", measured > 0.9005 * expected,
+                   100 * (1 - measured / expected), references[finding->against],
+                   bws_gbps_text(expected).text);
+    if (!isnan(measured))
+        BWS_FORMAT(figures, " at %s GB/s%s", bws_gbps_text(measured).text, shortfall);
+    bws_sentence detail;
+    BWS_FORMAT(detail.text, "%.40s%s%s%s%s%s%s%s", finding->device, *finding->access ? " " : "",
+               finding->access, figures, *finding->device ? ": " : "", finding->why,
+               finding->changes ? "; changed since the baseline: " : "",
+               finding->changes ? finding->changes : "");
+    return detail;
+}
+
+static void note_unsupported_gpus(const bws_judged_host *host, bws_buffer *text)
+{
+    const bws_device *last = NULL;
+    BWS_EACH (device, host->devices) {
+        if (device->status != BWS_DEVICE_SKIPPED || !bws_is_unsupported_gpu(device))
+            continue;
+        if (last && last->vendor != device->vendor)
+            bws_buffer_printf(text, " (%.20s)", last->vendor);
+        bws_buffer_printf(text, "%s%s", last ? ", " : "; not measured: ", device->name);
+        last = device;
+    }
+    if (last)
+        bws_buffer_printf(text, " (%.20s)", last->vendor);
+}
+
+static void note_memory_side_cache(const bws_judged_host *host, bws_buffer *text)
+{
+    BWS_EACH (figure, host->figures)
+        if (figure->decides &&
+            bws_fits_memory_side_cache(figure->row->working_set_bytes,
+                                       figure->device->memory_side_cache_bytes)) {
+            bws_buffer_printf(
+                text,
+                "; the working set fits in the memory-side cache of %s, so the memory "
+                "behind it was not measured",
+                bws_bytes_text(figure->device->memory_side_cache_bytes).text);
+            return;
+        }
+}
+
+static void note_probes_left_out(const bws_judged_host *host, bws_buffer *text)
+{
+    const bws_measurement *skip = bws_first_shared_skip(host);
+    if (skip)
+        bws_buffer_printf(text, "; all like devices skipped probes such as %.40s %s: %s",
+                          skip->device, skip->access, skip->reason);
+    if (host->unjudged_link)
+        bws_buffer_printf(text, "; links such as %.40s %s had nothing to be compared with",
+                          host->unjudged_link->device->name, host->unjudged_link->row->access);
+}
+
+static void note_facts(const bws_judged_host *host, bws_buffer *text)
+{
+    bool has_doubt = false;
+    BWS_EACH (fact, host->facts) {
+        bool is_first_doubt = fact->loss == BWS_DOUBTFUL_LOSS && !has_doubt;
+        has_doubt |= is_first_doubt;
+        /* Where its peers have none, it is a finding. */
+        if (fact->quantity == BWS_Q_ECC_GROWTH && fact->value > 0 && !bws_peers_have_none(fact))
+            bws_buffer_printf(text, "; %.40s%scorrected ECC errors during the run: %.0f",
+                              fact->device ? fact->device->name : "", fact->device ? " " : "",
+                              fact->value);
+        if (!is_first_doubt && bws_quantity_of(fact)->role != BWS_NOTED)
+            continue;
+        bws_comparison with = is_first_doubt ? bws_compare(fact) : bws_compare_with_cohort(fact);
+        if (bws_is_low(fact, &with))
+            bws_buffer_printf(text, "; %s%s", bws_contrast(fact, &with).text,
+                              is_first_doubt ? ", but it was not retested" : "");
+    }
+}
+
+/* Each note begins with "; ". */
+static bws_sentence join_notes(const bws_judged_host *host, const bws_observation *dip)
+{
+    bws_buffer text = {0};
+    if (dip && dip->loss)
+        bws_buffer_printf(
+            &text,
+            "; %.40s %s dipped to %s GB/s and was not retested, but most probes show no loss",
+            dip->device->name, dip->row->access, bws_gbps_text(dip->value).text);
+    else if (dip)
+        bws_buffer_printf(
+            &text, "; %.40s %s had a transient dip to %s GB/s, and %s in the median attempt",
+            dip->device->name, dip->row->access, bws_gbps_text(bws_lowest_attempt(dip)).text,
+            bws_gbps_text(dip->value).text);
+    note_memory_side_cache(host, &text);
+    note_unsupported_gpus(host, &text);
+    note_probes_left_out(host, &text);
+    bws_add_soak_notes(host, &text);
+    note_facts(host, &text);
+    bws_sentence all;
+    BWS_FORMAT(all.text, "%s", text.count ? text.at + 2 : "");
+    free(text.at);
+    return all;
+}
+
+bws_sentence bws_unmeasured_note(const bws_judged_host *host)
+{
+    return join_notes(host, NULL);
+}
+
+bws_sentence bws_host_note(const bws_judged_host *host)
+{
+    return join_notes(host, host->transient);
+}

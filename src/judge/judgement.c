@@ -1,0 +1,53 @@
+#include "judge/judgement.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "util/hostlist.h"
+
+const bws_observation *bws_find_fact(const bws_judged_host *host, bws_quantity_id quantity,
+                                     const bws_device *device)
+{
+    BWS_EACH (fact, host->facts)
+        if (fact->quantity == quantity && fact->device == device)
+            return fact;
+    return NULL;
+}
+
+static const char *name_at(const void *hosts, size_t index)
+{
+    return ((const bws_judged_host *)hosts)[index].row->name;
+}
+
+const bws_judged_host *bws_judged_host_named(const bws_judgement *judgement, const char *name)
+{
+    ptrdiff_t at = bws_find_host(name, judgement->hosts.at, judgement->hosts.count, name_at);
+    return at < 0 ? NULL : &judgement->hosts.at[at];
+}
+
+const char *bws_words(const bws_judgement *judgement, const char *format, ...)
+{
+    char text[320];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    return bws_intern(judgement->words, text);
+}
+
+bws_phrase bws_value_text(const bws_observation *observation)
+{
+    bws_phrase text = {"-"};
+    if (observation && !observation->text)
+        return bws_amount_text(bws_quantity_of(observation)->unit, observation->kindest);
+    if (observation && *observation->text)
+        BWS_FORMAT(text.text, "%s", observation->text);
+    return text;
+}
+
+const char *bws_cohort_size(const bws_peer_key *key, bws_phrase *room)
+{
+    return *key->size_class ? key->size_class
+                            : BWS_FORMAT(room->text, "%" PRId64, key->working_set_bytes);
+}

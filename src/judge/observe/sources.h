@@ -1,0 +1,33 @@
+/* A source turns some of the survey's tables into observations of the judgement's hosts. */
+#ifndef BWS_JUDGE_OBSERVE_SOURCES_H
+#define BWS_JUDGE_OBSERVE_SOURCES_H
+
+#include "judge/judgement.h"
+
+typedef void bws_source(bws_judgement *judgement);
+
+/* The first must run first, since others read the figures. */
+bws_source bws_observe_probes, bws_observe_inventory, bws_observe_health, bws_observe_cores,
+    bws_observe_soaks, bws_observe_network, bws_observe_switches;
+bws_source bws_observe_all;
+
+/* Adds an observation to the host, and returns it until the next is added. It decides if its
+ * quantity does. Where it has no `kindest` value, that is its `value`. */
+bws_observation *bws_observe(bws_judged_host *host, bws_observation observation);
+/* Adds one that only serves as a peer. Its `host` may be the baseline's. */
+void bws_add_stand_in(bws_judgement *judgement, bws_observation observation);
+
+/* The rows of one of the host's devices. */
+typedef struct {
+    const bws_measurement *at;
+    size_t count;
+} bws_device_rows;
+
+bws_device_rows bws_rows_of_device(const bws_judged_host *host, const bws_device *device);
+/* An imported device has it only in its rows. */
+const char *bws_model_of(const bws_device *device, bws_device_rows rows);
+
+/* Of a figure's good attempts, busy or not. */
+double bws_lowest_attempt(const bws_observation *figure);
+
+#endif

@@ -1,0 +1,13 @@
+/* NVML's nvmlClocksThrottleReason bits. */
+#ifndef BWS_JUDGE_OBSERVE_THROTTLING_H
+#define BWS_JUDGE_OBSERVE_THROTTLING_H
+
+enum {
+    BWS_CLOCK_SETTING = 0x02,
+    BWS_POWER_CAP = 0x04,
+    BWS_HARDWARE_SLOWDOWN = 0x08,
+    BWS_THERMAL_SLOWDOWN = 0x20 | 0x40,
+    BWS_POWER_BRAKE = 0x80
+};
+
+#endif
