@@ -19,6 +19,11 @@ QUANTITY(CORE_TIME, "core_time", "time on its CPU", BWS_IN_SHARE, BWS_DECIDES, B
 /* observe/network.c and switches.c. Routes that collide cost a healthy fabric under 20%. */
 QUANTITY(TRANSFER_BANDWIDTH, "transfer_bandwidth", "bandwidth to one partner", BWS_IN_BANDWIDTH,
          BWS_EXPLAINS, BWS_NOISY, .min_loss = 0.2, .may_split = true)
+/* Healthy hosts differ much more in latency: it takes 1.3 times theirs, or twice in one attempt. */
+QUANTITY(NETWORK_LATENCY, "network_latency", "latency", BWS_IN_NS, BWS_DECIDES, BWS_NOISY,
+         BWS_LOWER_IS_BETTER, BWS_BY_NAME, .min_loss = 1 - 1 / 1.3, .sure_loss = 0.5,
+         .low = {BWS_VERDICT_SLOW, "network_latency",
+                 "likely its network link, adapter or settings"})
 QUANTITY(UPLINK_OUT, "uplink_out_bandwidth", "out", BWS_IN_BANDWIDTH, BWS_DECIDES, BWS_NOISY,
          .min_loss = 0.2)
 QUANTITY(UPLINK_IN, "uplink_in_bandwidth", "in", BWS_IN_BANDWIDTH, BWS_DECIDES, BWS_NOISY,

@@ -11,7 +11,8 @@
 typedef struct {
     double sends, receives; /* shares of LINK; 0 lets nothing through */
     bool corrupts;
-    int from_round; /* before which it is sound */
+    int from_round;  /* before which it is sound */
+    double delay_ns; /* that it adds to each latency */
 } port;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     uint64_t seed;
     port *ports;
     double *uplinks; /* each leaf's share of the design */
+    double hop_ns;   /* the latency of each switch */
     int rounds;      /* that the survey took */
 } fabric;
 
@@ -70,7 +72,9 @@ static inline bws_transfer transfer_between(fabric *f, const flow_counts *flows,
     for (int i = 0; i < 12; i++)
         scatter += ldexp((double)next_random(&f->seed), -64);
     double rate = LINK * share * (1 + f->noise * scatter);
-    return (bws_transfer){BWS_OK, 10, (int64_t)rate, BWS_SECOND, 0, rate, rate, rate, 1500};
+    int hops = leaves[0] == leaves[1] ? 1 : pods[0] == pods[1] ? 3 : 5;
+    double latency_ns = 1000 + f->hop_ns * hops + sender.delay_ns + receiver.delay_ns;
+    return (bws_transfer){BWS_OK, 10, (int64_t)rate, BWS_SECOND, 0, rate, rate, rate, latency_ns};
 }
 
 /* In the first turn the earlier host of each pair sends, and in the second the later one. */

@@ -39,6 +39,31 @@ TEST(a_half_rate_host_is_named_alone_at_any_count_and_place)
         }
 }
 
+TEST(a_host_with_a_long_latency_is_named_alone_and_a_far_one_is_not)
+{
+    static const struct {
+        int hosts, hosts_a_leaf;
+        bool hides_switches;
+        double delay_ns;
+        const char *cause;
+    } rows[] = {{3, 3, true, 13000, "network_latency"},
+                {8, 8, true, 13000, "network_latency"},
+                {8, 8, true, 650, "network_latency"},
+                {8, 8, true, 300, ""},
+                {33, 8, false, 13000, "network_latency"},
+                {16, 2, false, 13000, "network_latency"},
+                {33, 8, false, 0, ""}, /* the last host is alone on its switch */
+                {33, 8, true, 0, ""}};
+    EACH_ROW (row, rows)
+        for (int bad = 0; bad < BWS_MIN(row->hosts, 4); bad++) {
+            fabric f = tree_of(row->hosts, row->hosts_a_leaf, 1, 1);
+            f.hides_switches = row->hides_switches;
+            f.hop_ns = 300;
+            f.ports[bad].delay_ns = row->delay_ns;
+            assert_alone(&f, bad, row->cause);
+        }
+}
+
 TEST(three_hosts_are_enough)
 {
     for (int bad = 0; bad < 3; bad++) {
@@ -188,6 +213,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_half_rate_host_is_named_alone_at_any_count_and_place),
+        cmocka_unit_test(a_host_with_a_long_latency_is_named_alone_and_a_far_one_is_not),
         cmocka_unit_test(three_hosts_are_enough),
         cmocka_unit_test(with_two_hosts_neither_is_accused),
         cmocka_unit_test(a_dead_or_corrupting_link_is_named_alone_whenever_it_fails),
