@@ -18,7 +18,7 @@ COMPARED = ["host", "run", "device", "access", "quantity", "value", "measurement
 def without(path, *names):
     with h5py.File(shutil.copy(path, "older.h5"), "r+") as file:
         for name in names:
-            file.pop(name, None)
+            del file[name]
     return bwsurvey.open("older.h5")
 
 
@@ -29,18 +29,20 @@ def bandwidths(survey):
 
 
 def loaded_fleet(seed):
-    """Packages of several sizes, some partly owned, with other work near the limit for busy."""
+    """Packages of several sizes, some partly owned, with other work near the limit for busy.
+    The last 20 hosts were surveyed twice."""
     draw = np.random.default_rng(seed)
     rows = [
         row(f"cn{host}", draw.uniform(90, 100), model=f"cpu{host // 14}", threads=8, attempt=n + 1)
-        | {"other_load_cores": draw.uniform(0, 1) + host // 14 % 2 * 0.5}
-        for host in range(58)
+        | {"other_load_cores": draw.uniform(0, 1) + host // 14 % 2 * 0.5, "run": run}
+        for run, first in ((1, 0), (2, 38))
+        for host in range(first, 58)
         for n in range(draw.integers(1, 5))
     ]
     with h5py.File(import_rows(rows, "imported.h5"), "r+") as file:
-        file["devices/cores_total"][:] = cores = draw.choice([4, 16, 64, 200], 58)
-        file["devices/cores_owned"][:] = cores // draw.choice([1, 1, 1, 2, 4], 58)
-        file["devices/domains_per_package"][:] = draw.choice([-1, 1, 4], 58)
+        file["devices/cores_total"][:] = cores = draw.choice([4, 16, 64, 200], 78)
+        file["devices/cores_owned"][:] = cores // draw.choice([1, 1, 1, 2, 4], 78)
+        file["devices/domains_per_package"][:] = draw.choice([-1, 1, 4], 78)
     bws("merge", "-o", "loaded.h5", "imported.h5")
     return "loaded.h5"
 
@@ -48,8 +50,10 @@ def loaded_fleet(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_busy_devices_and_median_attempts_are_the_judges(seed):
     with bwsurvey.open(loaded_fleet(seed)) as new:
-        assert 10 < new.observations.query("quantity == 'bandwidth'")["counts"].sum() < 50
+        assert 10 < new.observations.query("quantity == 'bandwidth'")["counts"].sum() < 70
         with without(new.path, "observations", "figures") as old:
+            assert bandwidths(old) == bandwidths(new)
+        with without(new.path, "observations") as old:
             assert bandwidths(old) == bandwidths(new)
 
 
