@@ -5,7 +5,7 @@ import re
 
 from harness import ROOT, call
 
-PAGES = [ROOT / "README.md", ROOT / "analysis/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "analysis/README.md", *sorted(ROOT.glob("docs/*.md"))]
 FIGURES_VARY = "<!-- figures vary -->\n"
 BLOCK = re.compile(rf"^({FIGURES_VARY})?```console\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n", re.MULTILINE)
