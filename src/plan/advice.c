@@ -1,6 +1,4 @@
 /* What to tell a user whose launch left part of the host out of reach. */
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "build_config.h"
@@ -8,13 +6,8 @@
 #include "plan/steps.h"
 #include "topology/gpus.h"
 
-void bws_plan_warn(bws_plan *plan, const char *format, ...)
+void bws_plan_warn(bws_plan *plan, const char *text)
 {
-    char text[512];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
-    va_end(args);
     BWS_EACH (known, plan->warnings)
         if (strcmp(*known, text) == 0)
             return;
@@ -40,15 +33,17 @@ static bool is_held_to_narrow_step(const bws_topology *topology)
 
 static void advise_on_cpus(bws_plan *plan, const bws_topology *topology)
 {
+    char text[512];
     if (is_held_to_narrow_step(topology))
         bws_plan_warn(plan,
-                      "this step has only %d of the job's %d CPUs on the host. srun "
-                      "does that with --exact, --cpus-per-task, or --exclusive and "
-                      "a task count. For whole hosts, use:\n"
-                      "  " BWS_SRUN_LINE "\n"
-                      "or, inside an allocation:\n"
-                      "  srun --mpi=" BWS_SRUN_MPI " --whole bwsurvey run",
-                      topology->allocated_cpus.step, topology->allocated_cpus.job);
+                      BWS_FORMAT(text,
+                                 "this step has only %d of the job's %d CPUs on the host. srun "
+                                 "does that with --exact, --cpus-per-task, or --exclusive and "
+                                 "a task count. For whole hosts, use:\n"
+                                 "  " BWS_SRUN_LINE "\n"
+                                 "or, inside an allocation:\n"
+                                 "  srun --mpi=" BWS_SRUN_MPI " --whole bwsurvey run",
+                                 topology->allocated_cpus.step, topology->allocated_cpus.job));
     else if (has_small_share(plan))
         bws_plan_warn(plan, "the job owns under half of a NUMA domain's cores, too few to reveal a "
                             "lost memory channel. For whole hosts, use:\n"
@@ -60,13 +55,15 @@ static void advise_on_gpus(bws_plan *plan, const bws_topology *topology)
     bool any_denied = false;
     BWS_EACH (device, plan->devices)
         any_denied |= device->gpu && device->status == BWS_DEVICE_SKIPPED && device->gpu->is_denied;
+    char text[512];
     if (any_denied && topology->allocated_cpus.job)
         bws_plan_warn(plan,
-                      "the host has GPUs that this step may not open. Slurm gives a "
-                      "step only the GPUs that were asked for, even with "
-                      "--exclusive. To survey them, use:\n"
-                      "  " BWS_SRUN_WHOLE_HOSTS " --gres=gpu:%d bwsurvey run",
-                      bws_gpus_count_cards(&topology->gpus, true));
+                      BWS_FORMAT(text,
+                                 "the host has GPUs that this step may not open. Slurm gives a "
+                                 "step only the GPUs that were asked for, even with "
+                                 "--exclusive. To survey them, use:\n"
+                                 "  " BWS_SRUN_WHOLE_HOSTS " --gres=gpu:%d bwsurvey run",
+                                 bws_gpus_count_cards(&topology->gpus, true)));
 }
 
 void bws_advise_on_launch(bws_plan *plan, const bws_topology *topology, const bws_request *request)

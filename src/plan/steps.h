@@ -33,7 +33,7 @@ const bws_planned_device *bws_next_in_ring(const bws_plan *plan, const bws_topol
                                            const bws_planned_device *device);
 
 /* Says a thing once, however many devices it holds for. */
-void bws_plan_warn(bws_plan *plan, const char *format, ...) BWS_PRINTF(2);
+void bws_plan_warn(bws_plan *plan, const char *text);
 
 #define BWS_EACH_PLANNED(device, plan)                                                             \
     BWS_EACH (device, (plan)->devices)                                                             \

@@ -144,10 +144,12 @@ static int64_t default_that_fits(const sizing *s, const bws_task *task, bws_memo
     while (bytes > room.bytes && bytes / buffers > SMALLEST_DEFAULT_BUFFER)
         bytes /= 2;
     if (bytes < whole && bytes <= room.bytes)
-        bws_plan_warn(s->plan,
-                      "default working sets were made smaller to fit %s; the level column "
-                      "tells whether they are still memory",
-                      room.name);
+        bws_plan_warn(
+            s->plan,
+            bws_phrase_of("default working sets were made smaller to fit %s; the level column "
+                          "tells whether they are still memory",
+                          room.name)
+                .text);
     return bytes;
 }
 
@@ -175,10 +177,12 @@ static void warn_of_memory_side_cache(const sizing *s, const bws_task *task)
     int64_t cache_bytes = s->device->gpu ? -1 : s->device->domain->memory_side_cache_bytes;
     if (!*task->skip_reason && task->level == BWS_LEVEL_MEMORY &&
         bws_fits_memory_side_cache(task->working_set_bytes, cache_bytes))
-        bws_plan_warn(s->plan,
-                      "a working set fits in the memory-side cache of %s, so its figure is that "
-                      "cache's. To reach the memory behind it, give a larger --size",
-                      bws_bytes_text(cache_bytes).text);
+        bws_plan_warn(
+            s->plan, bws_phrase_of(
+                         "a working set fits in the memory-side cache of %s, so its figure is that "
+                         "cache's. To reach the memory behind it, give a larger --size",
+                         bws_bytes_text(cache_bytes).text)
+                         .text);
 }
 
 static void size_task(const sizing *s, bws_task *task, const bws_planned_device *peer)
