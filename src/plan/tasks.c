@@ -143,13 +143,14 @@ static int64_t default_that_fits(const sizing *s, const bws_task *task, bws_memo
     int64_t bytes = whole;
     while (bytes > room.bytes && bytes / buffers > SMALLEST_DEFAULT_BUFFER)
         bytes /= 2;
+    char warning[200];
     if (bytes < whole && bytes <= room.bytes)
         bws_plan_warn(
             s->plan,
-            bws_phrase_of("default working sets were made smaller to fit %s; the level column "
-                          "tells whether they are still memory",
-                          room.name)
-                .text);
+            BWS_FORMAT(warning,
+                       "default working sets were made smaller to fit %s; the level column "
+                       "tells whether they are still memory",
+                       room.name));
     return bytes;
 }
 
@@ -175,14 +176,15 @@ static int64_t working_set(const sizing *s, const bws_task *task, const bws_cach
 static void warn_of_memory_side_cache(const sizing *s, const bws_task *task)
 {
     int64_t cache_bytes = s->device->gpu ? -1 : s->device->domain->memory_side_cache_bytes;
+    char warning[256];
     if (!*task->skip_reason && task->level == BWS_LEVEL_MEMORY &&
         bws_fits_memory_side_cache(task->working_set_bytes, cache_bytes))
         bws_plan_warn(
-            s->plan, bws_phrase_of(
-                         "a working set fits in the memory-side cache of %s, so its figure is that "
-                         "cache's. To reach the memory behind it, give a larger --size",
-                         bws_bytes_text(cache_bytes).text)
-                         .text);
+            s->plan,
+            BWS_FORMAT(warning,
+                       "a working set fits in the memory-side cache of %s, so its figure is that "
+                       "cache's. To reach the memory behind it, give a larger --size",
+                       bws_bytes_text(cache_bytes).text));
 }
 
 static void size_task(const sizing *s, bws_task *task, const bws_planned_device *peer)
