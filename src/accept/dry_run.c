@@ -44,12 +44,8 @@ static coverage coverage_by(const bws_rule *rule, const bws_planned_probe *probe
 
 static bws_phrase size_text(const bws_rule *rule)
 {
-    bws_phrase text;
-    if (*rule->size_class)
-        BWS_FORMAT(text.text, "%s", rule->size_class);
-    else
-        BWS_FORMAT(text.text, "%" PRId64, rule->working_set_bytes);
-    return text;
+    return *rule->size_class ? bws_phrase_of("%s", rule->size_class)
+                             : bws_phrase_of("%" PRId64, rule->working_set_bytes);
 }
 
 static int refuse_unmeasured(const bws_rule *rule, coverage best, bws_error *err)

@@ -61,8 +61,7 @@ static void hold_figure(bws_rule_result *result, const bws_rule_figure *held,
 static void name_outliers(bws_rule_result *result, double median, double max_distance)
 {
     const bws_rule *rule = result->rule;
-    char why[96];
-    BWS_FORMAT(why, "too far from the median, %s GB/s", bws_gbps_text(median).text);
+    bws_phrase why = bws_phrase_of("too far from the median, %s GB/s", bws_gbps_text(median).text);
     BWS_EACH (each, result->figures) {
         double excess = fabs(each->value - median) - max_distance;
         bool is_slow = each->value < median;
@@ -71,7 +70,7 @@ static void name_outliers(bws_rule_result *result, double median, double max_dis
             bws_add_failure(result,
                             (bws_rule_failure){each->host, each->device, &rule->at_most,
                                                each->value, bound, -excess / bound},
-                            why);
+                            why.text);
     }
 }
 

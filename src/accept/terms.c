@@ -36,25 +36,24 @@ static bool is_cached(const bws_trial *t, const bws_measurement *row)
 /* Why the row gives no figure, or "" where it does. */
 static bws_phrase find_obstacle(bws_trial *t, const bws_device *device, const bws_measurement *row)
 {
-    bws_phrase why = {""};
-    if (!row) {
-        BWS_FORMAT(why.text, "%s",
-                   *device->reason ? device->reason
-                                   : "it has no measurement of this access and size");
-    } else if (row->status != BWS_OK) {
-        BWS_FORMAT(why.text, "%s", *row->reason ? row->reason : bws_status_names[row->status]);
-    } else if (bws_rule_is_about_memory(t->rule) && is_cached(t, row)) {
+    if (!row)
+        return bws_phrase_of("%s", *device->reason
+                                       ? device->reason
+                                       : "it has no measurement of this access and size");
+    if (row->status != BWS_OK)
+        return bws_phrase_of("%s", *row->reason ? row->reason : bws_status_names[row->status]);
+    if (bws_rule_is_about_memory(t->rule) && is_cached(t, row)) {
         t->cached_rows++;
-        BWS_FORMAT(why.text, "its largest working set, %s, fits wholly or partly in cache",
-                   bws_bytes_text(row->working_set_bytes).text);
-    } else if (t->rule->min_samples && row->samples < t->rule->min_samples) {
-        BWS_FORMAT(why.text, "%" PRId32 " samples, not %" PRId32, row->samples,
-                   t->rule->min_samples);
-    } else if (row->duration_ns < (double)t->rule->min_soak_ns) {
-        BWS_FORMAT(why.text, "it soaked for %.0f s, not %.0f s", floor(row->duration_ns / 1e9),
-                   ceil((double)t->rule->min_soak_ns / 1e9));
+        return bws_phrase_of("its largest working set, %s, fits wholly or partly in cache",
+                             bws_bytes_text(row->working_set_bytes).text);
     }
-    return why;
+    if (t->rule->min_samples && row->samples < t->rule->min_samples)
+        return bws_phrase_of("%" PRId32 " samples, not %" PRId32, row->samples,
+                             t->rule->min_samples);
+    if (row->duration_ns < (double)t->rule->min_soak_ns)
+        return bws_phrase_of("it soaked for %.0f s, not %.0f s", floor(row->duration_ns / 1e9),
+                             ceil((double)t->rule->min_soak_ns / 1e9));
+    return (bws_phrase){""};
 }
 
 static int add_device(bws_trial *t, const bws_device *device, const bws_measurement *row,

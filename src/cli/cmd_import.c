@@ -8,7 +8,6 @@
 #include "model/device_kind.h"
 #include "util/files.h"
 #include "util/hostlist.h"
-#include "util/iso_time.h"
 #include "util/units.h"
 
 #define MAX_INPUT_BYTES (2 * BWS_GIB)

@@ -58,10 +58,7 @@ bws_phrase bws_number_text(double value)
 
 bws_phrase bws_count_text(int64_t count)
 {
-    bws_phrase out = {"-"};
-    if (count >= 0)
-        BWS_FORMAT(out.text, "%" PRId64, count);
-    return out;
+    return count < 0 ? (bws_phrase){"-"} : bws_phrase_of("%" PRId64, count);
 }
 
 static int characters_in(const char *text)

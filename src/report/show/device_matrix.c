@@ -12,15 +12,10 @@
 static bws_phrase memory_of(const bws_point *point)
 {
     bws_access access = point->access;
-    bws_phrase name;
     if (access.memory == BWS_AT_LOCAL)
-        BWS_FORMAT(name.text, "%s", point->device->name);
-    else
-        BWS_FORMAT(
-            name.text, "%s%u",
-            bws_device_kinds[access.memory == BWS_AT_GPU ? BWS_KIND_GPU : BWS_KIND_NUMA].name,
-            access.memory_index);
-    return name;
+        return bws_phrase_of("%s", point->device->name);
+    bws_device_kind kind = access.memory == BWS_AT_GPU ? BWS_KIND_GPU : BWS_KIND_NUMA;
+    return bws_phrase_of("%s%u", bws_device_kinds[kind].name, access.memory_index);
 }
 
 static bws_access without_memory(bws_access access)
@@ -60,10 +55,8 @@ static void print_matrix(FILE *out, bws_points points, const char *label)
     }
     bool latency = !isnan(points.at->latency_ns);
     bws_grid grid = bws_grid_with("from \\ memory of");
-    BWS_EACH (name, to) {
-        bws_phrase heading;
-        bws_grid_heading(&grid, BWS_FORMAT(heading.text, ">%s", *name));
-    }
+    BWS_EACH (name, to)
+        bws_grid_heading(&grid, bws_phrase_of(">%s", *name).text);
     for (size_t i = 0; i < from.count * to.count; i++) {
         if (i % to.count == 0)
             bws_grid_text(&grid, from.at[i / to.count]);

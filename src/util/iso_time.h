@@ -1,1 +1,0 @@
-#include "util/units.h"
