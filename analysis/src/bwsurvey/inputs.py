@@ -35,4 +35,6 @@ def surveys_in(sources: Source | Iterable[Source]) -> list[Source]:
         path = path_of(source)
         for each in _in_folder(path) if os.path.isdir(path) else [source]:
             found.setdefault(os.path.realpath(path_of(each)), each)
+    if not found:
+        raise ValueError("at least one survey is needed")
     return list(found.values())

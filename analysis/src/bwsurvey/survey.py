@@ -24,20 +24,8 @@ UNKNOWN_COUNT = -1
 MAX_ROWS, MAX_ROWS_PER_BYTE = 100_000_000, 8  # the limits of docs/file-format.md
 Rows = slice | NDArray[np.int64]
 ALL_ROWS = slice(None)
-# The text columns that this package relies on and that the file stores as indexes.
-INDEXED = {
-    f"/measurements/{column}"
-    for column in (
-        "host",
-        "device",
-        "access",
-        "status",
-        "level",
-        "model",
-        "size_class",
-        "kernel_id",
-    )
-}
+# The columns of /measurements that this package relies on and that the file stores as indexes.
+INDEXED = {"host", "device", "access", "status", "level", "model", "size_class", "kernel_id"}
 
 
 def _plain(value: Any) -> Any:
@@ -85,7 +73,7 @@ def _column(dataset: h5py.Dataset, rows: Rows) -> Any:
         texts = _texts(dataset)[rows]
         texts[texts == ""] = None
         return texts
-    if dataset.name in INDEXED:
+    if dataset.name.removeprefix("/measurements/") in INDEXED:
         raise ValueError("it has no 'names' attribute to say what its indexes stand for")
     values = _values(dataset)[rows]
     if values.dtype.kind == "i":
@@ -175,8 +163,7 @@ class Survey:
         return f"<bwsurvey.Survey {str(self.path)!r}>"
 
     def has_table(self, name: str) -> bool:
-        with self._reading(f"/{name}"):
-            return f"{name}/row" in self._file
+        return self.has_column(name, "row")
 
     def has_column(self, table: str, column: str) -> bool:
         with self._reading(f"/{table}"):

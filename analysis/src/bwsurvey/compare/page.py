@@ -34,9 +34,7 @@ def bars(pair: Pair) -> Figure:
     axes.set_yticks(range(len(accesses)), [style.label(access, 40) for access in accesses])
     axes.set(xlim=(0, 1.12 * axes.dataLim.x1 or 1), ylim=(len(accesses) - 0.5, -0.5))
     axes.set_xlabel("median node total (GB/s)")
-    style.tidy(axes)
-    style.add_legend(figure)
-    return figure
+    return style.finish(figure)
 
 
 def _pair(pair: Pair, is_drawn: bool) -> Html:

@@ -1,7 +1,6 @@
 """One survey file, cut down to one figure for each memory or link of each host and run."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,22 +48,11 @@ def _bandwidths(survey: Survey, visits: pd.DataFrame) -> pd.DataFrame:
     seen = seen[np.isfinite(seen["value"]) & (seen["value"] > 0)]
     places = seen["measurement"].to_numpy(np.int64)
     rows = survey.table("measurements", ["host", "run", "device", *PROBE], places)
-    stride = max(each["run"].to_numpy(np.int64).max(initial=0) for each in (visits, rows)) + 1
-    hosts = rows["host"].cat.categories.get_indexer(pd.Index(visits["name"]))
-    known = pd.Index(hosts * stride + visits["run"].to_numpy(np.int64))
-    own = rows["host"].cat.codes.to_numpy(np.int64) * stride + rows["run"].to_numpy(np.int64)
-    rows["visit"] = known.get_indexer(pd.Index(own))
+    known = pd.MultiIndex.from_frame(visits[["name", "run"]])
+    rows["visit"] = known.get_indexer(pd.MultiIndex.from_frame(rows[["host", "run"]]))
     if (rows["visit"] < 0).any():
         raise ValueError("a measurement has no row in /hosts")
     return rows.assign(rate=seen["value"].to_numpy())
-
-
-def _hashes(rows: pd.DataFrame) -> NDArray[np.uint64]:
-    return np.asarray(pd.util.hash_pandas_object(rows, index=False), np.uint64)
-
-
-def _per_access(rows: pd.DataFrame, values: list[Any]) -> NDArray[Any]:
-    return np.asarray(values)[rows["access"].cat.codes.to_numpy()]
 
 
 def _link(access: str) -> str | None:
@@ -79,22 +67,21 @@ def read_figures(survey: Survey, visits: pd.DataFrame) -> Figures:
     rows = _bandwidths(survey, visits)
     accesses = list(rows["access"].cat.categories)
     links = [_link(access) for access in accesses]
-    link_numbers = [links.index(link) for link in links]
+    link_numbers = np.array([links.index(link) for link in links], np.int64)
     place = rows["visit"].to_numpy(np.int64) * len(rows["device"].cat.categories)
     place = (place + rows["device"].cat.codes.to_numpy()) * len(accesses)
     _, first, part = np.unique(
-        place + _per_access(rows, link_numbers).astype(np.int64),
-        return_index=True,
-        return_inverse=True,
+        place + link_numbers[rows["access"].cat.codes], return_index=True, return_inverse=True
     )
     # Keeping to the probes that every profile has lets a series go on across profiles.
-    is_common = _per_access(rows, [a in IN_EVERY_PROFILE for a in accesses]).astype(bool)
+    is_common = rows["access"].isin(IN_EVERY_PROFILE).to_numpy()
     has_common = np.bincount(part, is_common) == len(IN_EVERY_PROFILE)
     used = is_common | ~has_common[part]
     part = part[used]
     log_rate = np.bincount(part, np.log(rows["rate"].to_numpy()[used])) / np.bincount(part)
     setup = np.zeros(len(first), np.uint64)
-    np.add.at(setup, part, _hashes(rows[["device", *PROBE]])[used])
+    hashes = pd.util.hash_pandas_object(rows[["device", *PROBE]], index=False).to_numpy()
+    np.add.at(setup, part, hashes[used])
     distinct, example = np.unique(setup, return_index=True)
     examples = rows.iloc[first[example]][["device", "access", "model"]].to_numpy(object)
     setups: dict[int, tuple[str, str | None, str | None]] = {

@@ -77,10 +77,8 @@ def extent(history: History) -> str:
     text = f"{words.counted(line.round_count, 'survey')} of {hosts}"
     if line.round_count < 2:
         return text
-    first, last = (line.run_of(visit) for visit in (0, len(line.visits) - 1))
-    return f"{text}, from {_date(first['start_time'], first['name'])} to " + _date(
-        last["start_time"], last["name"]
-    )
+    first, last = (_date(run["start_time"], run["name"]) for run in map(line.run_of, (0, -1)))
+    return f"{text}, from {first} to {last}"
 
 
 def latest(history: History) -> str | None:

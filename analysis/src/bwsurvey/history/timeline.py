@@ -136,10 +136,7 @@ def _populations(
 def read(sources: Source | Iterable[Source], progress: Progress = quietly) -> Timeline:
     """Runs are ordered by start time, or as given where none has one. A run that several files
     hold counts once."""
-    files = surveys_in(sources)
-    if not files:
-        raise ValueError("a history needs at least one survey")
-    runs, visits, figures = _read_files(files, progress)
+    runs, visits, figures = _read_files(surveys_in(sources), progress)
     is_dated = runs["start_unix_ns"].notna().to_numpy()
     is_used = is_dated if is_dated.any() else ~is_dated
     runs["time"] = (

@@ -59,9 +59,7 @@ def thread_scaling(survey: Survey, hardware: str | None = None) -> Figure:
         axes.fill_between([], [], facecolor=style.GREY, alpha=0.3, label=style.BAND_LABEL)
     axes.set_xticks(sorted(set(band["threads"])))
     axes.set(xlabel="threads", ylabel="median bandwidth (GB/s)", ylim=(0, 1.1 * axes.dataLim.y1))
-    style.tidy(axes)
-    style.add_legend(figure)
-    return figure
+    return style.finish(figure)
 
 
 def _having(wanted: Callable[[set[str]], bool]) -> Callable[[pd.DataFrame], pd.DataFrame]:
@@ -117,6 +115,4 @@ def _bars(title: str, hardware: str, rows: pd.DataFrame, compare: bool) -> Figur
     axes.set_yticks(places, [f"{style.label(a, 48)}, {words.size(size)}" for a, size in keys])
     axes.set(xlim=(0, 1.25 * band["high"].max()), ylim=(len(keys) - 0.4, -0.6))
     axes.set_xlabel("median bandwidth (GB/s)")
-    style.tidy(axes)
-    style.add_legend(figure)
-    return figure
+    return style.finish(figure)

@@ -10,7 +10,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from bwsurvey import views, words
 from bwsurvey.errors import NotMeasuredError
-from bwsurvey.plots.style import BLUE, GREY, SKY, VERMILION, add_legend, label, new_figure, tidy
+from bwsurvey.plots.style import BLUE, GREY, SKY, VERMILION, finish, label, new_figure
 from bwsurvey.survey import Survey
 
 MAX_DOTS = 40
@@ -56,9 +56,7 @@ def distributions(survey: Survey, cohorts: Sequence[int] | None = None) -> Figur
         names.set_yticks(ticks, right)
         names.tick_params(labelsize=8, length=0)
         names.spines["right"].set_visible(False)
-    tidy(axes)
-    add_legend(figure)
-    return figure
+    return finish(figure)
 
 
 def _slow_names(names: list[str]) -> str:
@@ -115,6 +113,4 @@ def start_skew(survey: Survey) -> Figure:
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.set(xlabel="delay after the agreed instant (µs)", ylabel="measurements")
-    tidy(axes)
-    add_legend(figure)
-    return figure
+    return finish(figure)

@@ -106,6 +106,4 @@ def trend(surveys: History | Source | Iterable[Source]) -> Figure:
         axes.set_xticks(places, names, rotation=25, ha="right")
         axes.set_ylim(min(axes.get_ylim()[0], -5), max(axes.get_ylim()[1], 5))
         axes.set(xlabel="survey", ylabel="change since first measured (%)")
-        style.tidy(axes)
-    style.add_legend(figure)
-    return figure
+    return style.finish(figure)

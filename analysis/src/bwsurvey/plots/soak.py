@@ -125,8 +125,6 @@ def soak(survey: Survey, hardware: str | None = None) -> Figure:
             else:
                 axes.ticklabel_format(axis="y", useOffset=False)
             axes.set_ylabel(name)
-            style.tidy(axes)
         own_panels[0].set_title(style.label(kind, 110 // len(shown)), fontsize=9)
         own_panels[-1].set_xlabel(f"time into the soak ({time_unit})")
-    style.add_legend(figure)
-    return figure
+    return style.finish(figure)

@@ -69,6 +69,14 @@ def add_legend(figure: Figure) -> None:
         )
 
 
+def finish(figure: Figure) -> Figure:
+    """Tidies every panel, and adds the legend."""
+    for axes in figure.axes:
+        tidy(axes)
+    add_legend(figure)
+    return figure
+
+
 def hardware_kinds(survey: Survey) -> list[str]:
     """The names of the classes of like devices, the commonest first."""
     return list(views.peer_groups(survey))

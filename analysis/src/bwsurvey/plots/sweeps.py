@@ -47,8 +47,7 @@ def working_sets(survey: Survey, hardware: str | None = None) -> Figure:
             _draw_sweep(below, own.assign(value=100 * own[views.RATE] / medians), suspects)
             low, high = below.dataLim.intervaly
             below.set(ylabel="% of the median", ylim=(min(low, 90) - 4, high + 4))
-    style.add_legend(figure)
-    return figure
+    return style.finish(figure)
 
 
 def latency(survey: Survey, hardware: str | None = None) -> Figure:
@@ -63,8 +62,7 @@ def latency(survey: Survey, hardware: str | None = None) -> Figure:
     _draw_sweep(axes, rows.assign(value=rows["latency_ns"]), _suspects(survey, rows), 10)
     _mark_caches(axes, survey, hardware, one_thread=True)
     axes.set_ylabel("latency (ns)")
-    style.add_legend(figure)
-    return figure
+    return style.finish(figure)
 
 
 def _suspects(survey: Survey, rows: pd.DataFrame) -> list[tuple[str, str]]:
@@ -107,7 +105,6 @@ def _draw_sweep(
     else:
         axes.set_ylim(0, 1.12 * axes.dataLim.y1)
     axes.set_xlabel("working set")
-    style.tidy(axes)
 
 
 def _mark_caches(axes: Axes, survey: Survey, hardware: str, one_thread: bool = False) -> None:

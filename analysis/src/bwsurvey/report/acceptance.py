@@ -66,17 +66,13 @@ def _long_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> list[
 
 
 def _flaws(result: Json) -> list[Html]:
-    return [
-        tag(
-            "p",
-            _outcome(False),
-            f" {_capital(result['text']['flaws'][flaw])}",
-            ": " if hosts else "",
-            ", ".join(hosts),
-            ".",
+    lines = []
+    for flaw, hosts in result["flaws"].items():
+        names = f": {', '.join(hosts)}" if hosts else ""
+        lines.append(
+            tag("p", _outcome(False), f" {_capital(result['text']['flaws'][flaw])}{names}.")
         )
-        for flaw, hosts in result["flaws"].items()
-    ]
+    return lines
 
 
 def _rules(rules: Sequence[Json]) -> list[Html]:

@@ -112,8 +112,6 @@ def render(
     """The report on the latest of the surveys, which may also be paths or folders. `accept` and
     `check` are files of the JSON that `bwsurvey accept` and `bwsurvey check` printed."""
     sources = surveys_in(surveys)
-    if not sources:
-        raise ValueError("a report needs at least one survey")
     *earlier, (last, _) = _in_time_order(sources)
     accept, check = (None if path is None else Path(path) for path in (accept, check))
     with opened(last) if check is None else CheckedSurvey(path_of(last), check) as latest:
