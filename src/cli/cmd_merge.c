@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/saving.h"
-#include "judge/host_baseline.h"
+#include "judge/judge.h"
 #include "store/journal.h"
 #include "store/merge.h"
 #include "util/files.h"

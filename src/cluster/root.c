@@ -4,7 +4,7 @@
 
 #include "cluster/root_network.h"
 #include "cluster/root_state.h"
-#include "judge/act/retest.h"
+#include "judge/act/action.h"
 #include "model/wire.h"
 #include "plan/soak.h"
 #include "util/signals.h"

@@ -1,7 +1,7 @@
 /* The judge's stages, in order: observe, compare, explain. act/ takes it from there. */
 #include "judge/judge.h"
 
-#include "judge/explain/findings.h"
+#include "judge/explain/causes.h"
 #include "judge/observe/load.h"
 #include "judge/observe/sources.h"
 
@@ -94,6 +94,7 @@ void bws_judgement_destroy(bws_judgement *judgement)
         free(host->findings.at);
     }
     BWS_EACH (cohort, judgement->cohorts) {
+        free((*cohort)->members.at);
         free((*cohort)->modes.at);
         free(*cohort);
     }

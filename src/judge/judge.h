@@ -31,4 +31,8 @@ void bws_record_verdicts(bws_survey *survey, const bws_judgement *judgement);
 /* The same with the judgement of bws_judge_by_default. */
 void bws_record_default_verdicts(bws_survey *survey);
 
+/* For each measurement, whether it is needed to judge that host against the fleet: its own, and a
+ * sample of each cohort. Sorts the survey. The caller frees. */
+bool *bws_rows_of_baseline(bws_survey *fleet, const char *host_name);
+
 #endif

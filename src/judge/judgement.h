@@ -52,6 +52,7 @@ typedef struct bws_observation {
 } bws_observation;
 
 typedef BWS_LIST(bws_observation) bws_observations;
+typedef BWS_LIST(bws_observation *) bws_members;
 
 static inline const bws_quantity *bws_quantity_of(const bws_observation *observation)
 {
@@ -86,6 +87,7 @@ typedef struct bws_mode {
 /* Observations that ought to agree. Only those that count in it shape its statistics. */
 struct bws_cohort {
     bws_peer_key key;
+    bws_members members; /* those of one host come together */
     bool decides;
     bws_mode all;
     const bws_cohort *past;    /* in the baseline, or NULL */

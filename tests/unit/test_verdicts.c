@@ -1,7 +1,6 @@
 /* Each rule of docs/verdicts.md on bandwidth, with the smallest fleet that shows it. */
 #include "fleet.h"
 #include "judge/act/action.h"
-#include "judge/act/retest.h"
 
 TEST(slow_is_below_the_median_by_more_than_the_tolerance)
 {

@@ -39,4 +39,8 @@ int bws_check_drain(const bws_judgement *judgement, const bws_node_state *states
 /* That of the last run which has one; "" where none has. */
 const char *bws_latest_profile(const bws_survey *survey);
 
+/* The slots that hold a suspect observation or, with `all`, any that decides; in rising order.
+ * The caller frees. */
+int32_t *bws_slots_to_retest(const bws_judgement *judgement, bool all, size_t *count);
+
 #endif

@@ -1,4 +1,5 @@
-#include "judge/act/retest.h"
+/* What is measured again before anybody is accused. */
+#include "judge/act/action.h"
 
 static int compare_slots(const void *a, const void *b)
 {

@@ -121,36 +121,16 @@ static void match_host(const gpu_index *gpus, bws_judged_host *host, bool noisy)
     }
 }
 
-typedef struct {
-    bws_cohort *cohort;
-    double ratio;
-} change;
-
-static int compare_changes(const void *a, const void *b)
+static double spread_of_changes(const bws_cohort *cohort)
 {
-    const change *x = a, *y = b;
-    return x->cohort != y->cohort ? BWS_COMPARE((uintptr_t)x->cohort, (uintptr_t)y->cohort)
-                                  : BWS_COMPARE(x->ratio, y->ratio);
-}
-
-static void measure_changes(bws_judgement *judgement)
-{
-    BWS_LIST(change) changes = {0};
-    BWS_EACH (host, judgement->hosts)
-        BWS_EACH_OBSERVATION (each, host)
-            if (each->past && each->decides && bws_is_noisy(each) && bws_counts_in_cohort(each))
-                BWS_PUSH(changes, (change){each->cohort, bws_score(each) / bws_score(each->past)});
-    bws_sort(changes.at, changes.count, sizeof(change), compare_changes);
     bws_reals ratios = {0};
-    BWS_EACH (each, changes) {
-        BWS_PUSH(ratios, each->ratio);
-        if (each + 1 < changes.at + changes.count && each[1].cohort == each->cohort)
-            continue;
-        each->cohort->change_spread = bws_robust_spread(ratios.at, ratios.count);
-        ratios.count = 0;
-    }
+    BWS_EACH (each, cohort->members)
+        if ((*each)->past && (*each)->decides && bws_counts_in_cohort(*each))
+            BWS_PUSH(ratios, bws_score(*each) / bws_score((*each)->past));
+    bws_sort_reals(ratios.at, ratios.count);
+    double spread = ratios.count ? bws_robust_spread(ratios.at, ratios.count) : 0;
     free(ratios.at);
-    free(changes.at);
+    return spread;
 }
 
 const bws_cohort *bws_find_past_cohort(const bws_judgement *past, bws_peer_key key)
@@ -193,8 +173,9 @@ void bws_match_baseline(bws_judgement *judgement, bool noisy)
     BWS_EACH (host, judgement->hosts)
         match_host(&gpus, host, noisy);
     free(gpus.at);
-    BWS_EACH (cohort, judgement->cohorts)
+    BWS_EACH (cohort, judgement->cohorts) {
         (*cohort)->past = past_of(judgement, *cohort);
-    if (noisy)
-        measure_changes(judgement);
+        if (bws_is_noisy(*(*cohort)->members.at))
+            (*cohort)->change_spread = spread_of_changes(*cohort);
+    }
 }

@@ -7,15 +7,9 @@
 #include "util/stats.h"
 
 typedef struct {
-    bws_cohort cohort; /* first, so that the two share an address */
-    bws_members members;
-    size_t whole; /* members whose hosts have all their cores */
-} cohort_builder;
-
-typedef struct {
     bws_judgement *judgement;
-    bws_key_index keys; /* within one survey, a key's bytes identify it */
-    BWS_LIST(cohort_builder *) builders;
+    bws_key_index keys;             /* within one survey, a key's bytes identify it */
+    BWS_LIST(bws_cohort *) cohorts; /* by the numbers of the keys */
 } cohort_index;
 
 static int compare_cohorts(const void *a, const void *b)
@@ -23,13 +17,12 @@ static int compare_cohorts(const void *a, const void *b)
     return bws_compare_peer_keys(&(*(bws_cohort *const *)a)->key, &(*(bws_cohort *const *)b)->key);
 }
 
-static cohort_builder *builder_for(cohort_index *index, const bws_peer_key *key)
+static bws_cohort *cohort_for(cohort_index *index, const bws_peer_key *key)
 {
     size_t number = bws_key_number(&index->keys, key);
-    if (number == index->builders.count)
-        BWS_PUSH(index->builders,
-                 bws_duplicate(&(cohort_builder){.cohort.key = *key}, sizeof(cohort_builder)));
-    return index->builders.at[number];
+    if (number == index->cohorts.count)
+        BWS_PUSH(index->cohorts, bws_duplicate(&(bws_cohort){*key}, sizeof(bws_cohort)));
+    return index->cohorts.at[number];
 }
 
 static bws_peer_key key_of(const bws_survey *survey, const bws_observation *each)
@@ -61,18 +54,18 @@ static bws_peer_key key_with_lost_cores(const cohort_index *index, bws_peer_key 
     int64_t max_threads = key.threads + 2 * BWS_MIN(lost, 4096);
     for (; key.threads > 0 && key.threads <= max_threads; key.threads++) {
         size_t number = bws_find_key(&index->keys, &key);
-        if (number != BWS_NO_KEY && index->builders.at[number]->whole > most) {
-            most = index->builders.at[number]->whole;
+        if (number != BWS_NO_KEY && index->cohorts.at[number]->members.count > most) {
+            most = index->cohorts.at[number]->members.count;
             best = key;
         }
     }
     return best;
 }
 
-static void join(cohort_builder *into, bws_observation *each)
+static void join(bws_cohort *into, bws_observation *each)
 {
-    each->cohort = &into->cohort;
-    into->cohort.decides |= each->decides;
+    each->cohort = into;
+    into->decides |= each->decides;
     BWS_PUSH(into->members, each);
 }
 
@@ -81,9 +74,7 @@ static void place(cohort_index *index, bws_observation *each)
     bws_peer_key key = key_of(index->judgement->survey, each);
     int64_t lost = each->host->lost_cores;
     key = lost ? key_with_lost_cores(index, key, lost) : key;
-    cohort_builder *into = builder_for(index, &key);
-    into->whole += !lost;
-    join(into, each);
+    join(cohort_for(index, &key), each);
 }
 
 static void gather(cohort_index *index, bool noisy)
@@ -110,10 +101,10 @@ static void count_lost_cores(bws_judged_host *host)
 
 /* Clearly more than is usual is a configuration of its own, and so is each clear step above that.
  */
-static void set_usual_memory(bws_judgement *judgement, const cohort_builder *hosts,
+static void set_usual_memory(bws_judgement *judgement, const bws_cohort *hosts,
                              const bws_members *sorted)
 {
-    double usual = sorted->count ? hosts->cohort.all.typical->value : 0;
+    double usual = sorted->count ? hosts->all.typical->value : 0;
     for (int known = 0; known <= 1; known++)
         BWS_EACH (each, *(known ? sorted : &hosts->members)) {
             usual = known && (*each)->value > BWS_MORE_MEMORY * usual ? (*each)->value : usual;
@@ -123,7 +114,7 @@ static void set_usual_memory(bws_judgement *judgement, const cohort_builder *hos
 }
 
 /* The baseline may know of a difference that a host or two cannot show. */
-static void set_apart_by_name(cohort_index *index, cohort_builder *from)
+static void set_apart_by_name(cohort_index *index, bws_cohort *from)
 {
     bws_name_list names = bws_distinct_devices(&from->members);
     const bws_judgement *past = index->judgement->past;
@@ -132,13 +123,13 @@ static void set_apart_by_name(cohort_index *index, cohort_builder *from)
         return;
     size_t kept = 0;
     BWS_EACH (member, from->members) {
-        bws_peer_key key = from->cohort.key;
+        bws_peer_key key = from->key;
         key.device = (*member)->device->name;
         bool is_apart = may_inherit && bws_find_past_cohort(past, key);
         BWS_EACH (name, names)
             is_apart |= *name == key.device;
         if (is_apart)
-            join(builder_for(index, &key), *member);
+            join(cohort_for(index, &key), *member);
         else
             from->members.at[kept++] = *member;
     }
@@ -147,14 +138,13 @@ static void set_apart_by_name(cohort_index *index, cohort_builder *from)
     free(names.at);
 }
 
-static void describe_noisy(const bws_judgement *judgement, cohort_builder *builder,
+static void describe_noisy(const bws_judgement *judgement, bws_cohort *cohort,
                            const bws_members *counted)
 {
-    bws_cohort *cohort = &builder->cohort;
     bws_find_modes(cohort, counted, judgement);
     bws_measure_noise(cohort, counted, judgement);
     bws_reals others = {0};
-    BWS_EACH (member, builder->members)
+    BWS_EACH (member, cohort->members)
         if (!bws_counts_in_cohort(*member)) {
             (*member)->noise = (*member)->host_noise = cohort->noise;
             if (!isnan((*member)->value))
@@ -166,18 +156,18 @@ static void describe_noisy(const bws_judgement *judgement, cohort_builder *build
     free(others.at);
 }
 
-static void describe(bws_judgement *judgement, cohort_builder *builder)
+static void describe(bws_judgement *judgement, bws_cohort *cohort)
 {
     bws_members counted = {0};
-    BWS_EACH (member, builder->members)
+    BWS_EACH (member, cohort->members)
         if (bws_counts_in_cohort(*member))
             BWS_PUSH(counted, *member);
-    if (bws_is_noisy(*builder->members.at))
-        describe_noisy(judgement, builder, &counted);
+    if (bws_is_noisy(*cohort->members.at))
+        describe_noisy(judgement, cohort, &counted);
     else
-        bws_find_usual(&builder->cohort, &counted);
-    if (builder->cohort.key.quantity == BWS_Q_MEMORY)
-        set_usual_memory(judgement, builder, &counted);
+        bws_find_usual(cohort, &counted);
+    if (cohort->key.quantity == BWS_Q_MEMORY)
+        set_usual_memory(judgement, cohort, &counted);
     free(counted.at);
 }
 
@@ -200,23 +190,22 @@ void bws_form_cohorts(bws_judgement *judgement, bool noisy)
     }
     cohort_index index = {judgement, {sizeof(bws_peer_key)}};
     gather(&index, noisy);
-    for (size_t i = 0, count = index.builders.count; i < count; i++) {
-        const bws_cohort *cohort = &index.builders.at[i]->cohort;
+    for (size_t i = 0, count = index.cohorts.count; i < count; i++) {
+        const bws_cohort *cohort = index.cohorts.at[i];
         if (cohort->decides && !*cohort->key.device &&
             bws_quantities[cohort->key.quantity].peers & BWS_BY_PROBE)
-            set_apart_by_name(&index, index.builders.at[i]);
+            set_apart_by_name(&index, index.cohorts.at[i]);
     }
-    BWS_EACH (each, index.builders) {
-        cohort_builder *builder = *each;
-        if (builder->members.count) {
-            describe(judgement, builder);
-            BWS_PUSH(judgement->cohorts, &builder->cohort);
+    BWS_EACH (cohort, index.cohorts) {
+        if ((*cohort)->members.count) {
+            describe(judgement, *cohort);
+            BWS_PUSH(judgement->cohorts, *cohort);
+        } else {
+            free((*cohort)->members.at);
+            free(*cohort);
         }
-        free(builder->members.at);
-        if (!builder->members.count)
-            free(builder);
     }
-    free(index.builders.at);
+    free(index.cohorts.at);
     bws_key_index_free(&index.keys);
     bws_sort(judgement->cohorts.at, judgement->cohorts.count, sizeof(bws_cohort *),
              compare_cohorts);

@@ -62,9 +62,9 @@ void bws_choose_links(bws_judgement *judgement)
                 end++;
             choose_on_device(judgement->survey, host, figures + first, figures + end);
         }
-    BWS_EACH (cohort, judgement->cohorts)
+    BWS_EACH (cohort, judgement->cohorts) {
         (*cohort)->decides = false;
-    BWS_EACH (host, judgement->hosts)
-        BWS_EACH_OBSERVATION (each, host)
-            each->cohort->decides |= each->decides;
+        BWS_EACH (member, (*cohort)->members)
+            (*cohort)->decides |= (*member)->decides;
+    }
 }

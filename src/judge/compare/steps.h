@@ -51,8 +51,6 @@ typedef struct {
 
 bws_cuts bws_find_cuts(const double *sorted, size_t count, size_t hosts, double min_gap);
 
-/* Of one cohort. Those of one host come together. */
-typedef BWS_LIST(bws_observation *) bws_members;
 typedef BWS_LIST(const char *) bws_name_list;
 
 /* The names under which devices differ from the rest on most hosts. The caller frees `at`. */

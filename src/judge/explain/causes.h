@@ -31,4 +31,8 @@ extern const bws_cause bws_causes[];
 /* Whether a row of that table, or of the quantities, has the code. */
 bool bws_is_cause(const char *code);
 
+/* Tries the causes on each host, and on its devices, rows and observations. The worst finding gives
+ * the host its verdict. */
+void bws_give_verdicts(bws_judgement *judgement);
+
 #endif

@@ -1,5 +1,4 @@
-#include "judge/explain/findings.h"
-
+/* From causes to findings and verdicts. */
 #include <string.h>
 
 #include "judge/explain/causes.h"

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "judge/explain/tests.h"
-#include "judge/observe/throttling.h"
+#include "judge/observe/sources.h"
 
 /* By the gravest of the reasons; NULL where nothing held the GPU back. */
 static const char *throttle_name(int32_t reasons)

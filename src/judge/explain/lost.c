@@ -1,7 +1,6 @@
 /* What was lost, or not measured. */
 #include <string.h>
 
-#include "judge/explain/skips.h"
 #include "judge/explain/tests.h"
 
 static const char *reason_of(const bws_subject *at)

@@ -1,6 +1,5 @@
 #include "judge/explain/sentences.h"
 
-#include "judge/explain/skips.h"
 #include "judge/explain/tests.h"
 #include "judge/observe/sources.h"
 #include "util/units.h"

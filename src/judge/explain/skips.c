@@ -1,6 +1,7 @@
-#include "judge/explain/skips.h"
-
+/* Which skipped probes count against a host. */
 #include <string.h>
+
+#include "judge/explain/subject.h"
 
 /* The cohorts are sorted by these first. */
 static int compare_accesses(const bws_peer_key *x, const bws_peer_key *y)

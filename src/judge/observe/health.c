@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "judge/observe/sources.h"
-#include "judge/observe/throttling.h"
 #include "util/stats.h"
 
 typedef struct {

@@ -30,4 +30,13 @@ const char *bws_model_of(const bws_device *device, bws_device_rows rows);
 /* Of a figure's good attempts, busy or not. */
 double bws_lowest_attempt(const bws_observation *figure);
 
+/* NVML's nvmlClocksThrottleReason bits, of which BWS_Q_THROTTLE_REASONS is a mask. */
+enum {
+    BWS_CLOCK_SETTING = 0x02,
+    BWS_POWER_CAP = 0x04,
+    BWS_HARDWARE_SLOWDOWN = 0x08,
+    BWS_THERMAL_SLOWDOWN = 0x20 | 0x40,
+    BWS_POWER_BRAKE = 0x80
+};
+
 #endif

@@ -31,23 +31,23 @@ void bws_json_verdict(bws_json *json, const bws_judged_host *host)
     bws_json_close(json, ']');
 }
 
-static void put_mode(bws_json *json, const bws_judgement *judgement, const bws_mode *mode)
+static void put_mode(bws_json *json, const bws_cohort *cohort, const bws_mode *mode)
 {
     bws_json_open(json, NULL, '{');
     bws_json_real(json, "median_bytes_per_s", mode->median);
     bws_json_count(json, "devices", (int64_t)mode->devices);
     bws_json_open(json, "hosts", '[');
-    BWS_EACH (host, judgement->hosts)
-        BWS_EACH (figure, host->figures)
-            if (bws_counts_in_cohort(figure) && bws_mode_of(figure) == mode) {
-                bws_json_text(json, NULL, host->row->name);
-                break;
-            }
+    const bws_judged_host *last = NULL;
+    BWS_EACH (each, cohort->members)
+        if (bws_counts_in_cohort(*each) && bws_mode_of(*each) == mode && (*each)->host != last) {
+            last = (*each)->host;
+            bws_json_text(json, NULL, last->row->name);
+        }
     bws_json_close(json, ']');
     bws_json_close(json, '}');
 }
 
-static void put_cohort(bws_json *json, const bws_judgement *judgement, const bws_cohort *cohort)
+static void put_cohort(bws_json *json, const bws_cohort *cohort)
 {
     const bws_peer_key *key = &cohort->key;
     bws_phrase size;
@@ -70,7 +70,7 @@ static void put_cohort(bws_json *json, const bws_judgement *judgement, const bws
     bws_json_count(json, "host_memory_bytes", key->host_memory_bytes ? key->host_memory_bytes : -1);
     bws_json_open(json, "groups", '[');
     for (size_t i = 0; cohort->modes.count > 1 && i < cohort->modes.count; i++)
-        put_mode(json, judgement, &cohort->modes.at[i]);
+        put_mode(json, cohort, &cohort->modes.at[i]);
     bws_json_close(json, ']');
     bws_json_close(json, '}');
 }
@@ -107,6 +107,6 @@ void bws_json_judgement(bws_json *json, const bws_judgement *judgement)
     bws_json_open(json, "cohorts", '[');
     BWS_EACH (cohort, judgement->cohorts)
         if (bws_is_figure((*cohort)->key.quantity))
-            put_cohort(json, judgement, *cohort);
+            put_cohort(json, *cohort);
     bws_json_close(json, ']');
 }
