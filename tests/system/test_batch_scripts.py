@@ -104,6 +104,8 @@ def test_the_job_outlives_a_node_that_fails(slurm, name):
         assert "JobState=COMPLETED" in slurm.call("scontrol", "show", "job", number).stdout
     finally:
         slurm.call("scontrol", "update", "NodeName=n2", "State=RESUME", code=None)
+        # Otherwise Slurm 22.05 may pass over n2 for later jobs, although it shows it as idle.
+        slurm.call("scontrol", "reconfigure")
 
 
 @pytest.mark.parametrize("name", WITH_MPI)

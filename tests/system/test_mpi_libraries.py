@@ -57,6 +57,7 @@ def test_settings_that_keep_open_mpi_from_rdma_are_named(pml, mtl, is_cause):
 
 
 @open_mpi
+@pytest.mark.alone
 @pytest.mark.plain_build
 def test_twelve_hosts_survey_their_network_over_libfabric_with_a_small_queue():
     env = {"OMPI_MCA_pml": "cm", "OMPI_MCA_mtl": "ofi", "OMPI_MCA_btl": "self"}
