@@ -5,11 +5,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "cpu/buffers.h"
-#include "cpu/counters.h"
+#include "cpu/device.h"
 #include "cpu/heats.h"
-#include "cpu/patterns.h"
-#include "cpu/slice.h"
 #include "probe/data.h"
 #include "util/clock.h"
 #include "util/sysfs.h"

@@ -1,6 +1,5 @@
-#include "cpu/buffers.h"
+#include "cpu/device.h"
 
-#include "cpu/slice.h"
 #include "cpu/variants.h"
 #include "probe/expected.h"
 

@@ -1,4 +1,4 @@
-#include "cpu/counters.h"
+#include "cpu/device.h"
 
 #include <linux/perf_event.h>
 #include <string.h>

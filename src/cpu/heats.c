@@ -1,6 +1,5 @@
 #include "cpu/heats.h"
 
-#include "cpu/slice.h"
 #include "util/clock.h"
 #include "util/units.h"
 

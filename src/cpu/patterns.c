@@ -1,4 +1,4 @@
-#include "cpu/patterns.h"
+#include "cpu/slice.h"
 
 #include "probe/expected.h"
 #include "util/alloc.h"

@@ -1,8 +1,5 @@
 #include "cpu/slice.h"
 
-#include <inttypes.h>
-
-#include "cpu/patterns.h"
 #include "probe/expected.h"
 #include "util/units.h"
 
@@ -23,25 +20,20 @@ static void fill_buffer(const bws_slice *slice, int role)
     }
 }
 
-static void start_over(bws_slice *slice, uint64_t seed)
+void bws_slice_refill(bws_slice *slice, uint64_t seed)
 {
     for (int role = 0; role < BWS_ROLES; role++)
         slice->seeds[role] = bws_derive_seed(seed, (uint64_t)role);
     slice->write_seed = bws_derive_seed(seed, BWS_ROLES);
     slice->passes_done = slice->loaded_sum = 0;
-}
-
-void bws_slice_refill(bws_slice *slice, uint64_t seed)
-{
-    start_over(slice, seed);
     fill_buffer(slice, BWS_TO);
 }
 
 void bws_slice_fill(bws_slice *slice, uint64_t seed)
 {
-    start_over(slice, seed);
-    for (int role = 0; role < BWS_ROLES; role++)
-        fill_buffer(slice, role);
+    bws_slice_refill(slice, seed);
+    fill_buffer(slice, BWS_FROM);
+    fill_buffer(slice, BWS_ALSO);
     if (slice->access.pattern == BWS_PATTERN_CHASE)
         bws_chase_link(slice);
 }

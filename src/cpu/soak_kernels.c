@@ -1,4 +1,4 @@
-#include "cpu/soak_kernels.h"
+#include "cpu/kernels.h"
 
 #include <string.h>
 

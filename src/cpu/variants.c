@@ -1,6 +1,5 @@
 #include "cpu/variants.h"
 
-#include "cpu/soak_kernels.h"
 #include "util/text.h"
 
 #define SHAPE_NAME(name, ...) #name,

@@ -4,9 +4,6 @@
 #include <string.h>
 
 #include "cuda/device.h"
-#include "cuda/evidence.h"
-#include "cuda/identity.h"
-#include "topology/gpus.h"
 #include "util/clock.h"
 
 /* About 0.1 ms. The GPU idles this long while the host queues a sample behind it, so that the time

@@ -1,6 +1,5 @@
 /* Where a task's buffers live: on the GPU, in pinned host memory, or on a peer. */
 #include "cuda/device.h"
-#include "cuda/identity.h"
 #include "util/units.h"
 
 #define BUFFER_ALIGNMENT 4096
@@ -8,12 +7,12 @@
 
 static int allocate(char **memory, size_t bytes, const char *where, bws_outcome *outcome)
 {
-    char what[64];
     void *start = NULL;
     cudaError_t error = cudaMalloc(&start, bytes);
     *memory = error ? NULL : start;
-    BWS_FORMAT(what, "allocate %s on %s", bws_bytes_text((int64_t)bytes).text, where);
-    return bws_cuda_try(error, what, outcome);
+    bws_phrase what =
+        bws_phrase_of("allocate %s on %s", bws_bytes_text((int64_t)bytes).text, where);
+    return bws_cuda_try(error, what.text, outcome);
 }
 
 /* Allocated once, for the largest task. Where that much is not free, smaller tasks still run. */
@@ -23,7 +22,6 @@ static int provide_local(bws_cuda_device *d, size_t bytes, bws_outcome *outcome)
     if (d->local_bytes >= bytes)
         return 0;
     cudaFree(d->local);
-    d->local = NULL;
     d->local_bytes = 0;
     size_t largest = (size_t)d->target->largest_working_set_bytes + PADDING_BYTES;
     bws_outcome first_try = bws_outcome_blank();

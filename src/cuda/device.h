@@ -3,9 +3,11 @@
 #ifndef BWS_CUDA_DEVICE_H
 #define BWS_CUDA_DEVICE_H
 
-#include "cuda/errors.h"
+#include <cuda_runtime_api.h>
+
 #include "cuda/job.h"
 #include "cuda/nvml.h"
+#include "probe/backend.h"
 #include "probe/binding.h"
 
 typedef struct {
@@ -49,6 +51,24 @@ typedef struct {
     double unmarked_work;
     uint64_t marks_made;
 } bws_cuda_device;
+
+/* errors.c: what a CUDA error means for a measurement. */
+
+/* Whether it comes from the job's limits or this build, and says nothing against the GPU. */
+bool bws_cuda_is_blameless(cudaError_t error);
+
+/* Returns 0 for success. Otherwise -1, with "cannot WHAT: the error" and a status in the outcome.
+ */
+int bws_cuda_try(cudaError_t error, const char *what, bws_outcome *outcome);
+
+/* identity.c: telling GPUs apart. Ordinals differ between processes, so nothing else uses them. */
+
+/* Describes a GPU without making a context on it: many ranks do this at once, and a context takes
+ * memory, or the whole of a GPU in exclusive mode. */
+cudaError_t bws_cuda_describe(int ordinal, bws_gpu *gpu);
+
+/* Gives -1 where this process does not see that GPU. */
+cudaError_t bws_cuda_find(const char *uuid, int *ordinal);
 
 /* queue.c: work for the stream. Errors are kept in the device until bws_cuda_wait. */
 

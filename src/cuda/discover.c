@@ -9,9 +9,7 @@
 #include <unistd.h>
 
 #include "cuda/backend.h"
-#include "cuda/identity.h"
-#include "cuda/nvml.h"
-#include "topology/gpus.h"
+#include "cuda/device.h"
 #include "util/units.h"
 
 #define CONTEXT_BYTES (768 * (int64_t)BWS_MIB) /* left free for the worker's own context */

@@ -1,4 +1,4 @@
-#include "cuda/errors.h"
+#include "cuda/device.h"
 
 static bool needs_another_build(cudaError_t error)
 {

@@ -1,4 +1,4 @@
-#include "cuda/evidence.h"
+#include "cuda/nvml.h"
 
 #include <math.h>
 

@@ -1,8 +1,6 @@
-#include "cuda/identity.h"
+#include "cuda/device.h"
 
 #include <string.h>
-
-#include "topology/gpus.h"
 
 static void format_uuid(const cudaUUID_t *uuid, char text[48])
 {

@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "topology/gpus.h"
-
 #define UUID_BYTES 96
 #define VERSION_BYTES 80
 
@@ -152,7 +150,5 @@ int64_t bws_nvml_free_bytes(const bws_nvml *nvml, const bws_gpu *gpu)
 bws_phrase bws_nvml_driver_version(const bws_nvml *nvml)
 {
     char text[VERSION_BYTES];
-    bws_phrase version;
-    BWS_FORMAT(version.text, "%s", ASK(driver, text, sizeof text) ? text : "");
-    return version;
+    return bws_phrase_of("%s", ASK(driver, text, sizeof text) ? text : "");
 }

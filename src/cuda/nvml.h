@@ -3,8 +3,7 @@
 #define BWS_CUDA_NVML_H
 
 #include "cuda/nvml_library.h"
-#include "topology/topology.h"
-#include "util/text.h"
+#include "topology/gpus.h"
 
 typedef struct {
     const bws_nvml *nvml;         /* NULL where it was not found */
@@ -31,5 +30,24 @@ int64_t bws_nvml_free_bytes(const bws_nvml *nvml, const bws_gpu *gpu);
 
 /* Such as 570.86.15; "" where unknown. */
 bws_phrase bws_nvml_driver_version(const bws_nvml *nvml);
+
+/* evidence.c and processes.c: a GPU's state. Nothing is read of a GPU that NVML did not find. */
+
+/* Corrected ECC errors since the driver was loaded; -1 where unknown. */
+int64_t bws_nvml_corrected_errors(const bws_nvml_gpu *gpu);
+
+/* What does not depend on load: ECC errors, row remapping, NVLinks and the power limit. */
+void bws_nvml_read_health(const bws_nvml_gpu *gpu, int64_t corrected_at_start,
+                          bws_evidence *evidence);
+
+/* What changes as soon as the GPU is idle: throttle reasons, clocks and the PCIe link. */
+void bws_nvml_read_speeds(const bws_nvml_gpu *gpu, bool has_pcie_link, bws_evidence *evidence);
+
+/* For a soak. A slice gives its card's. */
+bws_sensor_values bws_nvml_read_sensors(const bws_nvml_gpu *gpu);
+
+/* Processes on the GPU that are not the survey's; -1 where unknown. The caller must have a context
+ * on it. */
+int32_t bws_nvml_other_processes(const bws_nvml_gpu *gpu);
 
 #endif

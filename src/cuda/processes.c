@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cuda/evidence.h"
+#include "cuda/nvml.h"
 #include "util/files.h"
 
 #define SPARE_ENTRIES 64 /* for processes that start between two calls */

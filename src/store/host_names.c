@@ -1,4 +1,4 @@
-#include "store/host_names.h"
+#include "store/merge.h"
 
 #include <string.h>
 

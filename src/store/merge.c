@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "store/host_names.h"
 #include "util/sha256.h"
 
 typedef struct {

@@ -26,4 +26,14 @@ bws_survey *bws_merger_finish(bws_merger *merger, const bws_strings *expected, b
  * hosts, runs and labels that they belong to. `from` must be sorted. NULL where none is marked. */
 bws_survey *bws_survey_subset(const bws_survey *from, const bool *is_kept, bws_error *err);
 
+/* host_names.c: surveys that are merged may name one host with and without its domain. */
+
+/* Removes from `expected` the hosts that the survey has, under either form of their name. */
+void bws_drop_present_hosts(const bws_survey *survey, bws_strings *expected);
+
+/* Gives a host with two names the one that it has in its latest run, in every table. The two names
+ * are kept if the short one fits several hosts, or if one run has both. Runs must be numbered in
+ * time order. Sort the survey afterwards. */
+void bws_unify_host_names(bws_survey *survey);
+
 #endif

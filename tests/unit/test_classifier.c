@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "bwsurvey/classifier.h"
-#include "cpu/patterns.h"
+#include "cpu/slice.h"
 #include "testing.h"
 #include "util/units.h"
 

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cpu/counters.h"
+#include "cpu/device.h"
 #include "probe/binding.h"
 #include "topology/host_state.h"
 #include "topology/ownership.h"

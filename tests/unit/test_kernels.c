@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 
-#include "cpu/patterns.h"
 #include "cpu/slice.h"
 #include "probe/expected.h"
 #include "util/units.h"

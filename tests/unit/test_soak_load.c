@@ -2,7 +2,6 @@
 #include "testing.h"
 
 #include "cpu/slice.h"
-#include "cpu/soak_kernels.h"
 
 #define BYTES ((size_t)67 * BWS_KERNEL_UNIT_BYTES) /* so that the last round is short */
 

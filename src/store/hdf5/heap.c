@@ -1,10 +1,8 @@
 /* The layout is that of "Global Heap" in the HDF5 file format specification. */
-#include "store/hdf5/heap.h"
+#include "store/hdf5/read.h"
 
 #include <string.h>
 #include <unistd.h>
-
-#include "util/text.h"
 
 #define TAG "bwsurvey heap reference"
 #define SIGNATURE "GCOL\1"

@@ -1,4 +1,4 @@
-#include "cpu/slice_state.h"
+#include "cpu/slice.h"
 
 #include <inttypes.h>
 
