@@ -123,10 +123,8 @@ static int apply(int modifier, const char *value, bws_access *access, bws_error 
 
 static int parse_modifier(char *text, bws_access *access, unsigned *seen, bws_error *err)
 {
-    char *value = strchr(text, '=');
-    if (value)
-        *value++ = '\0';
-    const char *name = bws_trim(text);
+    char *value = text;
+    const char *name = bws_trim(strsep(&value, "="));
     int modifier = bws_find_name(name, modifiers, BWS_COUNT(modifiers));
     if (modifier < 0)
         return bws_fail(err,

@@ -11,12 +11,6 @@
 #define MAX_LANES 32
 #define IB_PORT_ACTIVE 4
 
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static bool has(const char *folder, const char *name)
 {
     char path[PATH_MAX];
@@ -50,7 +44,7 @@ static void add_adapter(const bws_health_query *query, const char *adapter, bws_
         row.model = BWS_FORMAT(model, "%04x:%04x", (unsigned)vendor, (unsigned)device);
     if (has(adapter, "device/class") &&
         readlink(BWS_FORMAT(path, "%s/device", adapter), target, sizeof target - 1) > 0)
-        row.pci_address = last_part(target);
+        row.pci_address = basename(target);
     row.pcie_width = lanes_or_unknown(bws_read_field("", "%s/device/current_link_width", adapter));
     row.pcie_max_width = lanes_or_unknown(bws_read_field("", "%s/device/max_link_width", adapter));
     row.pcie_generation = read_generation(adapter, "current_link_speed");
@@ -64,7 +58,7 @@ static void add_rdma_port(const bws_health_query *query, const char *adapter, co
     bws_phrase name;
     bws_adapter row;
     bws_row_clear(BWS_ADAPTERS, &row);
-    row.name = BWS_FORMAT(name.text, "%s:%s", last_part(adapter), last_part(port));
+    row.name = BWS_FORMAT(name.text, "%s:%s", basename(adapter), basename(port));
     int64_t state = bws_read_field("", "%s/state", port);
     row.up = (int8_t)(state < 0 ? -1 : state == IB_PORT_ACTIVE);
     if (row.up > 0) {
@@ -83,7 +77,7 @@ static void add_interface(const bws_health_query *query, const char *adapter)
 {
     bws_adapter row;
     bws_row_clear(BWS_ADAPTERS, &row);
-    row.name = last_part(adapter);
+    row.name = basename(adapter);
     bws_phrase state = bws_read_setting("%s/operstate", adapter);
     if (*state.text && strcmp(state.text, "unknown") != 0)
         row.up = (int8_t)(strcmp(state.text, "up") == 0);

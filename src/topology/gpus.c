@@ -59,7 +59,7 @@ void bws_gpus_scan_pci(const char *root, bws_gpus *gpus)
 {
     bws_strings folders = bws_sysfs_list(root, "sys/bus/pci/devices/*");
     BWS_EACH (folder, folders) {
-        const char *address = strrchr(*folder, '/') + 1;
+        const char *address = basename(*folder);
         const char *colon = strchr(address, ':');
         bws_pci_id id = {.vendor = bws_read_field("", "%s/vendor", *folder),
                          .device = bws_read_field("", "%s/device", *folder),

@@ -72,12 +72,10 @@ int bws_cpu_set_next(const bws_cpu_set *set, int cpu)
 
 static int add_range(char *range, bws_cpu_set *set)
 {
-    char *dash = strchr(range, '-');
-    if (dash)
-        *dash++ = '\0';
+    const char *start = strsep(&range, "-");
     uint64_t first, last;
-    if (bws_parse_count(range, 0, BWS_MAX_CPUS - 1, &first, NULL) ||
-        bws_parse_count(dash ? dash : range, first, BWS_MAX_CPUS - 1, &last, NULL))
+    if (bws_parse_count(start, 0, BWS_MAX_CPUS - 1, &first, NULL) ||
+        bws_parse_count(range ? range : start, first, BWS_MAX_CPUS - 1, &last, NULL))
         return -1;
     for (uint64_t cpu = first; cpu <= last; cpu++)
         bws_cpu_set_add(set, (int)cpu);

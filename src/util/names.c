@@ -53,10 +53,8 @@ static void grow(bws_names *names)
     free(names->slots);
     names->slot_count *= 4;
     names->slots = bws_alloc(names->slot_count, sizeof(entry *));
-    for (size_t i = 0; i < names->entries.count; i++) {
-        entry *known = names->entries.at[i];
-        *find_slot(names, known->text, known->length) = known;
-    }
+    BWS_EACH (known, names->entries)
+        *find_slot(names, (*known)->text, (*known)->length) = *known;
 }
 
 const char *bws_intern_bytes(bws_names *names, const char *text, size_t length)

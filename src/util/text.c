@@ -67,12 +67,9 @@ void bws_strings_free(bws_strings *strings)
 void bws_split(const char *text, char separator, bws_strings *pieces)
 {
     char *copy = bws_strdup(text);
-    for (char *piece = copy, *next; piece; piece = next) {
-        next = strchr(piece, separator);
-        if (next)
-            *next++ = '\0';
-        bws_strings_add(pieces, bws_trim(piece));
-    }
+    const char separators[] = {separator, '\0'};
+    for (char *rest = copy; rest;)
+        bws_strings_add(pieces, bws_trim(strsep(&rest, separators)));
     free(copy);
 }
 
