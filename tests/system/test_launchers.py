@@ -111,7 +111,8 @@ def test_flux_inside_a_slurm_job_goes_by_its_own_variables():
 
 def test_a_pbs_node_file_gives_the_expected_hosts():
     Path("nodes").write_text("n1.hpc.example.org\nn1.hpc.example.org\nn2.hpc.example.org\nn3\n\n")
-    env = {"PBS_NODEFILE": Path("nodes").resolve(), "PBS_JOBID": "12.pbs"}
-    call(*mpirun_hosts(["n1", "n3"], "run", *TINY, "-o", "s.h5"), env=env)
+    # Only the ranks get these: MPICH's mpirun would try to start them on the file's hosts.
+    pbs = [f"PBS_NODEFILE={Path('nodes').resolve()}", "PBS_JOBID=12.pbs"]
+    call(*mpirun_hosts(["n1", "n3"], *pbs, SIM, "run", *TINY, "-o", "s.h5", program="env"))
     assert [host["status"] for host in hosts("s.h5").values()] == ["ok", "missing", "ok"]
     assert bws_json("show", "s.h5")["runs"][0]["job_id"] == "12.pbs"
