@@ -12,19 +12,10 @@ int bws_add_renaming(bws_renamings *renamings, const char *text, bws_error *err)
     const char *equals = strchr(text, '=');
     if (!equals || equals == text || !equals[1])
         return bws_fail(err, "'%s' is not OLD=NEW, such as cn7=cn251", text);
-    bws_renaming added = {bws_strdup(text), bws_strdup(equals + 1)};
-    added.old_name[equals - text] = '\0';
+    bws_renaming added = {.new_name = equals + 1};
+    BWS_FORMAT(added.old_name.text, "%.*s", (int)(equals - text), text);
     BWS_PUSH(*renamings, added);
     return 0;
-}
-
-void bws_renamings_free(bws_renamings *renamings)
-{
-    BWS_EACH (each, *renamings) {
-        free(each->old_name);
-        free(each->new_name);
-    }
-    free(renamings->at);
 }
 
 /* Leaves `old` NULL for a host that had no result. */
@@ -37,12 +28,12 @@ static int find_predecessor(const bws_acceptance *before, const char *name,
             continue;
         if (*old)
             return bws_fail(err, "%s cannot replace %s, since it has a result of its own", name,
-                            each->old_name);
+                            each->old_name.text);
         each->is_used = true;
-        *old = bws_accept_find_host(before->survey, each->old_name, before->run);
+        *old = bws_accept_find_host(before->survey, each->old_name.text, before->run);
         if (!*old)
             return bws_fail(err, "%s cannot replace %s, which is in no earlier survey", name,
-                            each->old_name);
+                            each->old_name.text);
     }
     return 0;
 }

@@ -7,15 +7,15 @@
 
 /* A host that came back under another name. */
 typedef struct {
-    char *old_name, *new_name;
+    bws_phrase old_name;
+    const char *new_name;
     bool is_used;
 } bws_renaming;
 
 typedef BWS_LIST(bws_renaming) bws_renamings;
 
-/* OLD=NEW. */
+/* OLD=NEW. The text must outlive the list. */
 int bws_add_renaming(bws_renamings *renamings, const char *text, bws_error *err);
-void bws_renamings_free(bws_renamings *renamings);
 
 /* A figure that failed before the repair. NaN where there was, or is, none. */
 typedef struct {

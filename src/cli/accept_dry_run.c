@@ -1,5 +1,4 @@
-#include "cli/accept_dry_run.h"
-
+/* `accept --dry-run`: the rules, before there is a survey. */
 #include "accept/dry_run.h"
 #include "cli/messages.h"
 #include "cli/run_options.h"

@@ -1,10 +1,10 @@
 #include <string.h>
 
-#include "cli/accept_dry_run.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
-#include "cli/survey_io.h"
+#include "cli/run_options.h"
 #include "report/accept/report.h"
+#include "store/survey_file.h"
 #include "util/files.h"
 #include "util/units.h"
 
@@ -129,26 +129,23 @@ static int judge(accept_state *state, const accept_values *values, const char *p
     return 0;
 }
 
-static int accept_or_check(accept_state *state, const bws_invocation *call, bws_error *err)
+/* Returns the exit code, or -1. */
+static int accept_or_check(accept_state *state, const bws_invocation *call)
 {
     const accept_values *values = call->values;
+    const bws_accept_report *report = &state->report;
+    bws_error *err = call->err;
     if (read_rules(state, values->rules, err) || read_baseline(state, values->baseline, err))
         return -1;
-    if (!values->dry_run)
-        return judge(state, values, call->operands.at[0], err);
-    return bws_check_baseline(&state->rules, state->baseline, err) ||
-                   bws_dry_run_rules(&state->rules, values->benchmark, &call->operands, err)
-               ? -1
-               : 0;
-}
-
-static int print(const accept_state *state, const bws_invocation *call)
-{
-    const bws_accept_report *report = &state->report;
-    if (((const accept_values *)call->values)->dry_run) {
+    if (values->dry_run) {
+        if (bws_check_baseline(&state->rules, state->baseline, err) ||
+            bws_dry_run_rules(&state->rules, values->benchmark, &call->operands, err))
+            return -1;
         bws_print_rules(stdout, &state->rules);
         return BWS_EXIT_DONE;
     }
+    if (judge(state, values, call->operands.at[0], err))
+        return -1;
     if (call->format == BWS_JSON)
         bws_json_accept_report(stdout, report);
     else if (call->format == BWS_CSV)
@@ -168,7 +165,7 @@ static void free_state(accept_state *state)
     BWS_EACH (survey, state->surveys)
         bws_survey_destroy(*survey);
     free(state->surveys.at);
-    bws_renamings_free(&state->renamings);
+    free(state->renamings.at);
     bws_rules_free(&state->rules);
 }
 
@@ -192,12 +189,7 @@ static int accept_main(const bws_invocation *call)
     if (misuse(call))
         return bws_refuse_once("%s", misuse(call));
     accept_state state = {0};
-    bws_error err;
-    int exit_code = BWS_EXIT_USAGE;
-    if (accept_or_check(&state, call, &err))
-        bws_say_failure(&err);
-    else
-        exit_code = print(&state, call);
+    int exit_code = accept_or_check(&state, call);
     free_state(&state);
     return exit_code;
 }

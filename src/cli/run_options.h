@@ -2,6 +2,7 @@
 #ifndef BWS_CLI_RUN_OPTIONS_H
 #define BWS_CLI_RUN_OPTIONS_H
 
+#include "accept/rules.h"
 #include "cli/commands.h"
 #include "cli/judging.h"
 
@@ -27,5 +28,10 @@ int bws_read_run_values(const bws_run_values *values, bws_request *request,
 
 /* A --label, KEY=VALUE, for run 1. */
 int bws_add_label(bws_survey *survey, const char *text, bws_error *err);
+
+/* For `accept --dry-run`. `benchmark` is "cpu", "gpu", or NULL for a survey by `run` with these
+ * options. Prints the warnings. */
+int bws_dry_run_rules(const bws_rules *rules, const char *benchmark, const bws_strings *run_options,
+                      bws_error *err);
 
 #endif
