@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
-#include "cli/survey_io.h"
 #include "judge/judge.h"
 #include "report/table.h"
+#include "store/survey_file.h"
 
 #define FORMATS "csv, json"
 
@@ -27,9 +27,9 @@ static int export_main(const bws_invocation *call)
     bws_read_depth depth = table == BWS_SAMPLES                            ? BWS_WITH_SAMPLES
                            : bws_tables[table].flags & BWS_TABLE_FOR_PLOTS ? BWS_WITH_PLOT_TABLES
                                                                            : BWS_WITHOUT_SAMPLES;
-    bws_survey *survey = bws_open_survey(call->operands.at[0], depth);
+    bws_survey *survey = bws_survey_read(call->operands.at[0], depth, NULL, call->err);
     if (!survey)
-        return BWS_EXIT_USAGE;
+        return -1;
     /* An older file lacks these two, so they are worked out now. */
     if ((table == BWS_OBSERVATIONS || table == BWS_QUANTITIES) && !survey->quantities.count) {
         bws_record_default_verdicts(survey);

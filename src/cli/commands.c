@@ -8,7 +8,6 @@
 
 #include "build_config.h"
 #include "cli/messages.h"
-#include "cli/survey_io.h"
 #include "util/files.h"
 
 static const bws_subcommand *const commands[] = {
@@ -61,10 +60,11 @@ static int invoke(const bws_subcommand *command, int argc, char **argv,
     int exit_code = call.usage_error && !command->reports_own_usage_errors
                         ? bws_refuse_once("%s", err.text)
                         : command->main(&call);
-    if (exit_code < 0) {
-        bws_say_failure(&err);
-        exit_code = BWS_EXIT_USAGE;
-    }
+    /* Want of memory in a guarded call ends the process, as it does anywhere else. */
+    if (exit_code < 0 && bws_error_code(&err) == BWS_ERROR_NO_MEMORY)
+        bws_out_of_memory();
+    if (exit_code < 0)
+        exit_code = bws_refuse("%s", err.text);
     bws_free_options(command->options, call.values);
     bws_strings_free(&call.operands);
     free(call.values);

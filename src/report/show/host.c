@@ -3,7 +3,6 @@
 
 #include "report/grid.h"
 #include "report/show/host_evidence.h"
-#include "report/show/network.h"
 #include "report/show/profile.h"
 #include "report/show/views.h"
 #include "util/units.h"

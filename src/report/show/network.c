@@ -1,9 +1,9 @@
-#include "report/show/network.h"
-
+/* The network rounds' pairs, as text. Nothing is printed for a survey that has none. */
 #include <math.h>
 
 #include "judge/explain/network_advice.h"
 #include "report/grid.h"
+#include "report/show/views.h"
 #include "util/stats.h"
 #include "util/units.h"
 

@@ -2,7 +2,6 @@
 
 #include "report/accept/report.h"
 #include "report/grid.h"
-#include "report/show/network.h"
 #include "report/show/profile.h"
 #include "report/show/summary.h"
 #include "report/show/views.h"

@@ -22,6 +22,11 @@ int bws_print_fact(FILE *out, const bws_survey *survey, const char *name, const 
 void bws_print_survey(FILE *out, const bws_survey *survey);
 void bws_print_survey_json(FILE *out, const bws_survey *survey);
 
+/* A line for each network round and distance, and any doubt about what was measured. */
+void bws_print_rounds(FILE *out, const bws_survey *survey);
+/* Every transfer from and to the host. */
+void bws_print_pairs_of(FILE *out, const bws_survey *survey, const bws_host *host);
+
 /* One host on one page, for a vendor's ticket. */
 void bws_print_host_page(FILE *out, const bws_judgement *judgement, const bws_judged_host *host);
 void bws_print_host_json(FILE *out, const bws_judgement *judgement, const bws_judged_host *host);
