@@ -12,9 +12,8 @@ int bws_add_renaming(bws_renamings *renamings, const char *text, bws_error *err)
     const char *equals = strchr(text, '=');
     if (!equals || equals == text || !equals[1])
         return bws_fail(err, "'%s' is not OLD=NEW, such as cn7=cn251", text);
-    bws_renaming added = {.new_name = equals + 1};
-    BWS_FORMAT(added.old_name.text, "%.*s", (int)(equals - text), text);
-    BWS_PUSH(*renamings, added);
+    BWS_PUSH(*renamings,
+             (bws_renaming){bws_phrase_of("%.*s", (int)(equals - text), text), equals + 1});
     return 0;
 }
 

@@ -28,10 +28,8 @@ bws_phrase bws_headline_text(const bws_acceptance *result)
 
 bws_phrase bws_before_repair_text(const bws_acceptance *before, size_t repair)
 {
-    bws_phrase out;
-    BWS_FORMAT(out.text, "The %s was %s", repair ? "result before this repair" : "first result",
-               bws_headline_text(before).text);
-    return out;
+    return bws_phrase_of("The %s was %s", repair ? "result before this repair" : "first result",
+                         bws_headline_text(before).text);
 }
 
 bws_phrase bws_after_repairs_text(size_t repairs)
@@ -45,14 +43,12 @@ bws_phrase bws_after_repairs_text(size_t repairs)
 
 static bws_phrase in_unit(double value, const bws_limit *limit, int digits)
 {
-    bws_phrase out = {"no figure"};
     if (isnan(value))
-        return out;
+        return (bws_phrase){"no figure"};
     value /= limit->unit_size;
     if (value >= 1e5)
         digits = BWS_MAX(digits, 9); /* no exponent in a figure of MB/s */
-    BWS_FORMAT(out.text, "%.*g%s", digits, value, limit->unit);
-    return out;
+    return bws_phrase_of("%.*g%s", digits, value, limit->unit);
 }
 
 /* As many as it takes to tell a failing figure from its limit. */
@@ -95,22 +91,18 @@ static bws_phrase limit_text(const char *words, const bws_limit *limit)
 
 bws_phrase bws_limits_text(const bws_rule *rule)
 {
-    bws_phrase out;
     char soak[48] = "";
     if (rule->min_soak_ns)
         BWS_FORMAT(soak, ", in a soak of %.10g s or more", (double)rule->min_soak_ns / 1e9);
-    BWS_FORMAT(out.text, "%s%s%s%s", limit_text("at least", &rule->at_least).text,
-               rule->at_least.is_given && rule->at_most.is_given ? ", " : "",
-               limit_text("at most", &rule->at_most).text, soak);
-    return out;
+    return bws_phrase_of("%s%s%s%s", limit_text("at least", &rule->at_least).text,
+                         rule->at_least.is_given && rule->at_most.is_given ? ", " : "",
+                         limit_text("at most", &rule->at_most).text, soak);
 }
 
 bws_phrase bws_subject_text(const bws_rule *rule)
 {
-    bws_phrase out;
-    BWS_FORMAT(out.text, "%s%s%s per %s", bws_statistic_names[rule->statistic],
-               *rule->access ? " of " : "", rule->access, bws_rule_per_names[rule->per]);
-    return out;
+    return bws_phrase_of("%s%s%s per %s", bws_statistic_names[rule->statistic],
+                         *rule->access ? " of " : "", rule->access, bws_rule_per_names[rule->per]);
 }
 
 bws_margin_text bws_rule_margin_text(const bws_rule_result *result)
