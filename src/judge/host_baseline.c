@@ -17,8 +17,7 @@ static void keep_attempts(const bws_survey *survey, const bws_observation *figur
             is_kept[row - survey->measurements.at] = true;
 }
 
-/* Evenly spaced in order of speed, so that the sample has the cohort's median, spread and modes.
- */
+/* Evenly spaced by speed, so that the sample has the cohort's median, spread and modes. */
 static void keep_sample(const bws_survey *survey, const bws_cohort *cohort, bool *is_kept)
 {
     bws_members sorted = {0};

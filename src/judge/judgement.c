@@ -38,16 +38,13 @@ const char *bws_words(const bws_judgement *judgement, const char *format, ...)
 
 bws_phrase bws_value_text(const bws_observation *observation)
 {
-    bws_phrase text = {"-"};
     if (observation && !observation->text)
         return bws_amount_text(bws_quantity_of(observation)->unit, observation->kindest);
-    if (observation && *observation->text)
-        BWS_FORMAT(text.text, "%s", observation->text);
-    return text;
+    return bws_phrase_of("%s", observation && *observation->text ? observation->text : "-");
 }
 
-const char *bws_cohort_size(const bws_peer_key *key, bws_phrase *room)
+bws_phrase bws_cohort_size(const bws_peer_key *key)
 {
-    return *key->size_class ? key->size_class
-                            : BWS_FORMAT(room->text, "%" PRId64, key->working_set_bytes);
+    return *key->size_class ? bws_phrase_of("%s", key->size_class)
+                            : bws_phrase_of("%" PRId64, key->working_set_bytes);
 }

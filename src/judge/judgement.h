@@ -31,7 +31,7 @@ typedef struct bws_observation {
     const char *variant;        /* "", or what else its peers share. Both are pooled */
     const char *text;           /* of a quantity in text, whose value is the text's id; or NULL */
     double value;               /* the median attempt, which peers are held to. NaN if unknown */
-    double kindest;             /* with the benefit of the doubt. Only this can accuse it */
+    double kindest;             /* its best defensible value; only this can be called low */
     uint16_t attempts;
     bws_quantity_id quantity;
     bool decides : 1, is_link : 1;
@@ -70,17 +70,16 @@ static inline bool bws_counts_in_cohort(const bws_observation *each)
     return !each->is_busy && !each->is_partly_owned && !each->is_no_peer && !isnan(each->value);
 }
 
-/* The members of a cohort whose values lie together. Its statistics are of scores: see bws_score.
- */
+/* Members of a cohort whose values lie together. Its statistics are of scores: see bws_score. */
 typedef struct bws_mode {
     double median;
     double spread; /* the robust standard deviation, over the median */
     size_t devices, hosts;
     const bws_observation *typical; /* the middle one, or one with the usual exact value; or NULL */
     double least;                   /* where the next slower mode ends */
-    double fall, spread_after_fall; /* what one device that slows down can do to those two */
+    double fall, spread_after_fall; /* the median's loss and the spread, if one device slowed */
     const struct bws_mode *held_to; /* itself where it is sound, or else a faster one */
-    const struct bws_mode *faster;  /* one that leaves it in doubt, or NULL */
+    const struct bws_mode *faster;  /* one so much faster that this is unjudged; or NULL */
     const char *host_list;          /* for people; only in a split cohort that decides */
 } bws_mode;
 
@@ -147,10 +146,10 @@ struct bws_judged_host {
     BWS_LIST(bws_finding) findings;       /* worst first */
     const char *group;                    /* that the site declares, or "" */
     int64_t usual_memory_bytes;           /* of its configuration; 0 where unknown */
-    int64_t lost_cores;                   /* where it is odd for them */
+    int64_t lost_cores;                   /* how many it lacks, where that is a finding */
     const char *slow_switch;              /* why a switch above it is taken for slow, or NULL */
     const bws_observation *unjudged_link; /* one that has nothing to be compared with, or NULL */
-    const bws_observation *transient;     /* one with a dip that nothing bears out, or NULL */
+    const bws_observation *transient;     /* one with an unconfirmed dip, or NULL */
     double detectable_loss; /* the smallest that would have been seen on all its devices */
     double relative_speed;  /* its worst deciding figure, over what was expected */
 };
@@ -197,10 +196,16 @@ typedef struct {
 /* Text that lives as long as the judgement. */
 const char *bws_words(const bws_judgement *judgement, const char *format, ...) BWS_PRINTF(2);
 
+/* For an array of pointers into one table: the order of that table. */
+static inline int bws_compare_pointers(const void *a, const void *b)
+{
+    return BWS_COMPARE(*(const char *const *)a, *(const char *const *)b);
+}
+
 /* For people; "-" for NULL and for an unknown value. */
 bws_phrase bws_value_text(const bws_observation *observation);
 
-/* Its size class or, where that is unknown, its working set in bytes, written in `room`. */
-const char *bws_cohort_size(const bws_peer_key *key, bws_phrase *room);
+/* Its size class or, where that is unknown, its working set in bytes. */
+bws_phrase bws_cohort_size(const bws_peer_key *key);
 
 #endif

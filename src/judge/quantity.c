@@ -25,35 +25,27 @@ const char *bws_direction_name(bws_direction better)
 
 bws_phrase bws_amount_text(bws_unit unit, double number)
 {
-    bws_phrase text = {"-"};
     if (isnan(number))
-        return text;
+        return (bws_phrase){"-"};
     /* A file may hold counts that a double rounds to more than any integer. */
-    int64_t count = (int64_t)fmin(number, 0x1p62);
+    int64_t count = (int64_t)fmax(fmin(number, 0x1p62), -1);
     switch (unit) {
     case BWS_IN_FLAG:
-        BWS_FORMAT(text.text, "%s", count ? "yes" : "no");
-        break;
+        return bws_phrase_of("%s", count ? "yes" : "no");
     case BWS_IN_MASK:
-        BWS_FORMAT(text.text, "0x%x", (unsigned)count);
-        break;
+        return bws_phrase_of("0x%x", (unsigned)count);
     case BWS_IN_SHARE:
-        BWS_FORMAT(text.text, "%.0f%%", 100 * number);
-        break;
+        return bws_phrase_of("%.0f%%", 100 * number);
     case BWS_IN_BYTES:
         return bws_bytes_text(count);
     case BWS_IN_BANDWIDTH:
-        BWS_FORMAT(text.text, "%.40s GB/s", bws_gbps_text(number).text);
-        break;
+        return bws_phrase_of("%.40s GB/s", bws_gbps_text(number).text);
     case BWS_IN_PORT_RATE:
-        BWS_FORMAT(text.text, "%g Gbit/s", number * 8e-9);
-        break;
+        return bws_phrase_of("%g Gbit/s", number * 8e-9);
     case BWS_IN_NS:
-        BWS_FORMAT(text.text, number < 1e3 ? "%.0f ns" : "%.1f us",
-                   number < 1e3 ? number : number / 1e3);
-        break;
+        return number < 1e3 ? bws_phrase_of("%.0f ns", number)
+                            : bws_phrase_of("%.1f us", number / 1e3);
     default:
-        BWS_FORMAT(text.text, "%.0f", number);
+        return bws_phrase_of("%.0f", number);
     }
-    return text;
 }

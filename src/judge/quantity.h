@@ -80,7 +80,7 @@ typedef struct {
     bws_scale scale;
     bws_direction better;
     unsigned peers, past;
-    double min_loss;     /* that is never low. For a noisy value, the tolerance may be more */
+    double min_loss;     /* a loss up to this passes; for a noisy value, the tolerance too */
     double sure_loss;    /* a noisy value that loses less needs a second attempt to be a finding */
     double slack;        /* exact values within this share of each other are the same */
     bool may_split;      /* its cohort may fall into a faster and a slower mode */

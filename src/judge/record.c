@@ -51,14 +51,13 @@ static void record_incidents(bws_survey *survey, const bws_judgement *judgement)
 static void record_cohort(bws_survey *survey, const bws_cohort *cohort)
 {
     const bws_peer_key *key = &cohort->key;
-    bws_phrase size;
     bws_survey_add(
         survey, BWS_COHORTS,
         &(bws_cohort_row){.cohort = (int32_t)survey->cohorts.count,
                           .model = key->like.model,
                           .memory_kind = key->like.memory_kind,
                           .access = key->access,
-                          .size_class = bws_cohort_size(key, &size),
+                          .size_class = bws_cohort_size(key).text,
                           .device = key->device,
                           .domains_per_package = key->like.domains_per_package,
                           .threads = key->threads,
@@ -158,12 +157,7 @@ static int by_newest_run(const void *a, const void *b)
     return x->run != y->run ? BWS_COMPARE(y->run, x->run) : BWS_COMPARE(x, y);
 }
 
-static int by_row(const void *a, const void *b)
-{
-    return BWS_COMPARE(*(const bws_host *const *)a, *(const bws_host *const *)b);
-}
-
-/* Where the runs from `first` on end that have no host in common. */
+/* A batch is as many whole runs from `first` on as have no host in common. */
 static size_t end_of_batch(const bws_host_rows *rows, size_t first)
 {
     bws_key_index names = {sizeof(const char *)};
@@ -192,7 +186,7 @@ static void record_earlier_runs(bws_survey *survey, const bws_judgement *latest)
             has_earlier |= !bws_is_latest_run(survey, (*row)->name, (*row)->run);
         if (!has_earlier)
             continue;
-        bws_sort(batch.at, batch.count, sizeof(bws_host *), by_row);
+        bws_sort(batch.at, batch.count, sizeof(bws_host *), bws_compare_pointers);
         bws_judgement *earlier = bws_compare_runs(latest, &batch);
         BWS_EACH (host, earlier->hosts)
             if (!bws_is_latest_run(survey, host->row->name, host->row->run))

@@ -41,7 +41,8 @@ static bool is_same_access(const char *a, const char *b)
     return length == (alone_b ? (size_t)(alone_b - b) : strlen(b)) && !strncmp(a, b, length);
 }
 
-/* Without `is_exact`, any probe of a device's memory stands for any other. */
+/* Adds what it takes to show the fault, and notes a gap if this survey could not have shown it.
+ * Without `is_exact`, any probe of a device's memory stands for any other. */
 static void require(fault_coverage *coverage, const bws_judged_host *host, const bws_tag *fault,
                     bool is_exact)
 {
@@ -75,7 +76,8 @@ static bool has_device(const bws_judged_host *host, const char *name)
     return false;
 }
 
-/* `model` is a host of the baseline. It may have devices that `host` was built without. */
+/* Requires all that `model`, a host of the baseline, measured on the devices that `host` has too.
+ */
 static void require_all_of(fault_coverage *coverage, const bws_judged_host *host,
                            const bws_judged_host *model)
 {
@@ -133,12 +135,11 @@ static bws_phrase run_options_for(const bws_judgement *like, const bws_judged_ho
     bool is_enough = !strcmp(profile, "full") ||
                      (!strcmp(profile, "acceptance") && !(needs & NEEDS_CACHES)) ||
                      (!strcmp(profile, "quick") && !(needs & (NEEDS_CACHES | NEEDS_LINKS)));
-    bws_phrase options, soak = {""};
+    bws_phrase soak = {""};
     if (needs & NEEDS_SOAK)
         BWS_FORMAT(soak.text, " --soak %.0fs", fmax(soak_seconds(like), 1));
-    BWS_FORMAT(options.text, "--profile %s%s%s", is_enough ? profile : "standard",
-               needs & NEEDS_NETWORK ? " --network" : "", soak.text);
-    return options;
+    return bws_phrase_of("--profile %s%s%s", is_enough ? profile : "standard",
+                         needs & NEEDS_NETWORK ? " --network" : "", soak.text);
 }
 
 const char *bws_latest_profile(const bws_survey *survey)

@@ -5,29 +5,15 @@
 
 #include "util/hostlist.h"
 
-typedef struct {
-    bws_chosen_host chosen;
-    size_t place;
-    bool is_picked;
-} candidate;
-
-static double speed_of(const candidate *each)
-{
-    double speed = each->chosen.host->relative_speed;
-    return isnan(speed) ? 0 : speed;
-}
-
-static int compare_places(const void *a, const void *b)
-{
-    return BWS_COMPARE(((const candidate *)a)->place, ((const candidate *)b)->place);
-}
-
+/* For pointers into one list of hosts. The best comes first, and equals keep their order. */
 static int compare_merit(const void *a, const void *b)
 {
-    const candidate *x = a, *y = b;
-    int order = BWS_COMPARE(y->chosen.host->verdict, x->chosen.host->verdict);
-    order = order ? order : BWS_COMPARE(speed_of(y), speed_of(x));
-    return order ? order : compare_places(a, b);
+    const bws_chosen_host *x = *(bws_chosen_host *const *)a, *y = *(bws_chosen_host *const *)b;
+    int order = BWS_COMPARE(y->host->verdict, x->host->verdict);
+    /* fmax makes an unknown speed 0. */
+    order = order ? order
+                  : BWS_COMPARE(fmax(y->host->relative_speed, 0), fmax(x->host->relative_speed, 0));
+    return order ? order : BWS_COMPARE(x, y);
 }
 
 bool bws_verdict_is_sound(bws_verdict_kind verdict, bool strict)
@@ -45,21 +31,19 @@ static bws_pick_group group_of(bws_chosen_host each, const bws_pick_options *opt
 
 static void pick_best_spares(bws_host_choice *groups, size_t need)
 {
-    size_t count = groups[BWS_PICK_SPARE].count;
-    if (count < need)
+    bws_host_choice spares = groups[BWS_PICK_SPARE];
+    if (spares.count < need)
         return;
-    candidate *ranked = bws_alloc(count, sizeof *ranked);
-    for (size_t i = 0; i < count; i++)
-        ranked[i] = (candidate){groups[BWS_PICK_SPARE].at[i], i};
-    bws_sort(ranked, count, sizeof *ranked, compare_merit);
-    for (size_t i = 0; i < count; i++)
-        ranked[i].is_picked = !need || i < need;
-    bws_sort(ranked, count, sizeof *ranked, compare_places);
-    groups[BWS_PICK_SPARE].count = 0;
-    for (size_t i = 0; i < count; i++) {
-        bws_pick_group group = ranked[i].is_picked ? BWS_PICKED : BWS_PICK_SPARE;
-        BWS_PUSH(groups[group], ranked[i].chosen);
+    bws_chosen_host **ranked = bws_alloc(spares.count, sizeof *ranked);
+    for (size_t i = 0; i < spares.count; i++)
+        ranked[i] = &spares.at[i];
+    bws_sort(ranked, spares.count, sizeof *ranked, compare_merit);
+    groups[BWS_PICK_SPARE] = (bws_host_choice){0};
+    BWS_EACH (each, spares) {
+        bool is_picked = !need || compare_merit(&each, &ranked[need - 1]) <= 0;
+        BWS_PUSH(groups[is_picked ? BWS_PICKED : BWS_PICK_SPARE], *each);
     }
+    free(spares.at);
     free(ranked);
 }
 

@@ -99,8 +99,8 @@ static void count_lost_cores(bws_judged_host *host)
     host->lost_cores = bws_is_low(cores, &with) ? (int64_t)(with.expected - cores->value) : 0;
 }
 
-/* Clearly more than is usual is a configuration of its own, and so is each clear step above that.
- */
+/* A host counts as having the usual memory, unless it has clearly more. Each such step up is a
+ * configuration of its own. */
 static void set_usual_memory(bws_judgement *judgement, const bws_cohort *hosts,
                              const bws_members *sorted)
 {

@@ -68,7 +68,7 @@ const bws_mode *bws_faster_mode(const bws_observation *observation)
     return bws_mode_of(observation)->held_to->faster;
 }
 
-/* The slowest that is ok, or NULL. */
+/* The slowest mode whose hosts are ok, or NULL. */
 static const bws_mode *last_sound_mode(const bws_cohort *cohort)
 {
     const bws_mode *last = NULL;
@@ -86,7 +86,7 @@ bws_comparison bws_compare_with_cohort(const bws_observation *own)
     const bws_mode *mode = bws_mode_of(own)->held_to, *last = last_sound_mode(own->cohort);
     bws_comparison with =
         with_score(own, BWS_AGAINST_COHORT, mode->typical, mode->median, own->noise);
-    /* A device that slows down passes for one of a slower mode first. */
+    /* A small loss only moves a device into a slower sound mode, so it takes more to be seen. */
     last = last && last > mode ? last : mode;
     double loss = fmax(with.max_loss, own->host_noise / (1 - last->fall)),
            share = (1 - last->fall) * (last->median / mode->median);
@@ -94,8 +94,7 @@ bws_comparison bws_compare_with_cohort(const bws_observation *own)
     return with;
 }
 
-/* More of a smaller working set can stay in cache, so an older figure may be higher for that alone.
- */
+/* If the baseline used a smaller working set, caches may have raised its figure. */
 static bws_comparison allow_for_size(bws_comparison with, const bws_observation *own)
 {
     if (!with.peer || !(with.quantity->peers & BWS_BY_PROBE) || own->row->level != BWS_LEVEL_MEMORY)

@@ -18,21 +18,21 @@ typedef struct {
     double expected, threshold;  /* in the quantity's unit; a value beyond the second is low */
     /* Of a noisy quantity only. */
     double noise;
-    double max_loss;        /* that is no finding */
+    double max_loss;        /* the largest loss that passes */
     double detectable_loss; /* more, where such a loss would change what it is compared with */
 } bws_comparison;
 
 bws_comparison bws_compare_with_cohort(const bws_observation *observation);
 bws_comparison bws_compare_with_baseline(const bws_observation *observation);
-/* With the one that it falls short of, if any; else with the finer one. */
+/* With whichever of those two it falls short of; else with the one that can show a smaller loss. */
 bws_comparison bws_compare(const bws_observation *observation);
 
 /* 0.9 where the value is ten times worse than expected, whichever way is better. */
 double bws_loss_of(double value, const bws_comparison *with);
-/* The loss over the most that is no finding; unknown where there is no reference. */
+/* The loss divided by `max_loss`, so that over 1 is low; NaN where there is no reference. */
 double bws_depth_of_loss(double value, const bws_comparison *with);
 bool bws_falls_short(double value, const bws_comparison *with);
-/* Even with the benefit of the doubt. Accepts NULL. */
+/* Whether even its `kindest` value falls short. Accepts NULL. */
 bool bws_is_low(const bws_observation *observation, const bws_comparison *with);
 /* Whether it is worth a retest, which takes less proof than a finding. */
 bool bws_is_suspect(const bws_observation *observation);

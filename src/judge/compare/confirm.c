@@ -3,7 +3,7 @@
 #include "judge/compare/steps.h"
 #include "util/stats.h"
 
-/* Of the threshold: what a probe must lose to bear out a loss that the median probe shows. */
+/* Of an even number of probes, the better middle one must lose this share of what is allowed. */
 #define SUPPORT 0.75
 
 static bool is_same_path(const bws_observation *x, const bws_observation *y)

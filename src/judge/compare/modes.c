@@ -89,11 +89,11 @@ static void rank_modes(bws_cohort *cohort, double tolerance)
     }
     for (bws_mode *mode = par + 1; mode < cohort->modes.at + cohort->modes.count; mode++) {
         double gap = gap_between(par, mode);
-        /* A handful that lie a little low are no reason to expect less of everyone. */
-        bool is_kind = mode->hosts >= BWS_MIN_COHORT && 25 * mode->devices >= cohort->all.devices;
+        /* A mode of only a few hosts is too small to count as a healthy batch. */
+        bool is_batch = mode->hosts >= BWS_MIN_COHORT && 25 * mode->devices >= cohort->all.devices;
         bool is_sound = is_large(cohort, mode)
                             ? gap <= fmax(MAX_HEALTHY_MODE_GAP, fmax(tolerance, 4 * mode->spread))
-                            : is_kind && gap_between(above, mode) <= tolerance;
+                            : is_batch && gap_between(above, mode) <= tolerance;
         mode->held_to = is_sound ? mode : gap > MAX_HEALTHY_MODE_GAP ? par : above;
         if (!is_sound)
             continue;

@@ -8,29 +8,27 @@
 /* The settings of a figure's host that are not as in the baseline; NULL where there are none. */
 static const char *changes_since_baseline(const bws_observation *figure)
 {
-    static const struct {
-        const char *name;
-        size_t offset;
-    } settings[] = {{"BIOS", offsetof(bws_host, bios_version)},
-                    {"microcode", offsetof(bws_host, microcode)},
-                    {"OS kernel", offsetof(bws_host, os_kernel)},
-                    {"governor", offsetof(bws_host, governor)},
-                    {"driver", offsetof(bws_host, driver)}};
     const bws_judgement *judgement = figure->host->judgement;
     if (!judgement->past)
         return NULL;
     const bws_judged_host *past = bws_judged_host_named(judgement->past, figure->row->host);
     const bws_observation *peer = bws_compare_with_baseline(figure).peer;
     past = past ? past : peer ? peer->host : NULL;
+    if (!past)
+        return NULL;
+    const bws_host *then = past->row, *now = figure->host->row;
+    const struct {
+        const char *name, *then, *now;
+    } settings[] = {{"BIOS", then->bios_version, now->bios_version},
+                    {"microcode", then->microcode, now->microcode},
+                    {"OS kernel", then->os_kernel, now->os_kernel},
+                    {"governor", then->governor, now->governor},
+                    {"driver", then->driver, now->driver}};
     bws_buffer text = {0};
-    for (size_t i = 0; past && i < BWS_COUNT(settings); i++) {
-        const char *now =
-                       *(const char *const *)((const char *)figure->host->row + settings[i].offset),
-                   *then = *(const char *const *)((const char *)past->row + settings[i].offset);
-        if (*now && *then && strcmp(now, then) != 0)
+    for (size_t i = 0; i < BWS_COUNT(settings); i++)
+        if (*settings[i].now && *settings[i].then && strcmp(settings[i].now, settings[i].then) != 0)
             bws_buffer_printf(&text, "%s%s %.40s to %.40s", text.count ? ", " : "",
-                              settings[i].name, then, now);
-    }
+                              settings[i].name, settings[i].then, settings[i].now);
     const char *changes = text.count ? bws_intern(judgement->words, text.at) : NULL;
     free(text.at);
     return changes;
@@ -102,7 +100,7 @@ static void try_causes(bws_judged_host *host, bws_cause_scope scope, const bws_s
     }
 }
 
-/* Those of the subject's device, or else of the host itself, whose quantity names their cause. */
+/* Makes a finding of each low fact of the subject whose cause is in the table of quantities. */
 static void look_at_facts(bws_judged_host *host, bws_subject at)
 {
     BWS_EACH (fact, host->facts) {
@@ -194,25 +192,15 @@ static void look_at_host(const bws_judgement *judgement, bws_judged_host *host)
         try_causes(host, BWS_OF_UNMEASURED, &whole);
 }
 
-static bool is_worse(const bws_finding *x, const bws_finding *y)
+/* The worst comes first. A finding with no loss, such as stalls, follows those that have one. */
+static int compare_findings(const void *a, const void *b)
 {
-    if (x->verdict != y->verdict)
-        return x->verdict < y->verdict;
-    if (x->is_symptom != y->is_symptom)
-        return y->is_symptom;
-    return x->verdict == BWS_VERDICT_SLOW && x->loss > y->loss;
-}
-
-/* By insertion, which keeps equals in the order in which they were found. */
-static void put_worst_first(bws_finding *findings, size_t count)
-{
-    for (size_t next = 1; next < count; next++) {
-        bws_finding moved = findings[next];
-        size_t at = next;
-        for (; at && is_worse(&moved, &findings[at - 1]); at--)
-            findings[at] = findings[at - 1];
-        findings[at] = moved;
-    }
+    const bws_finding *x = a, *y = b;
+    int order = BWS_COMPARE(x->verdict, y->verdict);
+    order = order ? order : BWS_COMPARE(x->is_symptom, y->is_symptom);
+    if (order || x->verdict != BWS_VERDICT_SLOW)
+        return order;
+    return BWS_COMPARE(fmax(y->loss, -INFINITY), fmax(x->loss, -INFINITY));
 }
 
 void bws_give_verdicts(bws_judgement *judgement)
@@ -220,7 +208,8 @@ void bws_give_verdicts(bws_judgement *judgement)
     bws_find_slow_switches(judgement);
     BWS_EACH (host, judgement->hosts) {
         look_at_host(judgement, host);
-        put_worst_first(host->findings.at, host->findings.count);
+        bws_stable_sort(host->findings.at, host->findings.count, sizeof(bws_finding),
+                        compare_findings);
         host->verdict = host->findings.count ? host->findings.at->verdict : BWS_VERDICT_OK;
         if (host->verdict == BWS_VERDICT_UNJUDGED)
             host->detectable_loss = NAN;

@@ -16,12 +16,11 @@
 
 typedef struct {
     const bws_judged_host *host;
-    const bws_finding *finding; /* its worst */
-    double even_loss;           /* the mean loss, where every device of the kind has it; else NaN */
+    double even_loss; /* the mean loss, where every device of the kind has it; else NaN */
     bws_device_kind kind;
     size_t devices;
-    const char *key; /* what the present pass sorts by, pooled */
-    bool is_taken;
+    const char *key; /* pooled text that the hosts of an incident must share in the present pass */
+    size_t hosts_with_key; /* in the whole survey, where the key is a setting; else 0 */
 } affected;
 
 typedef struct {
@@ -56,8 +55,8 @@ static double loss_of_device(const bws_observation *like, const bws_device *devi
 
 static affected describe(const bws_judged_host *host)
 {
-    affected each = {host, host->findings.at, NAN};
-    const bws_observation *worst = each.finding->observation;
+    affected each = {host, NAN};
+    const bws_observation *worst = host->findings.at->observation;
     if (host->verdict != BWS_VERDICT_SLOW || !worst || !bws_is_figure(worst->quantity))
         return each;
     each.kind = worst->device->kind;
@@ -74,11 +73,6 @@ static affected describe(const bws_judged_host *host)
     if (greatest > 0 && least >= greatest / 2)
         each.even_loss = sum / (double)each.devices;
     return each;
-}
-
-static int compare_places(const void *a, const void *b)
-{
-    return BWS_COMPARE(*(const bws_judged_host *const *)a, *(const bws_judged_host *const *)b);
 }
 
 static bool has_faded(const bws_judged_host *host)
@@ -107,24 +101,25 @@ static void add_even_loss(bws_buffer *detail, const affected *first, size_t coun
                       100 * sum / (double)count);
 }
 
-/* `shared` says what the hosts have in common, or is NULL. */
-static void add_incident(incident_builder *builder, affected *first, size_t count,
+/* `shared` says what the hosts have in common, or is NULL. A setting's value follows it. */
+static void add_incident(incident_builder *builder, const affected *first, size_t count,
                          const char *shared)
 {
     bws_incident incident = {.verdict = first->host->verdict, .worst = first->host};
-    for (affected *each = first; each < first + count; each++) {
-        each->is_taken = true;
+    for (const affected *each = first; each < first + count; each++) {
         BWS_PUSH(incident.hosts, each->host);
         if (bws_compare_badness(each->host, incident.worst) < 0)
             incident.worst = each->host;
     }
-    bws_sort(incident.hosts.at, count, sizeof *incident.hosts.at, compare_places);
+    bws_sort(incident.hosts.at, count, sizeof *incident.hosts.at, bws_compare_pointers);
     bool is_range = count > 1;
     for (size_t i = 1; i < count; i++)
         is_range &= are_neighbours(incident.hosts.at[i - 1], incident.hosts.at[i]);
 
     bws_buffer detail = {0};
-    if (shared || is_range)
+    if (first->hosts_with_key)
+        bws_buffer_printf(&detail, "%s %.80s; ", shared, first->key);
+    else if (shared || is_range)
         bws_buffer_printf(&detail, "%s; ", shared ? shared : "they are neighbours");
     add_even_loss(&detail, first, count);
     if (count > 1)
@@ -135,37 +130,39 @@ static void add_incident(incident_builder *builder, affected *first, size_t coun
     BWS_PUSH(builder->found, incident);
 }
 
-static void drop_taken(incident_builder *builder)
+static bool are_enough(const affected *first, size_t count, size_t min_hosts)
 {
-    size_t kept = 0;
-    BWS_EACH (each, builder->left)
-        if (!each->is_taken)
-            builder->left.at[kept++] = *each;
-    builder->left.count = kept;
+    /* Two that fade side by side may share a power supply or a fan. */
+    bool is_faded_pair = count == 2 && first[1].host == first->host + 1 && has_faded(first->host) &&
+                         has_faded(first[1].host);
+    return (count >= min_hosts || is_faded_pair) && 2 * count > first->hosts_with_key;
 }
 
-/* Makes an incident of each run of hosts in which `joins` holds from the first to the next, and
- * that `take` accepts. */
-static void take_runs(incident_builder *builder, int (*compare)(const void *, const void *),
-                      bool (*joins)(const affected *first, const affected *next),
-                      void (*take)(incident_builder *builder, affected *first, size_t count,
-                                   const void *context),
-                      const void *context)
+/* Sorts the hosts that are left, and cuts them into stretches in which `joins` holds. A stretch
+ * with enough hosts becomes an incident, and the others are left for the next pass. */
+static void take_stretches(incident_builder *builder, int (*compare)(const void *, const void *),
+                           bool (*joins)(const affected *first, const affected *next),
+                           size_t min_hosts, const char *shared)
 {
-    bws_sort(builder->left.at, builder->left.count, sizeof(affected), compare);
-    for (size_t first = 0, end; first < builder->left.count; first = end) {
-        for (end = first + 1;
-             end < builder->left.count && joins(&builder->left.at[first], &builder->left.at[end]);)
+    affected *left = builder->left.at;
+    size_t count = builder->left.count;
+    bws_sort(left, count, sizeof *left, compare);
+    builder->left.count = 0;
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && joins(&left[first], &left[end]);)
             end++;
-        take(builder, &builder->left.at[first], end - first, context);
+        if (are_enough(&left[first], end - first, min_hosts))
+            add_incident(builder, &left[first], end - first, shared);
+        else
+            for (size_t i = first; i < end; i++)
+                left[builder->left.count++] = left[i];
     }
-    drop_taken(builder);
 }
 
 static int compare_causes(const affected *x, const affected *y)
 {
     int order = BWS_COMPARE(x->host->verdict, y->host->verdict);
-    order = order ? order : strcmp(x->finding->cause, y->finding->cause);
+    order = order ? order : strcmp(x->host->findings.at->cause, y->host->findings.at->cause);
     return order ? order : BWS_COMPARE(bws_name_id(x->key), bws_name_id(y->key));
 }
 
@@ -180,46 +177,32 @@ static bool has_same_cause_and_key(const affected *first, const affected *next)
     return compare_causes(first, next) == 0;
 }
 
-/* A fact of the inventory that hosts can share. */
-typedef struct {
-    size_t offset; /* of its text in a bws_host */
-    const char *words;
-    size_t *hosts_with, *sound_hosts_with; /* by the id of a value */
-} shared_fact;
-
-static const char *value_of(const shared_fact *fact, const bws_judged_host *host)
+static const char *setting_of(const bws_judged_host *host, size_t offset)
 {
-    return *(const char *const *)((const char *)host->row + fact->offset);
+    return *(const char *const *)((const char *)host->row + offset);
 }
 
-/* A shared value points to a cause only if most hosts with it are affected, and a sound host has
- * another value. */
-static void take_if_telling(incident_builder *builder, affected *first, size_t count,
-                            const void *context)
+/* A shared setting points to a cause only if most hosts with it are affected, and a sound host has
+ * another. `offset` is that of its text in a bws_host. */
+static void take_by_setting(incident_builder *builder, size_t offset, const char *words)
 {
-    const shared_fact *fact = context;
-    uint32_t id = bws_name_id(first->key);
-    char shared[200];
-    if (*first->key && count > 1 && 2 * count > fact->hosts_with[id] &&
-        fact->sound_hosts_with[id] < builder->judgement->counts[BWS_VERDICT_OK])
-        add_incident(builder, first, count,
-                     BWS_FORMAT(shared, "%s %.80s", fact->words, first->key));
-}
-
-static void take_by_fact(incident_builder *builder, shared_fact fact)
-{
-    size_t names = bws_names_count(builder->judgement->survey->names);
-    fact.hosts_with = bws_alloc(2 * names, sizeof(size_t));
-    fact.sound_hosts_with = fact.hosts_with + names;
-    BWS_EACH (host, builder->judgement->hosts) {
-        fact.hosts_with[bws_name_id(value_of(&fact, host))]++;
-        fact.sound_hosts_with[bws_name_id(value_of(&fact, host))] +=
-            host->verdict == BWS_VERDICT_OK;
+    const bws_judgement *judgement = builder->judgement;
+    struct {
+        size_t all, sound;
+    } *hosts_with = bws_alloc(bws_names_count(judgement->survey->names), sizeof *hosts_with);
+    BWS_EACH (host, judgement->hosts) {
+        uint32_t id = bws_name_id(setting_of(host, offset));
+        hosts_with[id].all++;
+        hosts_with[id].sound += host->verdict == BWS_VERDICT_OK;
     }
-    BWS_EACH (each, builder->left)
-        each->key = value_of(&fact, each->host);
-    take_runs(builder, by_cause_and_key, has_same_cause_and_key, take_if_telling, &fact);
-    free(fact.hosts_with);
+    BWS_EACH (each, builder->left) {
+        each->key = setting_of(each->host, offset);
+        uint32_t id = bws_name_id(each->key);
+        bool is_telling = *each->key && hosts_with[id].sound < judgement->counts[BWS_VERDICT_OK];
+        each->hosts_with_key = is_telling ? hosts_with[id].all : SIZE_MAX;
+    }
+    take_stretches(builder, by_cause_and_key, has_same_cause_and_key, 2, words);
+    free(hosts_with);
 }
 
 static int by_even_loss(const void *a, const void *b)
@@ -242,35 +225,10 @@ static bool is_next_in_range(const affected *first, const affected *next)
     return has_same_cause_and_key(first, next) && are_neighbours(next[-1].host, next->host);
 }
 
-static void take_if_many(incident_builder *builder, affected *first, size_t count,
-                         const void *context)
-{
-    (void)context;
-    /* Two that fade side by side may share a power supply or a fan. */
-    bool is_faded_pair = count == 2 && first[1].host == first->host + 1 && has_faded(first->host) &&
-                         has_faded(first[1].host);
-    if (count >= MIN_HOSTS || is_faded_pair)
-        add_incident(builder, first, count, NULL);
-}
-
 /* Nothing is known of hosts that never answered, so they make one incident. */
 static bool is_absent_too(const affected *first, const affected *next)
 {
     return bws_is_absent(first->host) && bws_is_absent(next->host);
-}
-
-static void take_always(incident_builder *builder, affected *first, size_t count,
-                        const void *context)
-{
-    (void)context;
-    add_incident(builder, first, count, NULL);
-}
-
-static void take_switch(incident_builder *builder, affected *first, size_t count,
-                        const void *context)
-{
-    (void)context;
-    add_incident(builder, first, count, "their own links show no fault");
 }
 
 bool bws_is_in_incident(const bws_judged_host *host)
@@ -289,22 +247,23 @@ bws_incidents bws_find_incidents(const bws_judgement *judgement)
     incident_builder builder = {judgement};
     BWS_EACH (host, judgement->hosts)
         if (host->verdict == BWS_VERDICT_UNJUDGED && bws_is_in_incident(host))
-            BWS_PUSH(builder.left,
-                     (affected){host, host->findings.at, NAN, .key = host->slow_switch});
-    take_runs(&builder, by_cause_and_key, has_same_cause_and_key, take_switch, NULL);
+            BWS_PUSH(builder.left, (affected){host, NAN, .key = host->slow_switch});
+    take_stretches(&builder, by_cause_and_key, has_same_cause_and_key, 1,
+                   "their own links show no fault");
     BWS_EACH (host, judgement->hosts)
         if (host->verdict < BWS_VERDICT_UNJUDGED)
             BWS_PUSH(builder.left, describe(host));
-    take_by_fact(&builder, (shared_fact){offsetof(bws_host, bios_version), "they have the BIOS"});
-    take_by_fact(&builder, (shared_fact){offsetof(bws_host, microcode), "they have the microcode"});
-    take_by_fact(&builder,
-                 (shared_fact){offsetof(bws_host, leaf_switch), "they are on the switch"});
-    BWS_EACH (each, builder.left)
+    take_by_setting(&builder, offsetof(bws_host, bios_version), "they have the BIOS");
+    take_by_setting(&builder, offsetof(bws_host, microcode), "they have the microcode");
+    take_by_setting(&builder, offsetof(bws_host, leaf_switch), "they are on the switch");
+    BWS_EACH (each, builder.left) {
         each->key = judgement->survey->no_text;
-    take_runs(&builder, by_even_loss, has_same_loss, take_if_many, NULL);
-    take_runs(&builder, by_cause_and_key, is_absent_too, take_if_many, NULL);
-    take_runs(&builder, by_cause_and_key, is_next_in_range, take_if_many, NULL);
-    take_runs(&builder, by_cause_and_key, is_absent_too, take_always, NULL);
+        each->hosts_with_key = 0;
+    }
+    take_stretches(&builder, by_even_loss, has_same_loss, MIN_HOSTS, NULL);
+    take_stretches(&builder, by_cause_and_key, is_absent_too, MIN_HOSTS, NULL);
+    take_stretches(&builder, by_cause_and_key, is_next_in_range, MIN_HOSTS, NULL);
+    take_stretches(&builder, by_cause_and_key, is_absent_too, 1, NULL);
     free(builder.left.at);
     bws_sort(builder.found.at, builder.found.count, sizeof(bws_incident), compare_incidents);
     return builder.found;

@@ -24,7 +24,7 @@ int bws_compare_badness(const bws_judged_host *x, const bws_judged_host *y);
 /* As Slurm folds them. The caller frees. */
 char *bws_incident_hostlist(const bws_incident *incident);
 
-/* One with a finding is, and so is one that is unjudged because its switch is slow. */
+/* True for a verdict worse than unjudged, and for a host that is unjudged for its slow switch. */
 bool bws_is_in_incident(const bws_judged_host *host);
 
 #endif

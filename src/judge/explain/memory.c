@@ -100,10 +100,8 @@ const char *bws_has_smaller_domain(bws_subject *at)
 static bws_phrase remote_domain(const bws_subject *at)
 {
     const bws_access *access = bws_access_of(at->judgement->survey, at->row);
-    bws_phrase name = {""};
-    if (access->memory == BWS_AT_NUMA)
-        BWS_FORMAT(name.text, "numa%u", (unsigned)access->memory_index);
-    return name;
+    return access->memory == BWS_AT_NUMA ? bws_phrase_of("numa%u", (unsigned)access->memory_index)
+                                         : (bws_phrase){""};
 }
 
 static bool is_slow_locally(const bws_subject *at, const char *domain)

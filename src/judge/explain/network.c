@@ -3,6 +3,7 @@
 
 #include "judge/explain/tests.h"
 #include "model/switch_path.h"
+#include "util/key_index.h"
 
 static int compare_with_row(const void *row, const void *host)
 {
@@ -14,7 +15,7 @@ static bool sends(const bws_survey *survey, const bws_observation *figure)
     return bws_access_of(survey, figure->row)->kind == BWS_WRITE;
 }
 
-/* Whether the other end has shown, with somebody, that it can do what is expected of this one. */
+/* Whether the other end reached, with any partner, the rate that is expected of this end. */
 static bool is_sound_partner(const bws_judgement *judgement, const bws_observation *own,
                              const bws_pair *pair)
 {
@@ -87,30 +88,44 @@ static double uplink_loss(const bws_observation *uplink, bws_quantity_id way)
     return 0;
 }
 
-static void mark_hosts_under(bws_judgement *judgement, const bws_observation *uplink)
+static const char *why_switch_is_slow(const bws_observation *uplink)
 {
     double out = uplink_loss(uplink, BWS_Q_UPLINK_OUT), in = uplink_loss(uplink, BWS_Q_UPLINK_IN);
-    const char *why = bws_words(judgement,
-                                "likely the switch %.80s or its uplink, and no host: it carries "
-                                "%.0f%% less data %s than like switches",
-                                bws_last_switch(uplink->part), 100 * fmax(out, in),
-                                out > 0 && in > 0 ? "in and out" : bws_quantity_of(uplink)->words);
-    size_t length = strlen(uplink->part);
-    BWS_EACH (host, judgement->hosts) {
-        const char *path = host->row->switches;
-        if (host->row->run == uplink->host->row->run && !strncmp(path, uplink->part, length) &&
-            (!path[length] || path[length] == '.') && !host->slow_switch)
-            host->slow_switch = why;
-    }
+    return bws_words(uplink->host->judgement,
+                     "likely the switch %.80s or its uplink, and no host: it carries "
+                     "%.0f%% less data %s than like switches",
+                     bws_last_switch(uplink->part), 100 * fmax(out, in),
+                     out > 0 && in > 0 ? "in and out" : bws_quantity_of(uplink)->words);
 }
+
+typedef struct {
+    int64_t run;
+    const char *path; /* pooled */
+} switch_key;
 
 void bws_find_slow_switches(bws_judgement *judgement)
 {
+    bws_key_index slow = {sizeof(switch_key)};
+    BWS_LIST(const char *) reasons = {0}; /* by the numbers of `slow` */
     BWS_EACH (host, judgement->hosts)
         BWS_EACH (fact, host->facts)
             if (fact->loss &&
-                (fact->quantity == BWS_Q_UPLINK_OUT || fact->quantity == BWS_Q_UPLINK_IN))
-                mark_hosts_under(judgement, fact);
+                (fact->quantity == BWS_Q_UPLINK_OUT || fact->quantity == BWS_Q_UPLINK_IN) &&
+                bws_key_number(&slow, &(switch_key){host->row->run, fact->part}) == reasons.count)
+                BWS_PUSH(reasons, why_switch_is_slow(fact));
+    BWS_EACH (host, judgement->hosts) {
+        const char *path = host->row->switches;
+        size_t first = BWS_NO_KEY;
+        for (int up = 0; reasons.count && up < bws_switch_levels(path); up++) {
+            switch_key key = {host->row->run, bws_intern_bytes(judgement->words, path,
+                                                               bws_switch_prefix(path, up))};
+            size_t number = bws_find_key(&slow, &key);
+            first = BWS_MIN(first, number);
+        }
+        host->slow_switch = first < reasons.count ? reasons.at[first] : NULL;
+    }
+    free(reasons.at);
+    bws_key_index_free(&slow);
 }
 
 const char *bws_is_under_slow_switch(bws_subject *at)

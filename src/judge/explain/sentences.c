@@ -71,7 +71,7 @@ static void note_facts(const bws_judged_host *host, bws_buffer *text)
     BWS_EACH (fact, host->facts) {
         bool is_first_doubt = fact->loss == BWS_DOUBTFUL_LOSS && !has_doubt;
         has_doubt |= is_first_doubt;
-        /* Where its peers have none, it is a finding. */
+        /* New ECC errors are a finding if the peers have none, and otherwise only a note. */
         if (fact->quantity == BWS_Q_ECC_GROWTH && fact->value > 0 && !bws_peers_have_none(fact))
             bws_buffer_printf(text, "; %.40s%scorrected ECC errors during the run: %.0f",
                               fact->device ? fact->device->name : "", fact->device ? " " : "",

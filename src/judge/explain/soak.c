@@ -49,13 +49,9 @@ static bool fell_at_once(const bws_soak *soak)
 
 static bws_phrase time_text(double ns)
 {
-    bws_phrase text;
     double seconds = round(ns / 1e9);
-    if (seconds < 600)
-        BWS_FORMAT(text.text, "%.0f s", seconds);
-    else
-        BWS_FORMAT(text.text, "%.0f min", seconds / 60);
-    return text;
+    return seconds < 600 ? bws_phrase_of("%.0f s", seconds)
+                         : bws_phrase_of("%.0f min", seconds / 60);
 }
 
 static void add_sensor(bws_buffer *text, const bws_soak *soak, bws_quantity_id sensor, double start)

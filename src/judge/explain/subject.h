@@ -4,7 +4,7 @@
 
 #include "judge/compare/compare.h"
 
-/* What is finer than the cause's scope is NULL. */
+/* A cause that is tried on a host gets no device, and one tried on a device gets no row. */
 typedef struct {
     const bws_judgement *judgement;
     const bws_judged_host *host;

@@ -1,7 +1,6 @@
 #include "judge/observe/load.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "judge/judgement.h"
 #include "util/stats.h"
@@ -52,21 +51,18 @@ static double *median_loads(const bws_survey *survey, model_list *models)
     return loads;
 }
 
-static int compare_models(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 double *bws_usual_loads(const bws_survey *survey, const bws_survey *baseline)
 {
     model_list models = {0}, past_models = {0};
     double *loads = median_loads(survey, &models);
     double *past = baseline ? median_loads(baseline, &past_models) : NULL;
-    bws_sort(past_models.at, past_models.count, sizeof *past_models.at, compare_models);
+    bws_sort(past_models.at, past_models.count, sizeof *past_models.at, bws_compare_texts);
     for (size_t i = 0; past && past_models.count && i < survey->measurements.count; i++) {
         const char *model = survey->measurements.at[i].model;
+        if (i && model == survey->measurements.at[i - 1].model)
+            continue;
         const char **then = bsearch(&model, past_models.at, past_models.count,
-                                    sizeof *past_models.at, compare_models);
+                                    sizeof *past_models.at, bws_compare_texts);
         if (then)
             loads[bws_name_id(model)] = fmin(loads[bws_name_id(model)], past[bws_name_id(*then)]);
     }

@@ -36,8 +36,8 @@ static int32_t nearest_distance(pair_rows pairs, const bws_device *device)
     return nearest;
 }
 
-/* Its peers are held to its usual partner at that distance, and it is accused only by its best
- * partner at any. So a host that is merely far from the others is not taken for slow. */
+/* Its median latency at that distance sets the standard for its peers, but it is slow only if its
+ * best latency at any distance is. So a host that is merely far from the others is not accused. */
 static void observe_latency(bws_judged_host *host, const bws_device *device, pair_rows pairs)
 {
     int32_t distance = nearest_distance(pairs, device);

@@ -55,7 +55,7 @@ static bool can_judge(const bws_soak *soak)
     return soak->series.count >= MIN_INTERVALS && !soak->probe->is_partly_owned;
 }
 
-/* Over its first `span_ns`. A stand-in serves as a peer of `own`; otherwise the two are one. */
+/* Observes the first `span_ns` of `soak`. Unless it is `own`, it only serves as a peer of `own`. */
 static void observe_soak(bws_judgement *judgement, const bws_soak *soak, double span_ns,
                          const bws_soak *own)
 {
@@ -96,7 +96,7 @@ static void observe_soak(bws_judgement *judgement, const bws_soak *soak, double 
     }
 }
 
-/* Also between a survey and its baseline. */
+/* A place is a device name on like hosts. The order also holds between two surveys. */
 static int compare_places(const bws_soak *a, const bws_soak *b)
 {
     const bws_observation *x = a->probe, *y = b->probe;

@@ -100,8 +100,8 @@ bws_sensor_values bws_soak_sensors(bws_soak_series series)
                                median_at(series, offsetof(bws_sensor_values, power_watts))};
 }
 
-/* A worker counts the stalls that are too short for an interval to show. One that sets in slowly it
- * takes for the device's new pace, and those show as dips. */
+/* A worker counts stalls that are shorter than an interval, but misses those that set in slowly.
+ * Those show as dips in the series, so the larger of the two counts is taken. */
 bws_stalls bws_soak_stalls(bws_soak_series series)
 {
     double level = bws_soak_level(series, false), counted = 0, dips = 0, first_ns = NAN;

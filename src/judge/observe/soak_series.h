@@ -9,7 +9,7 @@ typedef struct {
     size_t count;
 } bws_soak_series;
 
-/* Leaves out all from the first row that cannot be true. */
+/* Ends before the first row that has no valid duration and rate. */
 bws_soak_series bws_soak_series_of(const bws_soak_row *rows, size_t count);
 
 double bws_soak_span_ns(bws_soak_series series);

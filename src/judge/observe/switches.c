@@ -1,6 +1,5 @@
-/* The most that each switch's uplink carried. A tree is often narrower at the top by design, so a
- * switch's peers are at its own level. It decides only where the rest of the path offered it more.
- */
+/* The most that each switch's uplink carried. Trees are often narrower at the top by design, so its
+ * peers are at its own depth. It can be slow only if the rest of the path offered it more. */
 #include "judge/observe/sources.h"
 #include "model/switch_path.h"
 #include "util/key_index.h"
@@ -22,20 +21,20 @@ typedef struct {
 typedef struct {
     const char *path, *model; /* the model is of its hosts' net devices */
     int depth, hosts;
+    double usual_hosts;    /* under like switches; 0 until it is needed */
     bws_judged_host *host; /* the first under it whose run is being judged, or NULL */
     uplink ways[WAYS];
 } network_switch;
 
+/* One transfer's use of one uplink. The hops of a transfer stay together. */
 typedef struct {
     const bws_pair *pair;
-    size_t devices[WAYS]; /* the rows of its two ends */
-    size_t first, end;    /* its hops */
-} crossing;
-
-typedef struct {
+    const double *best[WAYS]; /* the most that its sender sent and its receiver received */
     uint32_t switch_id;
     int way;
 } hop;
+
+typedef BWS_LIST(hop) hop_list;
 
 /* What one run saw. */
 typedef struct {
@@ -43,10 +42,8 @@ typedef struct {
     int32_t run;
     bws_names *paths;
     BWS_LIST(network_switch) switches; /* by the id of the path */
-    BWS_LIST(crossing) crossings;      /* by turn */
-    BWS_LIST(hop) hops;
-    double (*best)[WAYS]; /* of each row of /devices, with any partner */
-    double max_loss;
+    hop_list hops;                     /* by turn */
+    double (*best)[WAYS];              /* of each row of /devices, with any partner */
 } fabric;
 
 static uint32_t switch_above(fabric *f, const bws_host *host, int up)
@@ -55,7 +52,8 @@ static uint32_t switch_above(fabric *f, const bws_host *host, int up)
         bws_intern_bytes(f->paths, host->switches, bws_switch_prefix(host->switches, up));
     uint32_t id = bws_name_id(path);
     while (f->switches.count <= id)
-        BWS_PUSH(f->switches, (network_switch){.path = path, .depth = bws_switch_levels(path)});
+        BWS_PUSH(f->switches,
+                 (network_switch){path, f->judgement->survey->no_text, bws_switch_levels(path)});
     return id;
 }
 
@@ -86,91 +84,92 @@ static void add_pair(fabric *f, const bws_pair *pair, bool is_new)
         return;
     if (is_new)
         add_host(f, hosts[OUT], devices[OUT]);
-    crossing added = {pair, .first = f->hops.count};
+    double *best[] = {&f->best[devices[OUT] - survey->devices.at][OUT],
+                      &f->best[devices[IN] - survey->devices.at][IN]};
     int between = bws_switches_between(hosts[OUT]->switches, hosts[IN]->switches);
     for (int way = 0; way < WAYS; way++) {
-        added.devices[way] = (size_t)(devices[way] - survey->devices.at);
-        double *best = &f->best[added.devices[way]][way];
-        *best = fmax(*best, pair->bandwidth_bytes_per_s);
-        int below_turn = (between - 1 + bws_switch_levels(hosts[way]->switches) -
-                          bws_switch_levels(hosts[!way]->switches)) /
-                         2;
-        for (int up = 0; between > 1 && up < BWS_MIN(below_turn, MAX_LEVELS); up++)
-            BWS_PUSH(f->hops, (hop){switch_above(f, hosts[way], up), way});
+        *best[way] = fmax(*best[way], pair->bandwidth_bytes_per_s);
+        int uplinks = (between - 1 + bws_switch_levels(hosts[way]->switches) -
+                       bws_switch_levels(hosts[!way]->switches)) /
+                      2;
+        for (int up = 0; between > 1 && up < BWS_MIN(uplinks, MAX_LEVELS); up++)
+            BWS_PUSH(f->hops,
+                     (hop){pair, {best[OUT], best[IN]}, switch_above(f, hosts[way], up), way});
     }
-    added.end = f->hops.count;
-    if (added.end > added.first)
-        BWS_PUSH(f->crossings, added);
 }
 
 static int compare_turns(const void *a, const void *b)
 {
-    const bws_pair *x = ((const crossing *)a)->pair, *y = ((const crossing *)b)->pair;
+    const bws_pair *x = ((const hop *)a)->pair, *y = ((const hop *)b)->pair;
     return x->round != y->round ? BWS_COMPARE(x->round, y->round) : BWS_COMPARE(x->turn, y->turn);
 }
 
-static uplink *uplink_of(const fabric *f, size_t index)
+static uplink *uplink_of(const fabric *f, const hop *each)
 {
-    return &f->switches.at[f->hops.at[index].switch_id].ways[f->hops.at[index].way];
+    return &f->switches.at[each->switch_id].ways[each->way];
 }
 
-static void note_most(fabric *f, const crossing *first, const crossing *end)
+static void note_most(fabric *f, hop_list turn)
 {
-    for (const crossing *each = first; each < end; each++)
-        for (size_t i = each->first; i < each->end; i++) {
-            uplink *link = uplink_of(f, i);
-            link->total += each->pair->bandwidth_bytes_per_s;
-            link->most = fmax(link->most, link->total);
-        }
-}
-
-/* The rate that the two ends and the other hops have shown that they could give it. */
-static double offered_to(const fabric *f, const crossing *each, size_t own)
-{
-    double rate = fmin(f->best[each->devices[OUT]][OUT], f->best[each->devices[IN]][IN]);
-    for (size_t i = each->first; i < each->end; i++) {
-        const hop *x = &f->hops.at[i], *y = &f->hops.at[own];
-        /* Two switches above the same hosts would each excuse the other. */
-        if (x->way != y->way ||
-            f->switches.at[x->switch_id].hosts != f->switches.at[y->switch_id].hosts)
-            rate = fmin(rate, uplink_of(f, i)->most / uplink_of(f, i)->flows);
+    BWS_EACH (each, turn) {
+        uplink *link = uplink_of(f, each);
+        link->total += each->pair->bandwidth_bytes_per_s;
+        link->most = fmax(link->most, link->total);
     }
+}
+
+/* The rate that the transfer's two ends and its other hops have shown that they can carry. */
+static double offered_to(const fabric *f, hop_list turn, const hop *own)
+{
+    double rate = fmin(*own->best[OUT], *own->best[IN]);
+    const hop *other = own;
+    while (other > turn.at && other[-1].pair == own->pair)
+        other--;
+    for (; other < turn.at + turn.count && other->pair == own->pair; other++)
+        /* Two switches above the same hosts would each excuse the other. */
+        if (other->way != own->way ||
+            f->switches.at[other->switch_id].hosts != f->switches.at[own->switch_id].hosts)
+            rate = fmin(rate, uplink_of(f, other)->most / uplink_of(f, other)->flows);
     return rate;
 }
 
-static void note_hold_ups(fabric *f, const crossing *first, const crossing *end)
+static void note_hold_ups(fabric *f, hop_list turn)
 {
-    for (const crossing *each = first; each < end; each++)
-        for (size_t i = each->first; i < each->end; i++)
-            uplink_of(f, i)->flows++;
-    for (const crossing *each = first; each < end; each++)
-        for (size_t i = each->first; i < each->end; i++)
-            uplink_of(f, i)->total += offered_to(f, each, i);
-    BWS_EACH (each, f->switches)
-        for (uplink *link = each->ways; link < each->ways + WAYS; link++)
-            link->held_up += link->most < (1 - f->max_loss) * link->total;
-}
-
-static void for_each_turn(fabric *f, void (*note)(fabric *, const crossing *, const crossing *))
-{
-    const crossing *last = f->crossings.at + f->crossings.count;
-    for (const crossing *first = f->crossings.at, *end; first < last; first = end) {
-        for (end = first; end < last && !compare_turns(first, end);)
-            end++;
-        BWS_EACH (each, f->switches)
-            for (uplink *link = each->ways; link < each->ways + WAYS; link++)
-                link->total = link->flows = 0;
-        note(f, first, end);
+    double max_loss = fmax(bws_quantities[BWS_Q_UPLINK_OUT].min_loss, f->judgement->tolerance);
+    BWS_EACH (each, turn)
+        uplink_of(f, each)->flows++;
+    BWS_EACH (each, turn)
+        uplink_of(f, each)->total += offered_to(f, turn, each);
+    BWS_EACH (each, turn) {
+        uplink *link = uplink_of(f, each);
+        link->held_up += link->most < (1 - max_loss) * link->total;
+        link->total = 0; /* so that the turn counts once */
     }
 }
 
-static double usual_hosts(const fabric *f, const network_switch *own)
+static void for_each_turn(fabric *f, void (*note)(fabric *, hop_list))
 {
+    hop *hops = f->hops.at;
+    for (size_t first = 0, end; first < f->hops.count; first = end) {
+        for (end = first; end < f->hops.count && !compare_turns(&hops[first], &hops[end]); end++)
+            uplink_of(f, &hops[end])->total = uplink_of(f, &hops[end])->flows = 0;
+        note(f, (hop_list){hops + first, end - first});
+    }
+}
+
+/* The median is taken once for all like switches, since a fabric may have thousands. */
+static double usual_hosts(fabric *f, const network_switch *own)
+{
+    if (own->usual_hosts > 0)
+        return own->usual_hosts;
     bws_reals hosts = {0};
     BWS_EACH (other, f->switches)
         if (other->depth == own->depth && other->model == own->model)
             BWS_PUSH(hosts, other->hosts);
     double usual = bws_median(hosts.at, hosts.count);
+    BWS_EACH (other, f->switches)
+        if (other->depth == own->depth && other->model == own->model)
+            other->usual_hosts = usual;
     free(hosts.at);
     return usual;
 }
@@ -238,19 +237,16 @@ void bws_observe_switches(bws_judgement *judgement)
         return;
     pair_list pairs = pairs_by_run(judgement);
     double(*best)[WAYS] = bws_alloc(judgement->survey->devices.count, sizeof *best);
-    double max_loss = fmax(bws_quantities[BWS_Q_UPLINK_OUT].min_loss, judgement->tolerance);
     for (size_t first = 0, i; first < pairs.count; first = i) {
-        fabric f = {judgement, pairs.at[first]->run, bws_names_create(), .best = best,
-                    .max_loss = max_loss};
+        fabric f = {judgement, pairs.at[first]->run, bws_names_create(), .best = best};
         for (i = first; i < pairs.count && pairs.at[i]->run == f.run; i++)
             add_pair(&f, pairs.at[i], i == first || pairs.at[i]->host != pairs.at[i - 1]->host);
-        bws_sort(f.crossings.at, f.crossings.count, sizeof(crossing), compare_turns);
+        bws_stable_sort(f.hops.at, f.hops.count, sizeof(hop), compare_turns);
         for_each_turn(&f, note_most);
         for_each_turn(&f, note_hold_ups);
-        if (f.crossings.count)
+        if (f.hops.count)
             observe_uplinks(&f);
         free(f.switches.at);
-        free(f.crossings.at);
         free(f.hops.at);
         bws_names_destroy(f.paths);
     }

@@ -50,11 +50,10 @@ static void put_mode(bws_json *json, const bws_cohort *cohort, const bws_mode *m
 static void put_cohort(bws_json *json, const bws_cohort *cohort)
 {
     const bws_peer_key *key = &cohort->key;
-    bws_phrase size;
     bws_json_open(json, NULL, '{');
     bws_json_text(json, "model", key->like.model);
     bws_json_text(json, "access", key->access);
-    bws_json_text(json, "size_class", bws_cohort_size(key, &size));
+    bws_json_text(json, "size_class", bws_cohort_size(key).text);
     bws_json_count(json, "hosts", (int64_t)cohort->all.hosts);
     bws_json_count(json, "devices", (int64_t)cohort->all.devices);
     bws_json_real(json, "median_bytes_per_s", cohort->all.median);

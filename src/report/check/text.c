@@ -14,21 +14,15 @@
 
 typedef BWS_LIST(const bws_judged_host *) host_list;
 
-static int compare_places(const void *a, const void *b)
+/* Sorts the hosts. */
+static bws_phrase brief_list(host_list hosts)
 {
-    return BWS_COMPARE(*(const bws_judged_host *const *)a, *(const bws_judged_host *const *)b);
-}
-
-static bws_phrase brief_list(const bws_judged_host *const *hosts, size_t count)
-{
-    const bws_judged_host **ordered = bws_duplicate(hosts, count * sizeof *hosts);
-    bws_sort(ordered, count, sizeof *ordered, compare_places);
-    const char **names = bws_alloc(count, sizeof *names);
-    for (size_t i = 0; i < count; i++)
-        names[i] = ordered[i]->row->name;
-    bws_phrase list = bws_hostlist_brief(names, count, LIST_CHARACTERS);
+    bws_sort(hosts.at, hosts.count, sizeof *hosts.at, bws_compare_pointers);
+    const char **names = bws_alloc(hosts.count, sizeof *names);
+    for (size_t i = 0; i < hosts.count; i++)
+        names[i] = hosts.at[i]->row->name;
+    bws_phrase list = bws_hostlist_brief(names, hosts.count, LIST_CHARACTERS);
     free(names);
-    free(ordered);
     return list;
 }
 
@@ -59,7 +53,7 @@ static void add_entry(bws_strings *entries, const item *first, const host_list *
     const bws_judged_host *worst = first->worst;
     bws_buffer entry = {0};
     bws_buffer_printf(&entry, "%-*s%s", INDENT, bws_verdict_names[worst->verdict],
-                      brief_list(hosts->at, hosts->count).text);
+                      brief_list(*hosts).text);
     if (hosts->count > 1)
         bws_buffer_printf(&entry, " (%zu hosts)", hosts->count);
     bool is_incident = first->incident && first->incident->hosts.count == hosts->count;
@@ -163,7 +157,7 @@ static void add_unmeasured(bws_strings *entries, const host_list *sound)
     if (!noted.count)
         return;
     bws_buffer entry = {0};
-    bws_buffer_printf(&entry, "%-*s%s", INDENT, "note", brief_list(noted.at, noted.count).text);
+    bws_buffer_printf(&entry, "%-*s%s", INDENT, "note", brief_list(noted).text);
     if (!all_alike)
         bws_buffer_printf(&entry, ", such as %s", bws_printable(noted.at[0]->row->name).text);
     bws_buffer_printf(&entry, ": %s", first.text);
@@ -185,11 +179,11 @@ static void add_sound_hosts(bws_strings *entries, const bws_judgement *judgement
     }
     if (sound.count)
         bws_strings_printf(entries, "%-*s%s: a loss of over %.1f%% would have been seen", INDENT,
-                           "ok", brief_list(sound.at, sound.count).text, 100 * loss);
+                           "ok", brief_list(sound).text, 100 * loss);
     add_unmeasured(entries, &sound);
     if (transient.count)
         bws_strings_printf(entries, "%-*s%s: a dip did not repeat", INDENT, "transient",
-                           brief_list(transient.at, transient.count).text);
+                           brief_list(transient).text);
     free(sound.at);
     free(transient.at);
 }
