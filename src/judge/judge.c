@@ -91,6 +91,7 @@ void bws_judgement_destroy(bws_judgement *judgement)
     BWS_EACH (host, judgement->hosts) {
         free(host->figures.at);
         free(host->facts.at);
+        free(host->soaks.at);
         free(host->findings.at);
     }
     BWS_EACH (cohort, judgement->cohorts) {
@@ -100,7 +101,6 @@ void bws_judgement_destroy(bws_judgement *judgement)
     }
     free(judgement->hosts.at);
     free(judgement->stand_ins.at);
-    free(judgement->soaks.at);
     free(judgement->cohorts.at);
     free(judgement->usual_loads);
     bws_names_destroy(judgement->words);

@@ -139,10 +139,7 @@ struct bws_judged_host {
         };
         bws_observations observations[2];
     };
-    struct {
-        const struct bws_soak *at; /* see observe/soak.h */
-        size_t count;
-    } soaks;
+    BWS_LIST(struct bws_soak) soaks;      /* see observe/soak.h */
     BWS_LIST(bws_finding) findings;       /* worst first */
     const char *group;                    /* that the site declares, or "" */
     int64_t usual_memory_bytes;           /* of its configuration; 0 where unknown */
@@ -169,12 +166,11 @@ static inline bool bws_is_absent(const bws_judged_host *host)
 typedef struct bws_judgement {
     const bws_survey *survey;
     double tolerance;
-    double sigmas;                   /* how many robust standard deviations make the noise */
-    bool is_detailed;                /* it has what is unknown, and what is only shown */
-    BWS_LIST(bws_judged_host) hosts; /* in natural order */
-    bws_observations stand_ins;      /* peers for the others, which are not judged themselves */
-    BWS_LIST(bws_cohort *) cohorts;  /* by their keys */
-    BWS_LIST(struct bws_soak) soaks;
+    double sigmas;                     /* how many robust standard deviations make the noise */
+    bool is_detailed;                  /* it has what is unknown, and what is only shown */
+    BWS_LIST(bws_judged_host) hosts;   /* in natural order */
+    bws_observations stand_ins;        /* peers for the others, which are not judged themselves */
+    BWS_LIST(bws_cohort *) cohorts;    /* by their keys */
     double *usual_loads;               /* see observe/load.h */
     bool has_distinct_devices;         /* some are set apart by their name */
     size_t counts[BWS_VERDICT_OK + 1]; /* hosts with each verdict */

@@ -125,6 +125,33 @@ TEST(stalls_that_no_worker_counted_show_as_dips)
     assert_contains(said.text, "could not be read");
 }
 
+TEST(stalls_between_two_fades_do_not_hide_the_worse_one)
+{
+    static const char *const devices[] = {"numa0", "numa1", "numa2"};
+    const soak_script faults[] = {{HEALTHY, .loss = 0.15, .loss_at = 100},
+                                  {HEALTHY, .stall_every = 31, .stall_for = 0.4},
+                                  {HEALTHY, .loss = 0.4, .loss_at = 150}};
+    bws_survey *survey = soaked_survey();
+    for (int host = 0; host < 12; host++) {
+        add_soaked_host(survey, host);
+        for (size_t i = 0; i < BWS_COUNT(devices); i++) {
+            soak_script script = host ? (soak_script){HEALTHY} : faults[i];
+            script.seed = (uint64_t)host << 32;
+            soak_intervals intervals = run_script(script, 12);
+            add_soaked_device(survey, host, devices[i], intervals);
+            free(intervals.at);
+        }
+    }
+    bws_judgement *judgement = bws_judge_by_default(survey);
+    const bws_judged_host *host = judgement->hosts.at;
+    assert_int_equal(host->findings.count, 3);
+    assert_string_equal(host->findings.at[0].device, "numa2");
+    assert_string_equal(host->findings.at[1].device, "numa0");
+    assert_string_equal(host->findings.at[2].quantity, "soak_stalls");
+    bws_judgement_destroy(judgement);
+    bws_survey_destroy(survey);
+}
+
 static const odd_hosts fading = {0, 0, {HEALTHY, .loss = 0.15, .loss_at = 100}};
 
 TEST(a_fade_beside_other_work_is_not_the_devices)
@@ -259,6 +286,7 @@ int main(void)
         cmocka_unit_test(one_device_against_its_cohort),
         cmocka_unit_test(a_long_soak_still_shows_an_early_fade_and_short_stalls),
         cmocka_unit_test(stalls_that_no_worker_counted_show_as_dips),
+        cmocka_unit_test(stalls_between_two_fades_do_not_hide_the_worse_one),
         cmocka_unit_test(a_fade_beside_other_work_is_not_the_devices),
         cmocka_unit_test(a_soak_that_is_low_throughout_is_held_to_the_probes_and_to_the_same_load),
         cmocka_unit_test(a_host_alone_is_held_to_the_other_hosts_of_a_baseline),

@@ -119,9 +119,10 @@ static fault_coverage coverage_of(const bws_judgement *judgement, const bws_judg
 
 static double soak_seconds(const bws_judgement *like)
 {
-    BWS_EACH (soak, like->soaks)
-        if (soak->figure)
-            return soak->span_ns / 1e9;
+    BWS_EACH (host, like->hosts)
+        BWS_EACH (soak, host->soaks)
+            if (soak->figure)
+                return soak->span_ns / 1e9;
     return USUAL_SOAK_S;
 }
 

@@ -11,14 +11,13 @@
 
 typedef BWS_LIST(const bws_soak *) soak_list;
 
-static void add_soak(bws_judgement *judgement, bws_judged_host *host, const bws_soak_row *rows,
-                     size_t count)
+static void add_soak(bws_judged_host *host, const bws_soak_row *rows, size_t count)
 {
     bws_soak soak = {host, .series = bws_soak_series_of(rows, count)};
     BWS_EACH (figure, host->figures) {
         if (figure->device->name != rows->device)
             continue;
-        if (bws_access_of(judgement->survey, figure->row)->soak)
+        if (bws_access_of(host->judgement->survey, figure->row)->soak)
             soak.figure = figure;
         else if (!soak.probe || (figure->decides && !figure->is_link &&
                                  (!soak.probe->decides || soak.probe->is_link)))
@@ -27,26 +26,17 @@ static void add_soak(bws_judgement *judgement, bws_judged_host *host, const bws_
     if (!soak.probe || !soak.series.count)
         return;
     soak.span_ns = bws_soak_span_ns(soak.series);
-    BWS_PUSH(judgement->soaks, soak);
-    host->soaks.count++;
+    BWS_PUSH(host->soaks, soak);
 }
 
-static void collect_soaks(bws_judgement *judgement)
+static void collect_soaks(const bws_survey *survey, bws_judged_host *host)
 {
-    const bws_survey *survey = judgement->survey;
-    BWS_EACH (host, judgement->hosts) {
-        bws_row_range range = bws_rows_of_host(survey, BWS_SOAK, host->row);
-        for (size_t first = range.first, end; first < range.end; first = end) {
-            for (end = first + 1;
-                 end < range.end && survey->soak.at[end].device == survey->soak.at[first].device;)
-                end++;
-            add_soak(judgement, host, &survey->soak.at[first], end - first);
-        }
-    }
-    size_t next = 0;
-    BWS_EACH (host, judgement->hosts) {
-        host->soaks.at = host->soaks.count ? &judgement->soaks.at[next] : NULL;
-        next += host->soaks.count;
+    bws_row_range range = bws_rows_of_host(survey, BWS_SOAK, host->row);
+    const bws_soak_row *rows = survey->soak.at;
+    for (size_t first = range.first, end; first < range.end; first = end) {
+        for (end = first + 1; end < range.end && rows[end].device == rows[first].device;)
+            end++;
+        add_soak(host, &rows[first], end - first);
     }
 }
 
@@ -113,7 +103,7 @@ static int by_place_and_longest(const void *a, const void *b)
     const bws_soak *x = *(const bws_soak *const *)a, *y = *(const bws_soak *const *)b;
     int order = compare_places(x, y);
     order = order ? order : BWS_COMPARE(y->span_ns, x->span_ns);
-    return order ? order : BWS_COMPARE(x, y);
+    return order ? order : BWS_COMPARE(x->host, y->host);
 }
 
 static bool has_host(const soak_list *soaks, const char *name)
@@ -132,10 +122,11 @@ static void add_stand_ins(bws_judgement *judgement, const soak_list *place, size
     for (size_t i = 0; i < shorter; i += 1 + shorter / MAX_STAND_INS)
         observe_soak(judgement, place->at[i], own->span_ns, own);
     if (place->count < BWS_MIN_COHORT && judgement->past)
-        BWS_EACH (soak, judgement->past->soaks)
-            if (can_judge(soak) && soak->span_ns >= SAME_SPAN * own->span_ns &&
-                !compare_places(soak, own) && !has_host(place, soak->host->row->name))
-                observe_soak(judgement, soak, own->span_ns, own);
+        BWS_EACH (host, judgement->past->hosts)
+            BWS_EACH (soak, host->soaks)
+                if (can_judge(soak) && soak->span_ns >= SAME_SPAN * own->span_ns &&
+                    !compare_places(soak, own) && !has_host(place, host->row->name))
+                    observe_soak(judgement, soak, own->span_ns, own);
 }
 
 /* Its soaks come longest first. */
@@ -153,11 +144,13 @@ static void observe_place(bws_judgement *judgement, const soak_list *place)
 
 void bws_observe_soaks(bws_judgement *judgement)
 {
-    collect_soaks(judgement);
     soak_list all = {0};
-    BWS_EACH (soak, judgement->soaks)
-        if (can_judge(soak))
-            BWS_PUSH(all, soak);
+    BWS_EACH (host, judgement->hosts) {
+        collect_soaks(judgement->survey, host);
+        BWS_EACH (soak, host->soaks)
+            if (can_judge(soak))
+                BWS_PUSH(all, soak);
+    }
     bws_sort(all.at, all.count, sizeof(bws_soak *), by_place_and_longest);
     for (size_t first = 0, end; first < all.count; first = end) {
         for (end = first + 1; end < all.count && !compare_places(all.at[first], all.at[end]);)

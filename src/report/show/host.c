@@ -142,14 +142,14 @@ static void print_comparison(FILE *out, const bws_judged_host *host)
 }
 
 /* What was seen while it ran that a vendor will ask about. The caller frees. */
-static char *evidence_text(const bws_measurement *row, double latency_ns)
+static char *evidence_text(const bws_measurement *row)
 {
     const bws_evidence *seen = &row->evidence;
     bws_buffer text = {0};
     if (*row->reason)
         bws_buffer_printf(&text, "; %s", row->reason);
-    if (!isnan(latency_ns))
-        bws_buffer_printf(&text, "; %s ns", bws_number_text(latency_ns).text);
+    if (!isnan(row->latency_ns))
+        bws_buffer_printf(&text, "; %s ns", bws_number_text(row->latency_ns).text);
     if (row->level == BWS_LEVEL_LINK && seen->pcie_width > 0 && seen->pcie_generation > 0)
         bws_buffer_printf(&text, "; PCIe gen %d of %s, x%d of %s", seen->pcie_generation,
                           bws_count_text(seen->pcie_max_generation).text, seen->pcie_width,
@@ -175,7 +175,7 @@ static void print_attempts(FILE *out, const bws_survey *survey, const bws_judged
     BWS_EACH (row, survey->measurements) {
         if (row->host != host->row->name)
             continue;
-        char *evidence = evidence_text(row, row->latency_ns);
+        char *evidence = evidence_text(row);
         bws_grid_add(&grid, "%d", row->run);
         add_probe(&grid, row);
         bws_grid_add(&grid, "%d", row->attempt);
