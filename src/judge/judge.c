@@ -62,6 +62,7 @@ bws_judgement *bws_judge_by_default(bws_survey *survey)
 bws_judgement *bws_compare_runs(const bws_judgement *like, const bws_host_rows *rows)
 {
     bws_judgement *judgement = create(like->survey, like->tolerance);
+    judgement->has_whole_runs = true;
     judgement->usual_loads = like->usual_loads;
     BWS_EACH (row, *rows)
         add_host(judgement, *row, NULL);

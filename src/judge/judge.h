@@ -16,7 +16,7 @@ bws_judgement *bws_judge_in_groups(const bws_survey *survey, const bws_survey *b
 /* Sorts the survey, and judges it as its file does: no baseline, and the default tolerance. */
 bws_judgement *bws_judge_by_default(bws_survey *survey) __attribute__((returns_nonnull));
 
-/* Rows of /hosts in their order, no two of which are of one host. */
+/* The rows of /hosts of some whole runs, in their order. No host is in two of the runs. */
 typedef BWS_LIST(const bws_host *) bws_host_rows;
 /* Observes and compares those runs as `like` did the latest ones, but gives no verdicts. */
 bws_judgement *bws_compare_runs(const bws_judgement *like, const bws_host_rows *rows)

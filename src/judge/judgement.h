@@ -168,6 +168,7 @@ typedef struct bws_judgement {
     double tolerance;
     double sigmas;                     /* how many robust standard deviations make the noise */
     bool is_detailed;                  /* it has what is unknown, and what is only shown */
+    bool has_whole_runs;               /* no host of its runs is left out for a later run */
     BWS_LIST(bws_judged_host) hosts;   /* in natural order */
     bws_observations stand_ins;        /* peers for the others, which are not judged themselves */
     BWS_LIST(bws_cohort *) cohorts;    /* by their keys */

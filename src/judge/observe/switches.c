@@ -218,7 +218,11 @@ static pair_list pairs_by_run(const bws_judgement *judgement)
     bws_key_index runs = {sizeof(int64_t)};
     BWS_EACH (host, judgement->hosts)
         bws_key_number(&runs, &(int64_t){host->row->run});
-    BWS_EACH (host, survey->hosts) {
+    /* A history has many batches of whole runs, and must not read all hosts for each. */
+    size_t count = judgement->has_whole_runs ? judgement->hosts.count : survey->hosts.count;
+    for (size_t at = 0; at < count; at++) {
+        const bws_host *host =
+            judgement->has_whole_runs ? judgement->hosts.at[at].row : &survey->hosts.at[at];
         if (!*host->switches || bws_find_key(&runs, &(int64_t){host->run}) == BWS_NO_KEY)
             continue;
         bws_row_range rows = bws_rows_of_host(survey, BWS_PAIRS, host);
