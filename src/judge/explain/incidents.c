@@ -106,10 +106,10 @@ static void add_incident(incident_builder *builder, const affected *first, size_
                          const char *shared)
 {
     bws_incident incident = {.verdict = first->host->verdict, .worst = first->host};
-    for (const affected *each = first; each < first + count; each++) {
-        BWS_PUSH(incident.hosts, each->host);
-        if (bws_compare_badness(each->host, incident.worst) < 0)
-            incident.worst = each->host;
+    for (size_t i = 0; i < count; i++) {
+        BWS_PUSH(incident.hosts, first[i].host);
+        if (bws_compare_badness(first[i].host, incident.worst) < 0)
+            incident.worst = first[i].host;
     }
     bws_sort(incident.hosts.at, count, sizeof *incident.hosts.at, bws_compare_pointers);
     bool is_range = count > 1;
