@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 from fake_gpus import machine
 from harness import BUILD, ROOT, build_setting, call, measurements
-from test_gpu import no_real_gpu
 
 pytestmark = pytest.mark.plain_build
 
@@ -255,7 +254,7 @@ def test_the_checks_go_on_after_cuda_fails():
     assert lines[-1].endswith(f" {sum(line.startswith('FAILED') for line in lines)} failed")
 
 
-@no_real_gpu
+@pytest.mark.no_gpu
 @pytest.mark.skipif(not (FAKES / "nvcc.txt").exists(), reason="this build has no nvcc")
 def test_it_builds_with_the_real_nvcc():
     options = [
