@@ -36,6 +36,9 @@ static void give_up(int number)
     (void)number;
     ssize_t ignored = write(STDERR_FILENO, alarm_words, strlen(alarm_words));
     (void)ignored;
+    /* The launcher ends the job at this exit, and may drop words that it has not yet passed on. */
+    if (*alarm_words)
+        sleep(1);
     _exit(alarm_exit_code);
 }
 
