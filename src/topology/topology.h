@@ -76,7 +76,9 @@ typedef struct {
     bws_memory_limit host_limit, process_limit;
     char cpu_model[96], os_kernel[96], bios_version[64], governor[32], huge_pages[16];
     char microcode[32];
-    int max_clock_mhz; /* -1 where unknown */
+    int max_clock_mhz;      /* -1 where unknown */
+    int8_t virtual_machine; /* 1, 0, or -1 where unknown */
+    int32_t rdma_ports;
 } bws_topology;
 
 /* From hwloc XML, owning all that the file allows, with every GPU seen by every rank. */

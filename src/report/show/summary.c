@@ -53,10 +53,15 @@ static bws_probe_summary summarise_probe(const bws_survey *survey, rated_rows ro
         .lowest = lowest,
         .devices = rows.count,
         .median_bytes_per_s = (below->bandwidth_bytes_per_s + above->bandwidth_bytes_per_s) / 2,
-        .median_latency_ns = (below->latency_ns + above->latency_ns) / 2,
         .highest_bytes_per_s = rows.at[rows.count - 1].bytes_per_s};
-    BWS_EACH (each, rows)
+    bws_reals latencies = {0};
+    BWS_EACH (each, rows) {
         summary.sizes_differ |= each->row->working_set_bytes != lowest->working_set_bytes;
+        if (!isnan(each->row->latency_ns))
+            BWS_PUSH(latencies, each->row->latency_ns);
+    }
+    summary.median_latency_ns = bws_median(latencies.at, latencies.count);
+    free(latencies.at);
     return summary;
 }
 
