@@ -116,15 +116,20 @@ int64_t bws_allocated_memory_bytes(void)
                : -1;
 }
 
-/* The address runs from the top switch down to the node, as in "core.leaf3.cn12". Another launcher
- * may have copied it from its own node, so it must end in this one. */
+/* The address runs from the top switch down to the node, as in "core.leaf3.cn12". Its pattern names
+ * each part, and a block is no switch. Another launcher may have copied the address from its own
+ * node, so it must end in this one, whose name may have dots. */
 bws_phrase bws_switch_path(void)
 {
     const char *address = bws_variable("SLURM_TOPOLOGY_ADDR"),
+               *pattern = bws_variable("SLURM_TOPOLOGY_ADDR_PATTERN"),
                *node = bws_variable("SLURMD_NODENAME");
-    const char *dot = address && node ? strrchr(address, '.') : NULL;
     bws_phrase path = {""};
-    if (dot && strcmp(dot + 1, node) == 0)
+    if (!address || !node || strlen(address) <= strlen(node) ||
+        (pattern && !bws_starts_with(pattern, "switch.")))
+        return path;
+    const char *dot = address + strlen(address) - strlen(node) - 1;
+    if (*dot == '.' && strcmp(dot + 1, node) == 0)
         BWS_FORMAT(path.text, "%.*s", (int)(dot - address), address);
     return path;
 }

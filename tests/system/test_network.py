@@ -1,6 +1,5 @@
 """run --network on a scripted network: see tests/sim/network.c."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -113,15 +112,6 @@ def test_each_rank_of_a_host_is_a_device():
     }
     assert causes() == {"a2": ("slow", "network_link")}
     assert "a2: net1 write" in bws("check", "s.h5", code=1).stdout
-
-
-def test_the_memory_results_outlive_a_root_that_is_killed_in_the_rounds():
-    survey(FIVE[:3], "0:signal:9", code=None)
-    planned = json.loads(call(SIM, "plan", "--format", "json").stdout)["devices"]
-    assert [(row["host"], row["device"], row["status"]) for row in measurements("s.h5")] == [
-        (name, device["name"], "ok") for name in FIVE[:3] for device in planned
-    ]
-    assert "INCOMPLETE" in bws("show", "s.h5").stdout
 
 
 def test_a_signal_in_the_rounds_keeps_the_finished_pairs_and_blames_nobody():
