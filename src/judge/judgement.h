@@ -21,6 +21,14 @@ typedef enum __attribute__((packed)) {
     BWS_PROVEN_LOSS
 } bws_loss;
 
+/* Who else may be the cause, if a network link's figure is low. */
+typedef enum __attribute__((packed)) {
+    BWS_NO_DOUBT,
+    BWS_DOUBT_PARTNERS, /* under two of them did better with others */
+    BWS_DOUBT_SWITCH,   /* none of those was on its own switch */
+    BWS_DOUBT_DISTANCE  /* sound hosts are as slow in the far rounds */
+} bws_doubt;
+
 /* One quantity of a host, of a device or of a part, in one run, with its attempts combined. */
 typedef struct bws_observation {
     /* A source sets these. */
@@ -32,11 +40,14 @@ typedef struct bws_observation {
     const char *text;           /* of a quantity in text, whose value is the text's id; or NULL */
     double value;               /* the median attempt, which peers are held to. NaN if unknown */
     double kindest;             /* its best defensible value; only this can be called low */
+    float allowance;            /* a loss that passes, as the way to a far partner may cost it */
     uint16_t attempts;
+    bws_doubt doubt;
     bws_quantity_id quantity;
     bool decides : 1, is_link : 1;
     bool is_busy : 1, is_partly_owned : 1; /* these are neither peers nor ever slow */
-    bool is_no_peer : 1;                   /* it is judged, but others are not held to it */
+    bool is_summed : 1;  /* it is an even share of what its host's ranks had together */
+    bool is_no_peer : 1; /* it is judged, but others are not held to it */
 
     /* The comparison sets these. */
     bool is_rare : 1; /* few enough share its exact value for that to be a fault */

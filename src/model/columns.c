@@ -358,7 +358,8 @@ static const bws_column soak_columns[] = {
 #undef ROW
 
 #define ROW bws_pair
-ORDER(pairs, BY_NAME(host) BY(run) BY_NAME(device) BY(round))
+ORDER(pairs,
+      BY_NAME(host) BY(run) BY_NAME(device) BY(round) BY_NAME(peer_host) BY_NAME(peer_device))
 static const bws_column pairs_columns[] = {
     TEXT(host, "the sender's host"),
     TEXT(device, "the sender"),

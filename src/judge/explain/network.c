@@ -40,6 +40,8 @@ static bool was_measured(const bws_survey *survey, const bws_observation *figure
         return pair->status == BWS_OK;
     bws_pair key = {.host = pair->peer_host,
                     .device = pair->peer_device,
+                    .peer_host = pair->host,
+                    .peer_device = pair->device,
                     .run = pair->run,
                     .round = pair->round};
     const bws_pair *back = bsearch(&key, survey->pairs.at, survey->pairs.count, sizeof key,
