@@ -1,6 +1,7 @@
 /* What the judge finds, and does not, in seeded fleets with 1% noise. */
 #include "fleet.h"
 #include "judge/compare/steps.h"
+#include "report/check/formats.h"
 #include "util/stats.h"
 
 static double uniform(uint64_t *seed)
@@ -164,6 +165,102 @@ TEST(a_loss_just_over_the_detectable_one_is_found)
     assert_in_range(tipped, 0, 15);
 }
 
+/* Eight ports a host, each with a cohort of its own. A real fleet's were like these: two in five
+ * lose a mean of 6.5%, and none over a third. The first `sick` hosts have one port that loses
+ * `loss`. */
+static bws_survey *fleet_of_ports(size_t hosts, double tailed, size_t sick, double loss,
+                                  uint64_t *seed)
+{
+    bws_survey *survey = fleet_of(hosts, "numa0", 100);
+    for (size_t i = 0; i < 8 * hosts; i++) {
+        size_t host = i / 8, port = i % 8;
+        char name[16];
+        add_device(survey, host_name(host).text, BWS_FORMAT(name, "net%zu", port))->kind =
+            BWS_KIND_NET;
+        double speed = 25 * (1 + 0.004 * normal(seed));
+        if (uniform(seed) < tailed)
+            speed *= 1 - fmod(-0.065 * log(uniform(seed)), 0.33);
+        speed *= host < sick && port == host % 8 ? 1 - loss : 1;
+        add_row(survey, host_name(host).text, name, "write+memory=remote", speed)->level =
+            BWS_LEVEL_LINK;
+    }
+    return survey;
+}
+
+TEST(a_low_tail_that_most_hosts_share_accuses_nobody)
+{
+    size_t accusing = 0;
+    for (uint64_t round = 0, seed = 8; round < 200; round++) {
+        tally sum = {0};
+        add_to_tally(&sum, fleet_of_ports(100 + round / 2, 0.4, 0, 0, &seed), NULL, 0);
+        accusing += sum.accused > 0;
+    }
+    print_message("of 200 fleets, %zu accuse\n", accusing);
+    assert_in_range(accusing, 0, 1);
+}
+
+TEST(a_fault_is_found_beyond_a_tail_and_where_most_hosts_have_one)
+{
+    uint64_t seed = 9;
+    tally beyond = {0}, most = {0};
+    add_to_tally(&beyond, fleet_of_ports(150, 0.4, 2, 0.5, &seed), NULL, 2);
+    assert_int_equal(beyond.found, 2);
+    add_to_tally(&most, fleet_of_ports(150, 0, 120, 0.1, &seed), NULL, 120);
+    assert_int_equal(most.found, 120);
+    assert_int_equal(beyond.accused + most.accused + most.unjudged, 0);
+}
+
+/* On one line. Frees the survey. */
+static char *screen_of(bws_survey *survey)
+{
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    bws_judgement *judgement = judge(survey, NULL);
+    bws_print_judgement(out, judgement, 40);
+    fclose(out);
+    bws_judgement_destroy(judgement);
+    bws_survey_destroy(survey);
+    char *to = text;
+    for (const char *from = text; *from; from++)
+        if (!strchr(" \n", *from) || !strchr(" \n", from[1]))
+            *to++ = (char)(*from == '\n' ? ' ' : *from);
+    *to = 0;
+    return text;
+}
+
+TEST(no_host_is_accused_of_less_than_the_screen_says_would_be_seen)
+{
+    bws_survey *survey = fleet_of(40, "numa0", 100);
+    for (size_t i = 0; i < 40; i++) {
+        add_device(survey, host_name(i).text, "gpu0");
+        add_row(survey, host_name(i).text, "gpu0", "copy", 980 + 20 * (double)(i % 3));
+    }
+    set_speed(survey, 0, 1, 91);
+    char *text = screen_of(survey);
+    assert_contains(text, "9.0% below");
+    assert_contains(text,
+                    "a loss of over 5.0% to 14.8% would have been seen, depending on the device");
+    free(text);
+}
+
+TEST(a_split_names_populations_and_not_unrelated_faults)
+{
+    for (size_t older = 0; older <= 800; older += 800) {
+        bws_survey *survey = fleet_of(2000, "numa0", 100);
+        for (size_t i = 0; i < 4; i++)
+            set_speed(survey, 3 * i, 3 * i + 3, 20 + 15 * (double)i);
+        set_speed(survey, 2000 - older, 2000, 90);
+        char *text = screen_of(survey);
+        if (older)
+            assert_contains(text,
+                            "two groups: cn[12-1199] at 100.0 GB/s; cn[1200-1999] at 90.0 GB/s ok");
+        else
+            assert_null(strstr(text, "split"));
+        free(text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -174,6 +271,10 @@ int main(void)
         cmocka_unit_test(one_population_is_not_split_and_its_spread_is_as_defined),
         cmocka_unit_test(a_mixed_partition_gives_no_finding),
         cmocka_unit_test(a_loss_just_over_the_detectable_one_is_found),
+        cmocka_unit_test(a_low_tail_that_most_hosts_share_accuses_nobody),
+        cmocka_unit_test(a_fault_is_found_beyond_a_tail_and_where_most_hosts_have_one),
+        cmocka_unit_test(no_host_is_accused_of_less_than_the_screen_says_would_be_seen),
+        cmocka_unit_test(a_split_names_populations_and_not_unrelated_faults),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

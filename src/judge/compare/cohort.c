@@ -196,6 +196,8 @@ void bws_form_cohorts(bws_judgement *judgement, bool noisy)
             bws_quantities[cohort->key.quantity].peers & BWS_BY_PROBE)
             set_apart_by_name(&index, index.cohorts.at[i]);
     }
+    if (noisy)
+        bws_measure_tails(judgement, index.cohorts.at, index.cohorts.count);
     BWS_EACH (cohort, index.cohorts) {
         if ((*cohort)->members.count) {
             describe(judgement, *cohort);

@@ -50,5 +50,7 @@ bool bws_has_baseline(const bws_observation *observation);
 const bws_mode *bws_mode_of(const bws_observation *observation);
 /* The mode that leaves its own in doubt, or NULL. */
 const bws_mode *bws_faster_mode(const bws_observation *observation);
+/* Whether it is sound, or else large and of one speed. A few unrelated faults are neither. */
+bool bws_is_population(const bws_cohort *cohort, const bws_mode *mode);
 
 #endif

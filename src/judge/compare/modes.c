@@ -6,7 +6,8 @@
 #include "util/hostlist.h"
 #include "util/stats.h"
 
-#define MIN_GAP 0.02 /* modes that are closer than this are treated as one */
+#define MIN_GAP 0.02  /* modes that are closer than this are treated as one */
+#define TAIL_SIGMAS 3 /* and so are those that lie within a shared tail */
 #define UNPRINTED_LOSS 0.0005
 #define MAX_MOVABLE 2000 /* with more devices, one cannot move the median by that much */
 #define LIST_CHARACTERS 60
@@ -64,14 +65,18 @@ static bool is_large(const bws_cohort *cohort, const bws_mode *mode)
     return mode->hosts >= 2 && 4 * mode->devices > cohort->all.devices;
 }
 
+static bool is_a_tenth(const bws_cohort *cohort, const bws_mode *mode)
+{
+    return mode->hosts >= 2 && 10 * mode->devices >= cohort->all.devices;
+}
+
 /* The fastest mode that is large enough to set the standard for the rest. */
 static bws_mode *find_par(const bws_cohort *cohort)
 {
     size_t devices = 0;
     BWS_EACH (mode, cohort->modes) {
         devices += mode->devices;
-        if (2 * devices >= cohort->all.devices ||
-            (mode->hosts >= 2 && 10 * mode->devices >= cohort->all.devices))
+        if (2 * devices >= cohort->all.devices || is_a_tenth(cohort, mode))
             return mode;
     }
     return cohort->modes.at;
@@ -124,9 +129,9 @@ void bws_find_modes(bws_cohort *cohort, const bws_members *members, const bws_ju
         sorted[i] = bws_score(members->at[i]);
     bws_sort_reals(sorted, count);
     cohort->all = describe(members, sorted, count, tolerance);
-    bws_cuts cuts = quantity->may_split
-                        ? bws_find_cuts(sorted, count, cohort->all.hosts, fmin(MIN_GAP, tolerance))
-                        : (bws_cuts){{0, count}, 2};
+    double min_gap = fmax(fmin(MIN_GAP, tolerance), TAIL_SIGMAS * cohort->tail_spread);
+    bws_cuts cuts = quantity->may_split ? bws_find_cuts(sorted, count, cohort->all.hosts, min_gap)
+                                        : (bws_cuts){{0, count}, 2};
     for (size_t i = cuts.count - 1; i--;) {
         size_t first = cuts.at[i];
         bws_mode mode = cuts.count == 2
@@ -139,6 +144,13 @@ void bws_find_modes(bws_cohort *cohort, const bws_members *members, const bws_ju
     rank_modes(cohort, tolerance);
     for (size_t i = 0; cohort->decides && cohort->modes.count > 1 && i < cohort->modes.count; i++)
         list_hosts(&cohort->modes.at[i], members, judgement->words);
+}
+
+bool bws_is_population(const bws_cohort *cohort, const bws_mode *mode)
+{
+    bool is_sound = mode->held_to == mode && mode->hosts >= 2;
+    return is_sound || (mode->hosts >= BWS_MIN_COHORT && is_a_tenth(cohort, mode) &&
+                        mode->spread <= fmax(BWS_DEFAULT_TOLERANCE, 2 * cohort->spread));
 }
 
 const bws_mode *bws_mode_of(const bws_observation *member)

@@ -173,7 +173,17 @@ void bws_measure_noise(bws_cohort *cohort, const bws_members *members,
                        const bws_judgement *judgement)
 {
     cohort->spread = cohort->noise = NAN;
-    if (members->count >= BWS_MIN_COHORT)
-        (cohort->all.hosts < BWS_MANY_HOSTS ? measure_few : measure_many)(cohort, members,
-                                                                          judgement);
+    if (members->count < BWS_MIN_COHORT)
+        return;
+    (cohort->all.hosts < BWS_MANY_HOSTS ? measure_few : measure_many)(cohort, members, judgement);
+    double tail = cohort->tail_spread;
+    if (tail == 0)
+        return;
+    double noise = judgement->sigmas * tail;
+    cohort->spread = fmax(cohort->spread, tail);
+    cohort->noise = fmax(cohort->noise, noise);
+    BWS_EACH (member, *members) {
+        (*member)->noise = fmax((*member)->noise, noise);
+        (*member)->host_noise = fmax((*member)->host_noise, noise);
+    }
 }

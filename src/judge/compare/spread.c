@@ -6,7 +6,6 @@
 #include "judge/compare/steps.h"
 #include "util/stats.h"
 
-#define MAD_TO_SIGMA 1.4826
 #define QUARTILES_TO_SIGMA 1.349
 #define CUT_DEPTH 4 /* bws_cuts has room for this */
 
@@ -22,7 +21,7 @@ double bws_robust_spread(const double *sorted, size_t count)
         if (taken == (count - 1) / 2)
             middle[0] = middle[1];
     }
-    return MAD_TO_SIGMA * (middle[0] + middle[1]) / 2 / median;
+    return BWS_MAD_TO_SIGMA * (middle[0] + middle[1]) / 2 / median;
 }
 
 /* A few peers may agree by luck, so the factor is about Student's t at 3.8 normal deviations. That

@@ -6,6 +6,7 @@
 
 #define BWS_MANY_HOSTS 32 /* enough to know their noise */
 #define BWS_SIGMAS 5
+#define BWS_MAD_TO_SIGMA 1.4826
 #define BWS_MORE_MEMORY 1.2 /* clearly more: a configuration of its own */
 
 /* These two take either the noisy observations or the exact ones. */
@@ -55,6 +56,9 @@ typedef BWS_LIST(const char *) bws_name_list;
 
 /* The names under which devices differ from the rest on most hosts. The caller frees `at`. */
 bws_name_list bws_distinct_devices(const bws_members *members);
+
+/* Sets the `tail_spread` of noisy cohorts, which their modes and their noise allow for. */
+void bws_measure_tails(const bws_judgement *judgement, bws_cohort **cohorts, size_t count);
 
 /* These three take the members that count. The first is for exact values, and sorts them. */
 void bws_find_usual(bws_cohort *cohort, bws_members *members);

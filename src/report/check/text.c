@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "judge/compare/compare.h"
 #include "judge/explain/incidents.h"
 #include "report/check/formats.h"
 #include "report/grid.h"
@@ -125,18 +126,21 @@ static void add_splits(bws_strings *entries, const bws_judgement *judgement)
     size_t splits = 0;
     BWS_EACH (each, judgement->cohorts) {
         const bws_cohort *cohort = *each;
-        if (!cohort->decides || !bws_is_figure(cohort->key.quantity) || cohort->modes.count < 2 ||
-            cohort->modes.at[1].hosts < 2 || cohort->key.like.model == last_model ||
-            splits++ >= MAX_SPLITS)
+        size_t groups = 0, listed = 0;
+        BWS_EACH (mode, cohort->modes)
+            groups += bws_is_population(cohort, mode);
+        if (!cohort->decides || !bws_is_figure(cohort->key.quantity) || groups < 2 ||
+            cohort->key.like.model == last_model || splits++ >= MAX_SPLITS)
             continue;
         last_model = cohort->key.like.model;
         bws_buffer entry = {0};
         bws_buffer_printf(&entry, "%-*s%s%s%s falls into %s groups", INDENT, "split",
                           cohort->key.access, *last_model ? " on " : "", last_model,
-                          cohort->modes.count == 2 ? "two" : "several");
+                          groups == 2 ? "two" : "several");
         BWS_EACH (mode, cohort->modes)
-            bws_buffer_printf(&entry, "%s %s at %s GB/s", mode == cohort->modes.at ? ":" : ";",
-                              mode->host_list, bws_gbps_text(mode->median).text);
+            if (bws_is_population(cohort, mode))
+                bws_buffer_printf(&entry, "%s %s at %s GB/s", listed++ ? ";" : ":", mode->host_list,
+                                  bws_gbps_text(mode->median).text);
         BWS_PUSH(*entries, bws_buffer_take(&entry));
     }
 }
@@ -165,6 +169,24 @@ static void add_unmeasured(bws_strings *entries, const host_list *sound)
     free(noted.at);
 }
 
+/* `loss` holds for the noisiest device. Where a slow host lost less, the text is a range that
+ * begins at the threshold which that host was held to. */
+static bws_phrase what_would_be_seen(const bws_judgement *judgement, double loss)
+{
+    double least = loss;
+    BWS_EACH (host, judgement->hosts)
+        BWS_EACH (finding, host->findings)
+            if (finding->verdict == BWS_VERDICT_SLOW && finding->loss < loss)
+                least = fmin(least, bws_compare(finding->observation).max_loss);
+    bws_phrase text;
+    if (least < loss - 0.001)
+        BWS_FORMAT(text.text, "%.1f%% to %.1f%% would have been seen, depending on the device",
+                   100 * least, 100 * loss);
+    else
+        BWS_FORMAT(text.text, "%.1f%% would have been seen", 100 * loss);
+    return text;
+}
+
 static void add_sound_hosts(bws_strings *entries, const bws_judgement *judgement)
 {
     host_list sound = {0}, transient = {0};
@@ -178,8 +200,8 @@ static void add_sound_hosts(bws_strings *entries, const bws_judgement *judgement
             BWS_PUSH(transient, host);
     }
     if (sound.count)
-        bws_strings_printf(entries, "%-*s%s: a loss of over %.1f%% would have been seen", INDENT,
-                           "ok", brief_list(sound).text, 100 * loss);
+        bws_strings_printf(entries, "%-*s%s: a loss of over %s", INDENT, "ok",
+                           brief_list(sound).text, what_would_be_seen(judgement, loss).text);
     add_unmeasured(entries, &sound);
     if (transient.count)
         bws_strings_printf(entries, "%-*s%s: a dip did not repeat", INDENT, "transient",
