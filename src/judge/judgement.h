@@ -106,6 +106,7 @@ struct bws_cohort {
     BWS_LIST(bws_mode) modes; /* one or more, the fastest first */
     double par;               /* the median; where no member counts, that of those which do not */
     double spread;            /* within its modes; unknown under three devices */
+    double tail_spread;       /* the least that a low tail of most hosts allows; else 0 */
     double noise;             /* the loss that chance explains; likewise */
     double detectable_loss;   /* the greater of that and the tolerance */
     double change_spread;     /* of its members' ratios to their own past */

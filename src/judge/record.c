@@ -2,6 +2,7 @@
  * judge of its own. */
 #include "judge/explain/incidents.h"
 #include "judge/judge.h"
+#include "judge/observe/sources.h"
 #include "util/key_index.h"
 
 static void record_verdict(bws_survey *survey, const bws_judged_host *host)
@@ -119,6 +120,14 @@ static void record_figures(bws_survey *survey, const bws_judgement *judgement)
     bws_key_index_free(&cohorts);
 }
 
+static double cleared_dip(const bws_observation *each, const bws_comparison *with)
+{
+    if (!bws_is_figure(each->quantity) || bws_is_low(each, with))
+        return NAN;
+    double lowest = bws_lowest_attempt(each);
+    return bws_falls_short(lowest, with) ? lowest : NAN;
+}
+
 /* Those that decide, and any other number that is low. Transfers go beside their rows in /pairs. */
 static void record_observations(bws_survey *survey, const bws_judged_host *host)
 {
@@ -146,7 +155,8 @@ static void record_observations(bws_survey *survey, const bws_judged_host *host)
                                                   .measurement = measurement_of(survey, each),
                                                   .counts = (int8_t)bws_counts_in_cohort(each),
                                                   .decides = (int8_t)each->decides,
-                                                  .number = number++});
+                                                  .number = number++,
+                                                  .dip = cleared_dip(each, &with)});
         }
     }
 }
@@ -210,9 +220,11 @@ void bws_record_verdicts(bws_survey *survey, const bws_judgement *judgement)
     record_earlier_runs(survey, judgement);
     for (const bws_quantity *each = bws_quantities; each < bws_quantities + BWS_QUANTITY_COUNT;
          each++)
-        bws_survey_add(survey, BWS_QUANTITIES,
-                       &(bws_quantity_row){each->name, bws_unit_name(each->unit),
-                                           bws_direction_name(each->better)});
+        bws_survey_add(
+            survey, BWS_QUANTITIES,
+            &(bws_quantity_row){
+                each->name, bws_unit_name(each->unit), bws_direction_name(each->better),
+                each->scale == BWS_NOISY ? fmax(judgement->tolerance, each->min_loss) : NAN});
 }
 
 void bws_record_default_verdicts(bws_survey *survey)

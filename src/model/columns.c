@@ -395,6 +395,7 @@ static const bws_column observations_columns[] = {
     COUNT(counts, NULL, "0 where its peers were not held to it, as when it was busy, else 1"),
     COUNT(decides, NULL, "1 where a low value can be a finding, else 0"),
     COUNT(number, NULL, "its place among those of its host and run, from 0"),
+    REAL(dip, NULL, "its worst attempt, where that is low and the others cleared it"),
 };
 #undef ROW
 
@@ -404,6 +405,7 @@ static const bws_column quantities_columns[] = {
     TEXT(name, "the quantity"),
     TEXT(unit, "its unit; none for a count, a share or text"),
     TEXT(better, "higher, lower, or same as its peers"),
+    REAL(tolerance, NULL, "the loss that always passes; unknown unless the quantity is noisy"),
 };
 #undef ROW
 

@@ -212,13 +212,14 @@ typedef struct {
 
 typedef struct {
     const char *host, *device, *part, *quantity, *access;
-    double value, expected, threshold;
+    double value, expected, threshold, dip;
     int32_t run, measurement, number;
     int8_t low, counts, decides;
 } bws_observation_row;
 
 typedef struct {
     const char *name, *unit, *better;
+    double tolerance;
 } bws_quantity_row;
 
 typedef struct {

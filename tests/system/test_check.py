@@ -26,6 +26,19 @@ def test_real_fleets(name, verdict, code):
 
 
 @needs_shared
+def test_a_real_fleet_has_one_slow_host():
+    assert not_ok(import_rows(real_rows("superbench-cpu")), code=1) == {"sb126": "slow"}
+
+
+@needs_shared
+def test_a_real_low_tail_is_noise_and_a_port_at_half_rate_is_not():
+    rows = real_rows("superbench-ib-loopback")
+    assert "slow" not in verdicts(import_rows(rows)).values()
+    rows[0]["bandwidth_bytes_per_s"] = 12.5e9
+    assert [k for k, v in verdicts(import_rows(rows)).items() if v == "slow"] == ["sb001"]
+
+
+@needs_shared
 def test_any_host_of_a_real_fleet_is_found_when_slowed_by_a_tenth():
     for victim in {each["host"] for each in real_rows("cpu-32-transients")}:
         rows = real_rows("cpu-32-transients")

@@ -15,7 +15,7 @@ DEVICE = ["host", "run", "device"]
 # Those of src/judge/observe/load.c.
 BUSY_CORES, BUSY_CORES_PER_CORE, MAX_BUSY_CORES = 0.2, 0.002, 0.4
 MAX_USUAL_LOAD_PER_CORE, MIN_HOSTS = 0.01, 3
-LOW_TRANSFER_SHARE = 0.8
+LOW_TRANSFER_SHARE, TOLERANCE = 0.8, 0.05
 QUANTITIES = ["bandwidth", "network_bandwidth"]
 
 
@@ -130,11 +130,13 @@ def _observations(survey: "Survey") -> pd.DataFrame:
     is_network = table["access"].str.endswith("+memory=remote")
     quantity = pd.Categorical.from_codes(is_network.astype(int), pd.Index(QUANTITIES))
     number = table.groupby(["host", "run"], observed=True).cumcount()
-    return table.assign(part=None, quantity=quantity, decides=1, number=number)
+    return table.assign(part=None, quantity=quantity, decides=1, number=number, dip=np.nan)
 
 
 def _quantities(survey: "Survey") -> pd.DataFrame:
-    return pd.DataFrame({"name": QUANTITIES, "unit": "bytes/s", "better": "higher"})
+    return pd.DataFrame(
+        {"name": QUANTITIES, "unit": "bytes/s", "better": "higher", "tolerance": TOLERANCE}
+    )
 
 
 COLUMNS: dict[str, dict[str, Callable[["Survey"], "pd.Series[Any]"]]] = {
