@@ -34,6 +34,11 @@ static bws_peer_key key_of(const bws_survey *survey, const bws_observation *each
                                          : bws_device_key_of(survey, device);
     key.quantity = each->quantity;
     key.variant = each->variant;
+    /* A network link's source names the model whose links are its peers. */
+    if (each->quantity == BWS_Q_NETWORK_BANDWIDTH && *each->variant) {
+        key.like.model = each->variant;
+        key.variant = none;
+    }
     key.group = *each->host->group ? each->host->group : none;
     if (by & BWS_BY_PROBE && key.like.kind == BWS_KIND_NUMA && !key.is_cached)
         key.host_memory_bytes = each->host->usual_memory_bytes;

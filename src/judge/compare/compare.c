@@ -28,8 +28,9 @@ static bws_comparison with_score(const bws_observation *own, bws_reference again
     const bws_quantity *quantity = bws_quantity_of(own);
     noise = quantity->ignores_noise ? 0 : noise;
     double expected = quantity->is_share ? fmin(score, 1) : bws_score_of(quantity, score);
-    return with_max_loss((bws_comparison){quantity, against, peer, expected, .noise = noise},
-                         fmax(bws_min_loss(own->host->judgement, quantity), noise));
+    return with_max_loss(
+        (bws_comparison){quantity, against, peer, expected, .noise = noise},
+        fmax(fmax(bws_min_loss(own->host->judgement, quantity), own->allowance), noise));
 }
 
 static bws_comparison with_exact_value(const bws_observation *own, bws_reference against,

@@ -130,6 +130,8 @@ void bws_find_modes(bws_cohort *cohort, const bws_members *members, const bws_ju
     bws_sort_reals(sorted, count);
     cohort->all = describe(members, sorted, count, tolerance);
     double min_gap = fmax(fmin(MIN_GAP, tolerance), TAIL_SIGMAS * cohort->tail_spread);
+    BWS_EACH (member, *members)
+        min_gap = fmax(min_gap, (*member)->allowance);
     bws_cuts cuts = quantity->may_split ? bws_find_cuts(sorted, count, cohort->all.hosts, min_gap)
                                         : (bws_cuts){{0, count}, 2};
     for (size_t i = cuts.count - 1; i--;) {
