@@ -35,8 +35,7 @@ static void deliver(bws_survey *survey, bws_judgement *judgement, int64_t timeou
     size_t ok = judgement->counts[BWS_VERDICT_OK], slow = judgement->counts[BWS_VERDICT_SLOW];
     bws_judgement_destroy(judgement);
     int64_t summed_ns = bws_now_ns();
-    if (bws_save_or_rescue(survey, BWS_DROP_SAMPLES, path, sizeof path, true, timeout_ns) !=
-        BWS_SAVED)
+    if (bws_save_or_rescue(survey, path, sizeof path, true, timeout_ns) != BWS_SAVED)
         abort();
     int64_t closed_ns = bws_now_ns(), closed_cpu_ns = cpu_time_ns();
 

@@ -20,8 +20,6 @@ typedef struct {
     bws_format_id format;
     char output[PATH_MAX];
     bws_references references; /* only the root opens them */
-    bool was_kept;             /* before the network rounds, */
-    bws_rescue kept;           /* and how */
 } run_state;
 
 static void say(void *context, const char *text)
@@ -157,29 +155,15 @@ static char *render_and_record(const run_state *run, bws_survey *survey, bws_jud
     return screen ? screen : bws_strdup("");
 }
 
-static bool keep(void *context, bws_survey *survey, int64_t timeout_ns)
-{
-    run_state *run = context;
-    record(survey, bws_judge_by_default(survey));
-    run->was_kept = true;
-    run->kept = bws_save_or_rescue(survey, BWS_KEEP_SAMPLES, run->output, sizeof run->output,
-                                   run->values->force, timeout_ns);
-    return run->kept != BWS_PRINTED;
-}
-
 static int deliver(void *context, bws_survey *survey, bws_judgement *judgement, int64_t timeout_ns,
                    bool *is_safe)
 {
     run_state *run = context;
     bws_end_progress();
-    if (run->kept == BWS_PRINTED) {
-        bws_judgement_destroy(judgement);
-        return BWS_EXIT_NOTHING;
-    }
     char *screen = render_and_record(run, survey, judgement);
-    bws_rescue saved = bws_save_or_rescue(survey, BWS_DROP_SAMPLES, run->output, sizeof run->output,
-                                          run->values->force || run->was_kept, timeout_ns);
-    *is_safe = saved == BWS_SAVED && run->kept == BWS_SAVED;
+    bws_rescue saved =
+        bws_save_or_rescue(survey, run->output, sizeof run->output, run->values->force, timeout_ns);
+    *is_safe = saved == BWS_SAVED;
     if (saved != BWS_PRINTED && run->format == BWS_JSON)
         bws_print_run_json_start(stdout, run->output);
     if (saved != BWS_PRINTED)
@@ -196,7 +180,8 @@ static int deliver(void *context, bws_survey *survey, bws_judgement *judgement, 
     return BWS_EXIT_NOTHING;
 }
 
-static void describe_run(bws_survey *survey, const bws_invocation *call, const bws_request *request)
+static void describe_run(bws_survey *survey, const bws_invocation *call,
+                         const bws_session_config *config)
 {
     int64_t now = bws_wall_ns();
     char *command_line = bws_command_line(call->argc, call->argv);
@@ -209,7 +194,9 @@ static void describe_run(bws_survey *survey, const bws_invocation *call, const b
     run.tool_version = bws_version();
     run.command_line = command_line;
     run.job_id = bws_job_id();
-    run.profile = request->profile;
+    run.profile = config->request->profile;
+    run.network = (int8_t)config->surveys_network;
+    run.soak_ns = config->request->soak_ns;
     run.compiler = bws_compiler();
     run.compiler_flags = bws_compiler_flags();
     run.mpi_library = mpi_library.text;
@@ -233,7 +220,7 @@ static int run_main(const bws_invocation *call)
                                  .request = &request,
                                  .survey = bws_survey_create(),
                                  .owns_journal_folder = !run.values->journal,
-                                 .hooks = {&run, say, progress, prepare, deliver, keep, judge}};
+                                 .hooks = {&run, say, progress, prepare, deliver, judge}};
     bws_error err;
     if (!config.usage_error && bws_read_run_values(run.values, &request, &config, &err))
         config.usage_error = err.text;
@@ -245,7 +232,7 @@ static int run_main(const bws_invocation *call)
         bws_allocated_hosts(&config.expected_hosts, NULL);
     char *arguments = bws_command_line(call->argc - 1, call->argv + 1);
     config.arguments = arguments;
-    describe_run(config.survey, call, &request);
+    describe_run(config.survey, call, &config);
 
     /* With MPI even a rank whose flags are wrong joins in, or the others would wait for it. */
     int exit_code = config.usage_error && !use_mpi ? bws_refuse_once("%s", config.usage_error)

@@ -77,15 +77,15 @@ static bool rescue(writing *file, int64_t timeout_ns)
     return false;
 }
 
-bws_rescue bws_save_or_rescue(bws_survey *survey, bws_samples_after after, char *path, size_t size,
-                              bool replace, int64_t timeout_ns)
+bws_rescue bws_save_or_rescue(bws_survey *survey, char *path, size_t size, bool replace,
+                              int64_t timeout_ns)
 {
     bws_error err;
     writing file = {.replace = replace};
     BWS_FORMAT(file.path, "%s", path);
     bws_rescue outcome = BWS_SAVED;
     bws_record_run_rules(survey);
-    bool encoded = bws_survey_encode(survey, after, &file.image, &err) == 0;
+    bool encoded = bws_survey_encode(survey, BWS_DROP_SAMPLES, &file.image, &err) == 0;
     if (!encoded || write_within(&file, timeout_ns / 2, &err)) {
         outcome = encoded && rescue(&file, timeout_ns / 2) ? BWS_SAVED_ELSEWHERE : BWS_PRINTED;
         bws_format(path, size, "%s", file.path);

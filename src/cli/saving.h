@@ -11,8 +11,8 @@ typedef enum { BWS_SAVED, BWS_SAVED_ELSEWHERE, BWS_PRINTED } bws_rescue;
 
 /* For results that cannot be had again: where `path` fails or stalls, it tries other folders, and
  * at last prints them. Says what happened, and puts the place in `path`. The verdicts must have
- * been recorded. */
-bws_rescue bws_save_or_rescue(bws_survey *survey, bws_samples_after after, char *path, size_t size,
-                              bool replace, int64_t timeout_ns);
+ * been recorded. It drops the survey's samples. */
+bws_rescue bws_save_or_rescue(bws_survey *survey, char *path, size_t size, bool replace,
+                              int64_t timeout_ns);
 
 #endif

@@ -21,8 +21,6 @@ typedef struct {
      * `is_safe` if the survey was saved, so that the journals may be removed. */
     int (*deliver)(void *context, bws_survey *survey, bws_judgement *judgement, int64_t timeout_ns,
                    bool *is_safe);
-    /* Writes the survey so far, for `deliver` to replace. Returns whether it is on a disk. */
-    bool (*keep)(void *context, bws_survey *survey, int64_t timeout_ns);
     /* Sorts the survey and judges it, for the retests and for `deliver`. NULL judges by default. */
     bws_judgement *(*judge)(void *context, bws_survey *survey);
 } bws_session_hooks;

@@ -2,10 +2,12 @@
 #ifndef BWS_CLUSTER_EXCHANGE_H
 #define BWS_CLUSTER_EXCHANGE_H
 
+#include <math.h>
 #include <stdbool.h>
 
 #include "model/rows.h"
 #include "util/clock.h"
+#include "util/text.h"
 
 #define BWS_MESSAGE_BYTES ((size_t)1 << 20)
 #define BWS_MESSAGES_IN_FLIGHT 4
@@ -20,6 +22,10 @@ typedef struct {
     int32_t round, rank, peer_rank;
     int32_t sends_first;
     int64_t instant_ns; /* the start: on the root's clock, until a leader converts it */
+    /* For the journal's rows. */
+    int32_t switches;
+    char device[16], peer_device[16];
+    bws_phrase peer_host;
 } bws_pair_order;
 
 /* One direction, as its sender timed it. Its figures hold only where the status is ok. */
@@ -29,6 +35,15 @@ typedef struct {
     int64_t bytes, duration_ns, start_skew_ns;
     double bytes_per_s, best_bytes_per_s, worst_bytes_per_s, latency_ns;
 } bws_transfer;
+
+static inline void bws_set_transfer(bws_pair *row, const bws_transfer *transfer)
+{
+    bool is_ok = transfer->status == BWS_OK;
+    row->status = transfer->status;
+    row->bandwidth_bytes_per_s = is_ok ? transfer->bytes_per_s : NAN;
+    row->latency_ns = is_ok ? transfer->latency_ns : NAN;
+    row->start_skew_ns = is_ok ? transfer->start_skew_ns : -1;
+}
 
 /* Both ends report both directions, so that a result survives the loss of either. */
 typedef struct {

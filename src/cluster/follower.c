@@ -17,6 +17,15 @@ typedef struct {
     bool awaits_start;
 } follower;
 
+static void take_part_in_round(bws_session *session, const bws_message *order)
+{
+    bws_buffer rows = {0};
+    bws_follow_pair_orders(&(bws_pair_end){session}, order, &rows);
+    if (rows.count)
+        bws_report(session, BWS_ROWS, 0, rows.at, rows.count);
+    free(rows.at);
+}
+
 static void take_commands(follower *self)
 {
     for (bws_message command; bws_receive(self->session, BWS_IN_HOST, &command);
@@ -24,7 +33,7 @@ static void take_commands(follower *self)
         if (bws_session_hear(self->session, &command))
             continue;
         if (command.type == BWS_PAIR_ORDERS) {
-            bws_follow_pair_orders(self->session, &command, 0);
+            take_part_in_round(self->session, &command);
             continue;
         }
         self->open_workers += command.type == BWS_COMMAND_OPEN;

@@ -1,6 +1,5 @@
 #include "cluster/leader.h"
 
-#include "cluster/rank_network.h"
 #include "cluster/root.h"
 #include "cluster/view.h"
 #include "model/switch_path.h"
@@ -176,11 +175,7 @@ void bws_lead_host(bws_session *session)
 
     while (!session->is_over &&
            (bws_is_root(session) || session->clock.now_ns() < session->give_up_ns)) {
-        if (leader.pair_orders.data) {
-            bws_follow_pair_orders(session, &leader.pair_orders, leader.clock.offset_ns);
-            free(leader.pair_orders.data);
-            leader.pair_orders.data = NULL;
-        }
+        bws_leader_tend_rounds(&leader);
         bws_schedule *schedule = leader.schedule.data;
         if (!schedule) {
             bws_leader_listen(&leader, leader.go_stage >= 0 ? RESULT_POLL_NS : SETUP_POLL_NS);
@@ -199,12 +194,14 @@ void bws_lead_host(bws_session *session)
     }
 
     bws_session_leave(session, session->role.host_index == 1);
+    bws_leader_journal_pairs(&leader);
     bws_leader_close_journal(&leader);
     for (size_t local = 0; local < session->host_ranks.count; local++)
         free(leader.ranks[local].view.at);
     BWS_EACH (device, leader.devices)
         free(device->result);
-    free(leader.pair_orders.data);
+    free(leader.rounds.orders.data);
+    free(leader.rounds.rows.at);
     free(leader.ranks);
     free(leader.devices.at);
     free(leader.schedule.data);

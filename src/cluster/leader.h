@@ -50,10 +50,9 @@ typedef struct {
     char journal_folder[PATH_MAX];
     bool journal_has_failed, journal_is_stuck;
     int32_t health_readings;
-    bool ecc_counts_are_stuck;
+    bool ecc_counts_are_stuck, link_errors_are_stuck;
 
-    bws_message schedule;    /* received and not yet begun; its data is NULL if there is none */
-    bws_message pair_orders; /* likewise */
+    bws_message schedule; /* received and not yet begun; its data is NULL if there is none */
     int64_t origin_ns, deadline_ns;
     int32_t go_stage;
     bws_go go;
@@ -61,6 +60,11 @@ typedef struct {
     bws_finished state; /* every wait ends once its status is BWS_HOST_STOPPED */
     int64_t last_poll_ns;
     bws_buffer soak_rows; /* not yet delivered */
+    struct {
+        bws_message orders; /* received and not yet followed; its data is NULL if there are none */
+        bws_buffer rows;    /* not yet journalled */
+        bool is_exchanging, is_journalling, have_ended;
+    } rounds;
 } bws_leader;
 
 void bws_lead_host(bws_session *session);
@@ -86,11 +90,11 @@ void bws_leader_lose_device(bws_leader *leader, bws_led_device *device);
 /* Handles the messages from workers, ranks and the root, and waits up to `poll_ns` for one. Returns
  * false once the host must stop measuring. */
 bool bws_leader_listen(bws_leader *leader, int64_t poll_ns);
-/* The same with no sleep, for a bws_timed_call. */
+/* The same with no sleep, for a bws_timed_call. It also takes part in a network round. */
 bool bws_leader_keep_listening(void *leader);
 
-/* Appends the host's ECC counts, and the first time also its DIMMs and adapters. It must be called
- * only between stages. */
+/* Appends the host's error counters, and the first time also its DIMMs and adapters. It must be
+ * called only between stages. */
 void bws_leader_read_health(bws_leader *leader, bws_buffer *rows);
 
 /* Appends a row for each of the host's tasks in the stage, measured or not. */
@@ -103,5 +107,10 @@ void bws_leader_plan_soak(bws_leader *leader);
 void bws_leader_soak(bws_leader *leader, int64_t instant_ns, int64_t filling_ns);
 void bws_leader_take_interval(bws_leader *leader, bws_led_device *device,
                               const bws_interval *interval);
+
+/* In leader_network.c. The first does all that is due in the rounds, including the other two. */
+void bws_leader_tend_rounds(bws_leader *leader);
+void bws_leader_follow_pair_orders(bws_leader *leader);
+void bws_leader_journal_pairs(bws_leader *leader);
 
 #endif

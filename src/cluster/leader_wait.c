@@ -89,6 +89,8 @@ static void hear_followers(bws_leader *leader)
         if (message.type == BWS_VIEW) {
             bws_buffer_add(&leader->ranks[local].view, message.data, message.bytes);
             leader->ranks[local].has_view = true;
+        } else if (message.type == BWS_ROWS) {
+            bws_buffer_add(&leader->rounds.rows, message.data, message.bytes);
         } else if (message.type == BWS_CRASHED) {
             leader->ranks[local].crash_signal = message.subject;
             bws_report(leader->session, BWS_FOLLOWER_CRASHED, message.from, &message.subject,
@@ -147,11 +149,13 @@ static void hear_root(bws_leader *leader)
         } else if (message.type == BWS_GO) {
             leader->go_stage = message.subject;
             leader->go = *(const bws_go *)message.data;
+        } else if (message.type == BWS_ROUNDS_END) {
+            leader->rounds.have_ended = true;
         } else if (message.type == BWS_STOP) {
             bws_leader_stop(leader, message.data);
         } else if (message.type == BWS_SCHEDULE || message.type == BWS_PAIR_ORDERS) {
             bws_message *kept =
-                message.type == BWS_SCHEDULE ? &leader->schedule : &leader->pair_orders;
+                message.type == BWS_SCHEDULE ? &leader->schedule : &leader->rounds.orders;
             free(kept->data);
             *kept = message;
             message.data = NULL;
@@ -184,5 +188,7 @@ bool bws_leader_listen(bws_leader *leader, int64_t poll_ns)
 
 bool bws_leader_keep_listening(void *leader)
 {
-    return bws_leader_listen(leader, 0);
+    bool going = bws_leader_listen(leader, 0);
+    bws_leader_follow_pair_orders(leader);
+    return going;
 }

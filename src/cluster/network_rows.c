@@ -13,11 +13,32 @@ static uint32_t corrupt_rounds(const bws_net_device *device)
     return device->corrupt;
 }
 
-/* Whether it failed with two hosts that each failed with nobody else. */
+/* Whether no uplink can explain its failure in that round: the partner was on its own switch, or
+ * another host of that switch got through to a far one. */
+static bool clears_uplink(const bws_network *network, const bws_net_host *host, size_t index,
+                          int round)
+{
+    const bws_net_host *all = network->hosts.at, *mate = host;
+    if (all[host->partners[round]].switches == host->switches)
+        return true;
+    while (mate > all && mate[-1].switches == host->switches)
+        mate--;
+    for (; mate < all + network->hosts.count && mate->switches == host->switches; mate++) {
+        const bws_net_device *device =
+            index < mate->devices.count ? &mate->devices.at[index] : NULL;
+        if (device && (device->met & ~device->timed_out & ~device->corrupt) >> round & 1 &&
+            all[mate->partners[round]].switches != host->switches)
+            return true;
+    }
+    return false;
+}
+
+/* Whether it failed with two hosts that each failed with nobody else, and not through an uplink. */
 static bool is_culprit(const bws_network *network, const bws_net_host *host, size_t index,
                        failed_rounds *failures_of)
 {
     int witness = BWS_UNPAIRED, own = (int)(host - network->hosts.at);
+    bool has_two = false, is_near = false;
     for (int round = 0; round < network->rounds; round++) {
         if (!(failures_of(&host->devices.at[index]) >> round & 1))
             continue;
@@ -26,11 +47,13 @@ static bool is_culprit(const bws_network *network, const bws_net_host *host, siz
         for (int other = 0; other < network->rounds; other++)
             is_sound &= !(failures_of(&partner->devices.at[index]) >> other & 1) ||
                         partner->partners[other] == own;
-        if (is_sound && witness != BWS_UNPAIRED && witness != host->partners[round])
-            return true;
-        witness = is_sound ? host->partners[round] : witness;
+        if (!is_sound)
+            continue;
+        has_two |= witness != BWS_UNPAIRED && witness != host->partners[round];
+        is_near |= clears_uplink(network, host, index, round);
+        witness = host->partners[round];
     }
-    return false;
+    return has_two && is_near;
 }
 
 /* A partner that it failed with, where that partner is not known to be the cause; else NULL. */

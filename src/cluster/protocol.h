@@ -19,7 +19,7 @@ enum {
     BWS_VIEW,     /* to the leader: the rank's affinity, then the bws_gpu[] that it sees */
     BWS_REFUSAL,  /* to the root: text; the request cannot apply to this host */
     BWS_WARNING,  /* to the root: text */
-    BWS_ROWS,     /* to the root: wire rows */
+    BWS_ROWS,     /* to the root or the leader: wire rows */
     BWS_PLANNED,  /* to the root: bws_slot_summary[] */
     BWS_SCHEDULE, /* from the root: bws_schedule, then bws_stage[] */
     BWS_READY,    /* to the root; the subject is the stage, or INT32_MAX for "go on without me" */
@@ -29,20 +29,24 @@ enum {
     BWS_ALIVE,    /* to the root or the leader */
     BWS_EXTEND_TIMEOUT, /* from the root, passed on by leaders: int64_t ns more to wait for BYE */
     BWS_PAIR_ORDERS,    /* from the root, passed on by leaders: bws_pair_order[] */
-    BWS_PAIR_RESULT,    /* to the root, from any rank: bws_pair_result */
+    BWS_PAIR_RESULT,    /* to the root, from any rank: bws_pair_result. The subject is its signal */
     BWS_PING,
     BWS_PONG,
     BWS_OFFSET,
-    BWS_CRASHED,         /* to the root or the leader; the subject is the signal */
-    BWS_LEAVING,         /* to the root, from every rank that has heard BYE */
-    BWS_SOAK_PROGRESS,   /* to the root: bws_soak_progress */
-    BWS_FOLLOWER_CRASHED /* to the root; the subject is the rank. The signal, as an int */
+    BWS_CRASHED,          /* to the root or the leader; the subject is the signal */
+    BWS_LEAVING,          /* to the root, from every rank that has heard BYE */
+    BWS_SOAK_PROGRESS,    /* to the root: bws_soak_progress */
+    BWS_FOLLOWER_CRASHED, /* to the root; the subject is the rank. The signal, as an int */
+    BWS_ROUNDS_END        /* from the root; a leader answers with it, after its last rows */
 };
 
-#define BWS_PROTOCOL_VERSION 4 /* raise it with any change to these messages */
+#define BWS_PROTOCOL_VERSION 5 /* raise it with any change to these messages */
 #define BWS_HEARTBEAT_NS BWS_SECOND
-#define BWS_SILENCE_NS (30 * BWS_SECOND)   /* then the root counts a host as missing */
-#define BWS_MAX_STALL_NS (10 * BWS_SECOND) /* then a rank counts a worker as hung */
+#define BWS_OVERDUE_NS (5 * BWS_HEARTBEAT_NS / 2)
+#define BWS_SILENCE_NS (30 * BWS_SECOND) /* then the root stops waiting for a host's probes */
+#define BWS_MAX_STALL_NS                                                                           \
+    (10 * BWS_SECOND) /* then a worker is hung, and a silence may be blamed                        \
+                       */
 
 typedef struct {
     int32_t leader;

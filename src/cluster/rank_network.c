@@ -1,23 +1,56 @@
 #include "cluster/rank_network.h"
 
 #include "cluster/exchange.h"
+#include "model/wire.h"
 
 #define MAX_LEAD_NS (2 * BWS_SECOND) /* a start further off means a wrong clock */
+#define STUCK_NS (BWS_EXCHANGE_NS + BWS_PAIR_TIMEOUT_NS / 4)
 
-static bool go_on(void *session)
+typedef struct {
+    const bws_pair_end *end;
+    int64_t stuck_at_ns;
+} waiting;
+
+static bool go_on(void *context)
 {
+    const waiting *wait = context;
+    bws_session *session = wait->end->session;
+    if (wait->end->while_stuck && session->clock.now_ns() > wait->stuck_at_ns)
+        wait->end->while_stuck(wait->end->context);
     bws_keep_alive(session);
-    return !((bws_session *)session)->clock.stop_signal();
+    return !session->clock.stop_signal() && !session->is_over;
 }
 
-void bws_follow_pair_orders(bws_session *session, const bws_message *orders,
-                            int64_t clock_offset_ns)
+/* Both ends keep both directions, so that either journal will do. A timeout is left out, since only
+ * the root can tell whether the partner was there. */
+static void put_rows(const char *host, const bws_pair_order *order, const bws_pair_result *result,
+                     bws_buffer *rows)
 {
+    for (int sends = 0; sends < 2; sends++) {
+        bws_pair row;
+        bws_row_clear(BWS_PAIRS, &row);
+        row.host = sends ? host : order->peer_host.text;
+        row.peer_host = sends ? order->peer_host.text : host;
+        row.device = sends ? order->device : order->peer_device;
+        row.peer_device = sends ? order->peer_device : order->device;
+        row.run = 1;
+        row.round = order->round + 1;
+        row.turn = sends == order->sends_first ? 1 : 2;
+        row.switches = order->switches;
+        bws_set_transfer(&row, sends ? &result->sent : &result->received);
+        if (row.status != BWS_TIMEOUT)
+            bws_wire_put_row(rows, BWS_PAIRS, &row, NULL);
+    }
+}
+
+void bws_follow_pair_orders(const bws_pair_end *end, const bws_message *orders, bws_buffer *rows)
+{
+    bws_session *session = end->session;
     bws_pair_order own = {.rank = -1};
     for (size_t i = 0; i < orders->bytes / sizeof own; i++) {
         bws_pair_order order = ((const bws_pair_order *)orders->data)[i];
         int64_t now = session->clock.now_ns();
-        order.instant_ns -= clock_offset_ns;
+        order.instant_ns -= end->clock_offset_ns;
         if (llabs(order.instant_ns - now) > MAX_LEAD_NS)
             order.instant_ns = now;
         if (order.rank == session->transport.rank)
@@ -27,8 +60,9 @@ void bws_follow_pair_orders(bws_session *session, const bws_message *orders,
     }
     if (own.rank < 0)
         return;
-    bws_pair_result result = bws_exchange(&own, go_on, session);
-    /* An exchange that a signal interrupted says nothing about the link, so do not report it. */
-    if (go_on(session))
-        bws_send(session, 0, BWS_TO_ROOT, BWS_PAIR_RESULT, 0, &result, sizeof result);
+    bws_pair_result result = bws_exchange(&own, go_on, &(waiting){end, own.instant_ns + STUCK_NS});
+    if (!session->is_over)
+        bws_send(session, 0, BWS_TO_ROOT, BWS_PAIR_RESULT, session->clock.stop_signal(), &result,
+                 sizeof result);
+    put_rows(session->host.text, &own, &result, rows);
 }

@@ -66,6 +66,9 @@ static void take_report(bws_root *root, bws_host_record *host, const bws_message
                                host->name);
         break;
     case BWS_ROWS:
+        /* A host that was given up before the rounds has its row already. */
+        if (root->network && !bws_root_has_finished(root, host))
+            break;
         /* After one bad message, ignore the host's later rows: they may refer to lost ones. */
         if (!host->sends_bad_rows && bws_wire_get_rows(&rows, root->survey, &err)) {
             bws_error_prefix(&err, "its results could not be read, as if from another build");
@@ -74,7 +77,8 @@ static void take_report(bws_root *root, bws_host_record *host, const bws_message
         }
         break;
     case BWS_PAIR_RESULT:
-        bws_root_take_pair_result(root, message);
+    case BWS_ROUNDS_END:
+        bws_root_take_network_report(root, host, message);
         break;
     case BWS_CRASHED:
         host->problem =
@@ -98,6 +102,8 @@ static void take_report(bws_root *root, bws_host_record *host, const bws_message
         bws_root_take_soak_progress(root, host, message->data);
         break;
     case BWS_FINISHED:
+        if (root->network)
+            break;
         host->last_report = *(const bws_finished *)message->data;
         host->schedules_finished++;
         host->ready_stage = -1;

@@ -11,16 +11,12 @@
 #define WRITING_GRACE_NS (5 * BWS_SECOND)
 #define WRITING_GRACE_PER_HOST_NS (3 * BWS_MILLISECOND)
 
-static bool has_finished(const bws_root *root, const bws_host_record *host)
-{
-    return host->has_planned && host->schedules_finished == root->schedules;
-}
-
 static bool everyone_answers(const bws_root *root)
 {
     BWS_EACH (host, root->hosts)
         if (root->phase != BWS_HANDSHAKING &&
-            (!has_finished(root, host) || host->has_crashed || host->last_report.silent_rank >= 0))
+            (!bws_root_has_finished(root, host) || host->has_crashed ||
+             host->last_report.silent_rank >= 0))
             return false;
     return root->hellos == root->session->transport.size;
 }
@@ -28,8 +24,10 @@ static bool everyone_answers(const bws_root *root)
 static void say_goodbye(bws_root *root, int exit_code, bool is_safe)
 {
     bws_bye bye = {is_safe, everyone_answers(root)};
-    if (root->phase != BWS_HANDSHAKING)
-        bws_root_tell_leaders(root, BWS_BYE, exit_code, &bye, sizeof bye);
+    BWS_EACH (host, root->hosts)
+        if (root->phase != BWS_HANDSHAKING)
+            bws_send(root->session, host->ranks.at[0], BWS_FROM_ROOT, BWS_BYE, exit_code,
+                     &(bws_bye){is_safe && !host->lacks_results, bye.everyone_answers}, sizeof bye);
     for (int rank = 0; root->phase == BWS_HANDSHAKING && rank < root->session->transport.size;
          rank++)
         bws_send(root->session, rank, BWS_FROM_ROOT, BWS_BYE, exit_code, &bye, sizeof bye);
@@ -140,34 +138,44 @@ bool bws_root_approve_plans(bws_root *root)
     return false;
 }
 
-/* A host is missing only if it fell silent well before the end. A cancelled job can kill a healthy
- * host's ranks before they report, and the deadline can pass while a host is busy. */
-static bool fell_silent(const bws_root *root, const bws_host_record *host)
+static const char *activity_of(const bws_root *root, const bws_host_record *host)
 {
-    int64_t recent_ns = 5 * BWS_HEARTBEAT_NS;
-    if (!root->stop_reason)
-        recent_ns = BWS_MIN(recent_ns, root->session->stall_ns);
-    bool is_recent = root->awake_ns - host->heard_ns < recent_ns;
-    if (has_finished(root, host))
-        return host->last_report.lost_a_device && !(root->stop_reason && is_recent);
-    return !is_recent && !host->has_crashed;
+    const char *activity = root->activities[BWS_MIN(host->schedules_finished, root->schedules - 1)];
+    return !host->has_planned ? " before it had a plan" : activity ? activity : "";
 }
 
-static void record_host(bws_root *root, const bws_host_record *host, bws_host *row)
+/* Then the root's own host is in doubt too: its messages may never have left it. */
+static bool finished_alone(const bws_root *root)
+{
+    size_t others = 0;
+    BWS_EACH (host, root->hosts) {
+        if (host == root->hosts.at || host->has_crashed)
+            continue;
+        if (bws_root_has_finished(root, host))
+            return false;
+        others++;
+    }
+    return others > 0;
+}
+
+static void record_host(bws_root *root, bws_host_record *host, bws_host *row)
 {
     char reason[120];
-    bool has_ended = has_finished(root, host);
-    if (fell_silent(root, host)) {
+    bool has_ended = bws_root_has_finished(root, host), is_own = host == root->hosts.at;
+    host->lacks_results = !has_ended;
+    /* A cancelled job may end a follower long before its leader. */
+    if (has_ended && host->last_report.lost_a_device && !root->stop_reason) {
         row->status = BWS_HOST_MISSING;
-        row->reason = has_ended ? BWS_FORMAT(reason, "one of its ranks stopped answering (rank %d)",
-                                             host->last_report.silent_rank)
-                                : BWS_FORMAT(reason, "it stopped answering%s (rank %d)",
-                                             !host->has_planned ? " before it had a plan"
-                                             : root->activities[host->schedules_finished]
-                                                 ? root->activities[host->schedules_finished]
-                                                 : "",
-                                             host->ranks.at[0]);
-    } else if (host->problem || !has_ended || host->last_report.lost_a_device) {
+        row->reason = BWS_FORMAT(reason, "one of its ranks stopped answering (rank %d)",
+                                 host->last_report.silent_rank);
+    } else if (!has_ended && host->silence == BWS_OWN_SILENCE) {
+        row->status = BWS_HOST_MISSING;
+        row->reason = BWS_FORMAT(reason, "it stopped answering%s (rank %d)",
+                                 activity_of(root, host), host->ranks.at[0]);
+    } else if ((!has_ended || is_own) && host->silence == BWS_SHARED_SILENCE) {
+        bws_root_cut_off(root, host, activity_of(root, host));
+    } else if (host->problem || !has_ended || host->last_report.lost_a_device ||
+               (is_own && host->last_report.status == BWS_HOST_OK && finished_alone(root))) {
         row->status = BWS_HOST_STOPPED;
         row->reason = host->problem       ? host->problem
                       : root->stop_reason ? root->stop_reason
@@ -196,11 +204,13 @@ static void record_hosts(bws_root *root)
     if (bws_survey_settle_devices(survey))
         bws_root_drop_judgement(root);
 
+    bws_root_weigh_silences(root);
     bws_rank_list silent = {0};
     BWS_EACH (host, root->hosts) {
         bws_host *row = bws_survey_find_host(survey, host->name, 1);
         record_host(root, host, row);
-        if (host->has_crashed || (row->status == BWS_HOST_MISSING && !has_finished(root, host)))
+        if (host->has_crashed ||
+            (host->silence != BWS_NO_SILENCE && !bws_root_has_finished(root, host)))
             BWS_PUSH(silent, host->ranks.at[0]);
         else if (host->last_report.silent_rank >= 0)
             BWS_PUSH(silent, host->last_report.silent_rank);
@@ -259,6 +269,6 @@ void bws_root_conclude(bws_root *root)
         survey->runs.at[0].complete &= host->status == BWS_HOST_OK;
     if (!survey->runs.at[0].complete) /* so a host's row has changed, or was added */
         bws_root_drop_judgement(root);
-    if (!bws_root_begin_network(root, timeout_ns))
+    if (!bws_root_begin_network(root))
         deliver(root, timeout_ns);
 }

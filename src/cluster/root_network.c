@@ -3,20 +3,21 @@
 #include "cluster/mpi_transport.h"
 #include "cluster/network.h"
 #include "judge/explain/network_advice.h"
+#include "model/switch_path.h"
 #include "util/signals.h"
 
 #define BUDGET_NS (13 * BWS_SECOND) /* for all but the closing rounds */
 /* The time for an order to reach a sleeping rank, and for the latency pings. */
 #define START_MARGIN_NS (100 * BWS_MILLISECOND)
 #define REPORT_NS (500 * BWS_MILLISECOND)
-#define SILENCE_NS (5 * BWS_HEARTBEAT_NS / 2)
+#define LAST_ROWS_NS (3 * BWS_SECOND)
 
 struct bws_root_network {
     bws_network books;
     bws_net_device **device_of_rank;
-    size_t awaited; /* results still to come in this round */
-    bool is_in_round;
-    int64_t began_ns, round_began_ns, round_timeout_ns;
+    enum { BETWEEN_ROUNDS, IN_ROUND, ENDING } step;
+    size_t awaited; /* reports still to come in this step */
+    int64_t began_ns, round_began_ns, step_timeout_ns;
     int64_t broadcast_ns, round_ns; /* what the last round took */
 };
 
@@ -25,7 +26,7 @@ static bws_host_record *record_of(const bws_root *root, const bws_net_host *host
     return &root->hosts.at[root->ranks[host->leader_rank].host_index];
 }
 
-bool bws_root_begin_network(bws_root *root, int64_t timeout_ns)
+bool bws_root_begin_network(bws_root *root)
 {
     const bws_session_config *config = root->session->config;
     if (!config->surveys_network)
@@ -38,17 +39,12 @@ bool bws_root_begin_network(bws_root *root, int64_t timeout_ns)
             bws_network_add_host(&books, row, host->ranks.at,
                                  host->last_report.silent_rank < 0 ? host->ranks.count : 1);
     }
-    bws_run *run = root->survey->runs.at;
-    int32_t was_complete = run->complete;
-    run->complete = 0; /* so that a job killed during the rounds leaves an incomplete survey */
     const char *obstacle = root->stop_reason                           ? root->stop_reason
                            : bws_root_now_ns(root) > root->deadline_ns ? BWS_DEADLINE_PASSED
                            : books.hosts.count < 2                     ? "it takes two hosts"
-                           : !config->hooks.keep(config->hooks.context, root->survey, timeout_ns)
-                               ? "the survey so far could not be saved"
-                               : NULL;
-    run->complete = was_complete && (!obstacle || root->hosts.count < 2);
+                                                                       : NULL;
     if (obstacle) {
+        root->survey->runs.at[0].complete &= root->hosts.count < 2;
         bws_root_say(root, "warning: the network is not measured: %s", obstacle);
         bws_network_free(&books);
         return false;
@@ -63,21 +59,46 @@ bool bws_root_begin_network(bws_root *root, int64_t timeout_ns)
             root->network->device_of_rank[device->rank] = device;
     int64_t longest_ns =
         BWS_MAX_ROUNDS * (BWS_EXCHANGE_NS + BWS_PAIR_TIMEOUT_NS + 3 * BWS_SECOND) + BWS_SILENCE_NS;
-    bws_root_tell_leaders(root, BWS_EXTEND_TIMEOUT, 0, &longest_ns, sizeof longest_ns);
+    if (!config->deadline_ns) /* else the ranks know already how long to wait */
+        bws_root_tell_leaders(root, BWS_EXTEND_TIMEOUT, 0, &longest_ns, sizeof longest_ns);
     return true;
 }
 
-void bws_root_take_pair_result(bws_root *root, const bws_message *message)
+void bws_root_take_network_report(bws_root *root, bws_host_record *host, const bws_message *message)
 {
     struct bws_root_network *network = root->network;
-    const bws_pair_result *result = message->data;
-    bws_net_device *device = network ? network->device_of_rank[message->from] : NULL;
-    if (!device || !network->is_in_round || result->round != network->books.rounds - 1 ||
-        device->has_reported)
+    if (!network)
         return;
+    if (message->type == BWS_ROUNDS_END) {
+        network->awaited--;
+        return;
+    }
+    const bws_pair_result *result = message->data;
+    bws_net_device *device = network->device_of_rank[message->from];
+    if (message->subject)
+        host->problem = bws_intern(root->survey->names, bws_stop_reason(message->subject).text);
+    if (network->step != IN_ROUND || result->round != network->books.rounds - 1)
+        return;
+    host->has_stuck_send |=
+        result->sent.status == BWS_TIMEOUT || result->received.status == BWS_TIMEOUT;
     device->result = *result;
     device->has_reported = true;
     network->awaited--;
+}
+
+static bws_pair_order order_for(const bws_network *books, const bws_net_host *host,
+                                const bws_net_device *device, const bws_net_device *peer,
+                                int64_t instant_ns)
+{
+    int round = books->rounds - 1;
+    const bws_net_host *partner = &books->hosts.at[host->partners[round]];
+    bws_pair_order order = {round,      device->rank,
+                            peer->rank, bws_sends_first(books, host, round),
+                            instant_ns, bws_switches_between(host->switches, partner->switches)};
+    BWS_FORMAT(order.device, "%s", device->name);
+    BWS_FORMAT(order.peer_device, "%s", peer->name);
+    BWS_FORMAT(order.peer_host.text, "%s", partner->name);
+    return order;
 }
 
 static void send_orders(bws_root *root)
@@ -92,12 +113,11 @@ static void send_orders(bws_root *root)
     network->awaited = 0;
     BWS_EACH (host, network->books.hosts) {
         orders.count = 0;
-        bool sends_first = bws_sends_first(&network->books, host, round);
         for (size_t i = 0; i < host->devices.count; i++) {
             const bws_net_device *peer = bws_network_peer(&network->books, host, i, round);
             if (peer)
-                BWS_PUSH(orders, (bws_pair_order){round, host->devices.at[i].rank, peer->rank,
-                                                  sends_first, instant_ns});
+                BWS_PUSH(orders,
+                         order_for(&network->books, host, &host->devices.at[i], peer, instant_ns));
         }
         if (orders.count)
             bws_send(root->session, host->leader_rank, BWS_FROM_ROOT, BWS_PAIR_ORDERS, 0, orders.at,
@@ -105,9 +125,9 @@ static void send_orders(bws_root *root)
         network->awaited += orders.count;
     }
     free(orders.at);
-    network->is_in_round = true;
+    network->step = IN_ROUND;
     network->round_began_ns = now;
-    network->round_timeout_ns = instant_ns + BWS_EXCHANGE_NS + BWS_PAIR_TIMEOUT_NS + REPORT_NS;
+    network->step_timeout_ns = instant_ns + BWS_EXCHANGE_NS + BWS_PAIR_TIMEOUT_NS + REPORT_NS;
     network->broadcast_ns = bws_root_now_ns(root) - now;
 }
 
@@ -126,7 +146,8 @@ static bool begin_round(bws_root *root)
     return true;
 }
 
-static const char *crash_on(const bws_root *root, const bws_net_host *host)
+/* A crash or a signal that took the host out of the rounds; else NULL. */
+static const char *mishap_of(const bws_root *root, const bws_net_host *host)
 {
     BWS_EACH (device, host->devices) {
         int signal_number = root->ranks[device->rank].crash_signal;
@@ -134,7 +155,7 @@ static const char *crash_on(const bws_root *root, const bws_net_host *host)
             return bws_intern(root->survey->names,
                               bws_crash_text(device->rank, signal_number).text);
     }
-    return record_of(root, host)->has_crashed ? record_of(root, host)->problem : NULL;
+    return record_of(root, host)->problem;
 }
 
 /* Returns the shortest silence among the hosts that are silent, or INT64_MAX. */
@@ -148,8 +169,8 @@ static int64_t find_silent_hosts(bws_root *root)
         bool is_overdue = false;
         BWS_EACH (device, host->devices)
             is_overdue |= device->met && !device->has_reported;
-        int64_t limit_ns = is_overdue ? 3 * BWS_HEARTBEAT_NS / 2 : SILENCE_NS;
-        host->crash = crash_on(root, host);
+        int64_t limit_ns = is_overdue ? 3 * BWS_HEARTBEAT_NS / 2 : BWS_OVERDUE_NS;
+        host->crash = mishap_of(root, host);
         host->is_silent = host->crash || (record != root->hosts.at && silence_ns > limit_ns);
         if (host->is_silent && !host->crash)
             shortest_ns = BWS_MIN(shortest_ns, silence_ns);
@@ -157,36 +178,31 @@ static int64_t find_silent_hosts(bws_root *root)
     return shortest_ns;
 }
 
-/* A silent host is blamed only if another host on its switch and most hosts overall still answer.
- * Otherwise the break may be at a switch, or at the root. */
-static void weigh_silences(bws_root *root)
+/* Marks each host whose rounds did not end well, and says whether its silence counts against it. */
+static void record_host(bws_root *root, bws_net_host *host)
 {
-    bws_net_host *hosts = root->network->books.hosts.at;
-    size_t count = root->network->books.hosts.count, silent = 0;
-    for (size_t i = 0; i < count; i++)
-        silent += hosts[i].is_silent;
-    for (size_t first = 0, end; first < count; first = end) {
-        bool any_answers = false;
-        for (end = first; end < count && hosts[end].switches == hosts[first].switches; end++)
-            any_answers |= !hosts[end].is_silent;
-        for (bws_net_host *host = hosts + first; host < hosts + end; host++) {
-            if (!host->is_silent)
-                continue;
-            bws_host_record *record = record_of(root, host);
-            record->last_report.silent_rank = host->leader_rank;
-            host->is_blameless =
-                !any_answers || 2 * silent >= count || host->crash || root->stop_reason;
-            root->survey->runs.at[0].complete = 0;
-        }
+    bws_host_record *record = record_of(root, host);
+    bws_host *row = bws_survey_find_host(root->survey, host->name, 1);
+    host->is_blameless = record->silence != BWS_OWN_SILENCE;
+    if (host->is_silent && (!record->problem || record->has_crashed))
+        record->last_report.silent_rank = host->leader_rank;
+    if (record->silence == BWS_SHARED_SILENCE) {
+        bws_root_cut_off(root, record, " during the network rounds");
+    } else if (host->crash || root->stop_reason) {
+        row->status = BWS_HOST_STOPPED;
+        row->reason = host->crash ? host->crash : root->stop_reason;
     }
+    root->survey->runs.at[0].complete &= row->status == BWS_HOST_OK && !host->is_silent;
 }
 
 static void finish(bws_root *root)
 {
     struct bws_root_network *network = root->network;
-    weigh_silences(root);
+    bws_survey_sort(root->survey);
+    bws_root_weigh_silences(root);
+    BWS_EACH (host, network->books.hosts)
+        record_host(root, host);
     bws_network_add_rows(&network->books, root->stop_reason);
-    root->survey->runs.at[0].complete &= !root->stop_reason;
     bws_strings advice = bws_network_advice(root->survey);
     BWS_EACH (text, advice)
         bws_root_say(root, "warning: %s", *text);
@@ -200,25 +216,57 @@ static void finish(bws_root *root)
     root->network = NULL;
 }
 
+static void end_round(bws_root *root)
+{
+    struct bws_root_network *network = root->network;
+    BWS_EACH (host, network->books.hosts)
+        BWS_EACH (device, host->devices)
+            record_of(root, host)->lacks_results |= device->met && !device->has_reported;
+    bws_network_end_round(&network->books, root->stop_reason != NULL);
+    network->round_ns = bws_root_now_ns(root) - network->round_began_ns;
+    network->step = BETWEEN_ROUNDS;
+}
+
+/* Has the hosts read their error counters again, now that the links have carried data. */
+static void ask_for_last_rows(bws_root *root)
+{
+    struct bws_root_network *network = root->network;
+    network->awaited = 0;
+    BWS_EACH (host, network->books.hosts)
+        if (!host->is_silent) {
+            bws_send(root->session, host->leader_rank, BWS_FROM_ROOT, BWS_ROUNDS_END, 0, NULL, 0);
+            network->awaited++;
+        }
+    network->step = ENDING;
+    network->step_timeout_ns =
+        bws_root_now_ns(root) + LAST_ROWS_NS + (int64_t)network->awaited * 100 * BWS_MICROSECOND;
+}
+
 bool bws_root_tend_network(bws_root *root)
 {
     struct bws_root_network *network = root->network;
     int64_t now = bws_root_now_ns(root);
     int stop_signal = root->session->clock.stop_signal();
-    if (stop_signal || now > root->deadline_ns)
-        root->stop_reason =
-            bws_intern(root->survey->names,
-                       stop_signal ? bws_stop_reason(stop_signal).text : BWS_DEADLINE_PASSED);
-    if (network->is_in_round) {
-        if (network->awaited && now < network->round_timeout_ns && !root->stop_reason)
-            return true;
-        bws_network_end_round(&network->books, root->stop_reason != NULL);
-        network->round_ns = now - network->round_began_ns;
-        network->is_in_round = false;
+    if (stop_signal || now > root->deadline_ns) {
+        network->step_timeout_ns = BWS_MIN(network->step_timeout_ns, now + REPORT_NS);
+        if (network->step != ENDING)
+            root->stop_reason =
+                bws_intern(root->survey->names,
+                           stop_signal ? bws_stop_reason(stop_signal).text : BWS_DEADLINE_PASSED);
     }
-    int64_t silence_ns = find_silent_hosts(root);
-    if (!root->stop_reason && (begin_round(root) || silence_ns < root->session->stall_ns))
+    if (network->step != BETWEEN_ROUNDS && network->awaited && now < network->step_timeout_ns)
         return true;
+    if (network->step == IN_ROUND)
+        end_round(root);
+    if (network->step == BETWEEN_ROUNDS) {
+        int64_t silence_ns = find_silent_hosts(root);
+        if (!root->stop_reason) {
+            /* A silence is proven once the other hosts have reported beyond its limit. */
+            if (!begin_round(root) && silence_ns >= root->session->stall_ns + BWS_OVERDUE_NS)
+                ask_for_last_rows(root);
+            return true;
+        }
+    }
     finish(root);
     return false;
 }

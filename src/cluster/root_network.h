@@ -4,10 +4,11 @@
 
 #include "cluster/root_state.h"
 
-/* Saves the survey so far, and starts the rounds. Returns false if there will be none. */
-bool bws_root_begin_network(bws_root *root, int64_t timeout_ns);
+/* Starts the rounds. Returns false if there will be none. */
+bool bws_root_begin_network(bws_root *root);
 
-void bws_root_take_pair_result(bws_root *root, const bws_message *message);
+void bws_root_take_network_report(bws_root *root, bws_host_record *host,
+                                  const bws_message *message);
 
 /* Returns false once the rounds are over, and their rows are in the survey. */
 bool bws_root_tend_network(bws_root *root);

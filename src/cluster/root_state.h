@@ -10,6 +10,13 @@ typedef struct {
     bool has_left;
 } bws_rank_record;
 
+typedef enum {
+    BWS_NO_SILENCE,
+    BWS_UNPROVEN_SILENCE, /* too short to tell from a pause, or the job may have ended the rank */
+    BWS_SHARED_SILENCE,   /* the break may be at a switch or at the root */
+    BWS_OWN_SILENCE
+} bws_silence;
+
 typedef struct {
     const char *name;
     BWS_LIST(int) ranks; /* the leader first */
@@ -20,6 +27,9 @@ typedef struct {
     int schedules_finished;
     bws_finished last_report;
     int64_t heard_ns; /* when it last reported, on the `awake_ns` clock */
+    bws_silence silence;
+    bool has_stuck_send; /* it outlived a failed transfer, for which some MPIs later abort a rank */
+    bool lacks_results;  /* the survey may, so the host keeps its journal */
 } bws_host_record;
 
 /* One text, and the hosts that sent it. */
@@ -70,6 +80,11 @@ static inline int64_t bws_root_now_ns(const bws_root *root)
     return root->session->clock.now_ns();
 }
 
+static inline bool bws_root_has_finished(const bws_root *root, const bws_host_record *host)
+{
+    return host->has_planned && host->schedules_finished == root->schedules;
+}
+
 void bws_root_say(const bws_root *root, const char *format, ...) BWS_PRINTF(2);
 void bws_root_tell_leaders(const bws_root *root, int type, int subject, const void *data,
                            size_t bytes);
@@ -89,6 +104,12 @@ void bws_root_shake_hands(bws_root *root);
 /* Warns that these ranks `did_what`, and names the first few with their hosts. */
 typedef BWS_LIST(int) bws_rank_list;
 void bws_root_name_ranks(const bws_root *root, const bws_rank_list *ranks, const char *did_what);
+
+/* Sets each host's `silence`. The root's own is shared if it hears no other host. The survey must
+ * be sorted, and have a row for each host. */
+void bws_root_weigh_silences(bws_root *root);
+/* Records a shared silence in the host's row. `activity` is "", or such as " during the soak". */
+void bws_root_cut_off(bws_root *root, const bws_host_record *host, const char *activity);
 
 /* The soak's length, including its ramp; 0 if there is no soak. */
 int64_t bws_root_soak_ns(const bws_root *root);

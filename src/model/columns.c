@@ -55,6 +55,8 @@ static const bws_column runs_columns[] = {
     TEXT(compiler, "what bwsurvey was compiled with"),
     TEXT(compiler_flags, "the compiler's flags"),
     TEXT(mpi_library, "the MPI library"),
+    COUNT(network, NULL, "1 where --network was asked for, else 0"),
+    COUNT(soak_ns, "ns", "the --soak that was asked for, or 0"),
 };
 #undef ROW
 
@@ -94,6 +96,7 @@ static const bws_column hosts_columns[] = {
     TEXT(leaf_switch, "the switch that it is attached to, by Slurm's topology"),
     COUNT(max_clock_mhz, "MHz", "the highest clock that the governor may choose"),
     TEXT(switches, "its switches from the top down to the leaf, joined by dots"),
+    COUNT(cut_off, NULL, "1 where it was stopped by a break that may be at a switch or the root"),
 };
 #undef ROW
 

@@ -69,6 +69,8 @@ typedef struct {
     int64_t start_unix_ns;
     const char *start_time, *tool_version, *command_line, *job_id, *profile;
     const char *compiler, *compiler_flags, *mpi_library;
+    int8_t network;
+    int64_t soak_ns;
 } bws_run;
 
 typedef struct {
@@ -87,6 +89,7 @@ typedef struct {
     const char *microcode, *driver;
     const char *leaf_switch, *switches;
     int32_t max_clock_mhz;
+    int8_t cut_off;
 } bws_host;
 
 typedef struct {

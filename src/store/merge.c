@@ -7,7 +7,7 @@
 
 typedef struct {
     int64_t start_unix_ns;
-    bool from_journals;
+    bool from_journals, has_pairs;
     int32_t number;   /* in the order of the inputs; number_in_time_order changes it */
     bws_names *hosts; /* for a run made of journals: the hosts whose journal was added */
     bws_strings expected;
@@ -31,6 +31,7 @@ static int32_t new_run(bws_merger *merger, const bws_run *run, bool from_journal
     int32_t number = (int32_t)merger->sources.count + 1;
     BWS_PUSH(merger->sources, (source){run->start_unix_ns,
                                        from_journals,
+                                       false,
                                        number,
                                        from_journals ? bws_names_create() : NULL,
                                        {0}});
@@ -117,6 +118,11 @@ size_t bws_merge_survey(bws_merger *merger, const bws_survey *survey)
     BWS_EACH (host, survey->hosts)
         if (host->absent > 0 && !numbers[bws_survey_find_run(survey, host->run) - survey->runs.at])
             bws_strings_add(&merger->absent, host->name);
+    BWS_EACH (pair, survey->pairs) {
+        const bws_run *run = bws_survey_find_run(survey, pair->run);
+        if (run && numbers[run - survey->runs.at])
+            merger->sources.at[numbers[run - survey->runs.at] - 1].has_pairs = true;
+    }
     copy_rows(merger->survey, survey, 0, numbers);
     bws_strings_free(&keys);
     free(is_known);
@@ -173,14 +179,17 @@ static void add_missing(bws_survey *survey, bws_names *present, const bws_string
 }
 
 /* By start time, with an unknown start first. A job's own file holds more than its journals, so it
- * sorts after them and counts as the later run. */
+ * sorts after them and counts as the later run. Likewise the file with pairs sorts after the one
+ * that version 0.2.0 wrote before the rounds. */
 static int compare_sources(const void *a, const void *b)
 {
     const source *x = a, *y = b;
     if (x->start_unix_ns != y->start_unix_ns)
         return BWS_COMPARE(x->start_unix_ns, y->start_unix_ns);
-    return x->from_journals != y->from_journals ? BWS_COMPARE(y->from_journals, x->from_journals)
-                                                : BWS_COMPARE(x->number, y->number);
+    if (x->from_journals != y->from_journals)
+        return BWS_COMPARE(y->from_journals, x->from_journals);
+    return x->has_pairs != y->has_pairs ? BWS_COMPARE(x->has_pairs, y->has_pairs)
+                                        : BWS_COMPARE(x->number, y->number);
 }
 
 static void number_in_time_order(const bws_merger *merger)
@@ -196,6 +205,19 @@ static void number_in_time_order(const bws_merger *merger)
         }
     }
     free(final);
+}
+
+/* The journals of both ends hold a transfer. */
+static void drop_repeated_pairs(bws_survey *survey)
+{
+    if (!survey->pairs.count)
+        return;
+    bws_survey_sort(survey);
+    bws_pair *last = survey->pairs.at;
+    BWS_EACH (pair, survey->pairs)
+        if (bws_tables[BWS_PAIRS].compare(last, pair))
+            *++last = *pair;
+    survey->pairs.count = (size_t)(last + 1 - survey->pairs.at);
 }
 
 bws_survey *bws_merger_finish(bws_merger *merger, const bws_strings *expected, bws_error *err)
@@ -219,6 +241,7 @@ bws_survey *bws_merger_finish(bws_merger *merger, const bws_strings *expected, b
     bws_names_destroy(present);
     number_in_time_order(merger);
     bws_unify_host_names(survey);
+    drop_repeated_pairs(survey);
     int rc = merger->sources.count ? bws_survey_validate(survey, err)
                                    : bws_fail(err, "the inputs hold no whole record");
     free(merger->sources.at);

@@ -9,3 +9,9 @@ add_executable(test_network_schedules test_network_schedules.c exchange.c)
 target_link_libraries(test_network_schedules PRIVATE virtual_cluster ${CMOCKA_LIBRARY})
 target_link_options(test_network_schedules PRIVATE LINKER:--wrap=bws_exchange)
 add_test(NAME test_network_schedules COMMAND test_network_schedules)
+
+add_executable(test_mishaps test_mishaps.c exchange.c journals.c)
+target_link_libraries(test_mishaps PRIVATE virtual_cluster ${CMOCKA_LIBRARY})
+target_link_options(test_mishaps PRIVATE LINKER:--wrap=bws_exchange,--wrap=bws_switch_path
+  LINKER:--wrap=bws_journal_append,--wrap=bws_call_with_timeout,--wrap=unlink)
+add_test(NAME test_mishaps COMMAND test_mishaps)

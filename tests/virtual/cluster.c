@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "judge/judge.h"
+#include "plan/soak.h"
 #include "probe/data.h"
 #include "virtual/rank.h"
 
@@ -40,6 +41,32 @@ int64_t virtual_draw(uint64_t *seed, int64_t limit)
 virtual_rank *current_rank(void)
 {
     return world.current;
+}
+
+virtual_job *current_job(void)
+{
+    return world.job;
+}
+
+static bool has_come(int64_t at_ns)
+{
+    return at_ns && world.now_ns >= at_ns;
+}
+
+static void set_earlier(int64_t *when_ns, int64_t at_ns)
+{
+    *when_ns = *when_ns ? BWS_MIN(*when_ns, at_ns) : at_ns;
+}
+
+bool loses_send(virtual_rank *from, const virtual_rank *to)
+{
+    bool is_cut =
+        (from->host != to->host && (has_come(from->link_cut_ns) || has_come(to->link_cut_ns))) ||
+        (from->host->leaf != to->host->leaf &&
+         (has_come(from->uplink_cut_ns) || has_come(to->uplink_cut_ns)));
+    if (is_cut && world.job->aborts_stuck_senders)
+        set_earlier(&from->death_ns, world.now_ns + 8 * BWS_SECOND);
+    return is_cut;
 }
 
 int virtual_domains(void)
@@ -131,7 +158,7 @@ static int64_t now_ns(void)
 
 static int stop_signal(void)
 {
-    return world.job->sigterm_ns && world.now_ns >= world.job->sigterm_ns ? SIGTERM : 0;
+    return has_come(world.job->sigterm_ns) || has_come(world.current->signal_ns) ? SIGTERM : 0;
 }
 
 static bool suffers(const virtual_host *host, virtual_fault fault)
@@ -146,7 +173,7 @@ static void send(void *context, int to, bws_channel channel, int type, int subje
         return;
     virtual_rank *from = context, *receiver = &world.ranks[to];
     bool leaves_host = from->host != receiver->host;
-    if (from != receiver && (from->is_dead || receiver->is_dead))
+    if (from != receiver && (from->is_dead || loses_send(from, receiver) || receiver->is_dead))
         return;
     if (leaves_host &&
         (suffers(from->host, LOSES_OUTGOING) || suffers(receiver->host, LOSES_INCOMING)))
@@ -173,7 +200,9 @@ static bool receive(void *context, bws_channel channel, bws_message *message)
 
 static void report_crashes(int to, bws_channel channel, int type)
 {
-    (void)to, (void)channel, (void)type;
+    world.current->crash_report.to = to;
+    world.current->crash_report.channel = channel;
+    world.current->crash_report.type = type;
 }
 
 static void say(void *context, const char *text)
@@ -184,7 +213,9 @@ static void say(void *context, const char *text)
 
 static void progress(void *context, size_t stage, size_t stages, const char *probe, int64_t left_ns)
 {
-    (void)context, (void)stage, (void)stages, (void)probe, (void)left_ns;
+    (void)context, (void)stage, (void)stages, (void)left_ns;
+    if (!strcmp(probe, "network"))
+        set_earlier(&world.job->rounds_began_ns, world.now_ns);
 }
 
 static int check_output(void *context, char *journal_folder, size_t size, int64_t timeout_ns,
@@ -212,15 +243,6 @@ static int deliver(void *context, bws_survey *survey, bws_judgement *judgement, 
     return BWS_EXIT_DONE;
 }
 
-static bool keep(void *context, bws_survey *survey, int64_t timeout_ns)
-{
-    (void)context, (void)timeout_ns;
-    BWS_EACH (row, survey->measurements)
-        world.job->results_kept += row->status == BWS_OK;
-    world.job->kept_ns = world.now_ns;
-    return true;
-}
-
 static void play_rank(void)
 {
     virtual_rank *rank = world.current;
@@ -233,11 +255,13 @@ static void play_rank(void)
                                  .expected_hosts = world.host_names,
                                  .expected_by_user = true,
                                  .surveys_network = world.job->surveys_network,
-                                 .hooks = {rank, say, progress, check_output, deliver, keep}};
+                                 .hooks = {rank, say, progress, check_output, deliver}};
     bws_run run;
     bws_row_clear(BWS_RUNS, &run);
     run.run = 1;
     run.start_unix_ns = 1;
+    run.network = (int8_t)world.job->surveys_network;
+    run.soak_ns = world.job->soak_ns;
     bws_survey_add(config.survey, BWS_RUNS, &run);
     bws_session session = bws_session_begin(
         &config, (bws_clock){now_ns, virtual_time_ns, virtual_sleep_ns, stop_signal});
@@ -268,6 +292,45 @@ static void create_rank(virtual_rank *rank, virtual_host *host, char *stack)
     wake_at(rank, virtual_draw(&world.job->seed, 100 * BWS_MILLISECOND));
 }
 
+static void plan_mishap(const virtual_mishap *mishap, virtual_rank *rank)
+{
+    const virtual_rank *victim = &world.ranks[mishap->rank];
+    bool is_victim = rank == victim, is_on_host = rank->host == victim->host;
+    if (mishap->kind == ABORT) {
+        set_earlier(&rank->signal_ns, mishap->at_ns + 100 * BWS_MILLISECOND);
+        set_earlier(&rank->death_ns, mishap->at_ns + (is_victim ? 0 : mishap->for_ns));
+    } else if (mishap->kind == SIGNAL && is_victim) {
+        set_earlier(&rank->signal_ns, mishap->at_ns);
+    } else if (mishap->kind == CRASH && is_victim) {
+        set_earlier(&rank->crash_ns, mishap->at_ns);
+    } else if ((mishap->kind == RANK_PAUSE && is_victim) ||
+               (mishap->kind == HOST_PAUSE && is_on_host)) {
+        rank->pause_ns = mishap->at_ns;
+        rank->resume_ns = mishap->at_ns + mishap->for_ns;
+    } else if (mishap->kind == UPLINK_CUT && rank->host->leaf == victim->host->leaf) {
+        set_earlier(&rank->uplink_cut_ns, mishap->at_ns);
+    } else if (mishap->kind == LINK_CUT && is_on_host) {
+        set_earlier(&rank->link_cut_ns, mishap->at_ns);
+    } else if (mishap->kind == HOST_DEATH && is_on_host) {
+        set_earlier(&rank->death_ns, mishap->at_ns);
+    }
+}
+
+/* Returns whether the rank may run now. */
+static bool meet_mishaps(virtual_rank *rank)
+{
+    rank->is_dead |= has_come(rank->death_ns);
+    if (!rank->is_dead && has_come(rank->crash_ns) && rank->crash_report.type)
+        send(rank, rank->crash_report.to, rank->crash_report.channel, rank->crash_report.type,
+             SIGABRT, NULL, 0);
+    rank->is_dead |= has_come(rank->crash_ns) && (rank->crash_report.type || !rank->number);
+    if (rank->is_dead || !has_come(rank->pause_ns) || has_come(rank->resume_ns))
+        return !rank->is_dead;
+    rank->paused_until_ns = rank->resume_ns;
+    wake_at(rank, rank->resume_ns);
+    return false;
+}
+
 static void run_until_none_wakes(void)
 {
     while (world.wakeups.count) {
@@ -281,6 +344,10 @@ static void run_until_none_wakes(void)
         }
         world.now_ns = next.at_ns;
         world.current = rank;
+        if (!world.is_over && !meet_mishaps(rank))
+            continue;
+        if (!world.is_over && (!rank->number || rank[-1].host != rank->host))
+            rank->host->last_led_ns = world.now_ns;
         rank->wake_ns = -1;
         swapcontext(&world.scheduler, &rank->context);
     }
@@ -299,6 +366,8 @@ void virtual_run(virtual_job *job)
     world.job = job;
     bws_request_set_probes(&world.request, job->profile ? job->profile : "quick", NULL, NULL, 0,
                            NULL);
+    if (job->soak_ns)
+        bws_request_add_soak(&world.request, job->soak_ns, 0, NULL);
     BWS_EACH (host, job->hosts) {
         world.rank_count += host->ranks;
         bws_strings_add(&world.host_names, host->name);
@@ -312,6 +381,9 @@ void virtual_run(virtual_job *job)
     BWS_EACH (host, job->hosts)
         for (int local = 0; local < host->ranks; local++, next++)
             create_rank(next, host, stacks + (size_t)(next - world.ranks) * STACK_BYTES);
+    BWS_EACH (mishap, job->mishaps)
+        for (size_t i = 0; i < count; i++)
+            plan_mishap(mishap, &world.ranks[i]);
 
     run_until_none_wakes();
     if (!job->survey)
@@ -336,6 +408,10 @@ void virtual_run(virtual_job *job)
 void virtual_free(virtual_job *job)
 {
     bws_survey_destroy(job->survey);
+    BWS_EACH (host, job->hosts)
+        free(host->journal.at);
     free(job->hosts.at);
+    free(job->mishaps.at);
+    free(job->pairs.at);
     free(job->messages.at);
 }

@@ -44,11 +44,15 @@ bws_pair_result __wrap_bws_exchange(const bws_pair_order *order, bool (*go_on)(v
     }
     own->rounds_joined |= 1U << order->round;
     int64_t end_ns = order->instant_ns - own->clock_offset_ns + BWS_EXCHANGE_NS;
-    if (!wait_until(end_ns, go_on, context) || is_cut_off(own) || is_cut_off(peer) ||
-        !(peer->rounds_joined >> order->round & 1)) {
+    if (!wait_until(end_ns, go_on, context) || loses_send(own, peer) || is_cut_off(own) ||
+        is_cut_off(peer) || !(peer->rounds_joined >> order->round & 1)) {
         wait_until(end_ns + BWS_PAIR_TIMEOUT_NS, go_on, context);
         return (bws_pair_result){order->round, {BWS_TIMEOUT}, {BWS_TIMEOUT}};
     }
+    virtual_job *job = current_job();
+    BWS_PUSH(job->pairs,
+             (virtual_pair){own->host, peer->host, order->round,
+                            own->number && own[-1].host == own->host, virtual_time_ns()});
     double rate = own->host->fault == SLOW_LINK || peer->host->fault == SLOW_LINK ? 5e9 : 10e9;
     bws_transfer both = {BWS_OK, 10, (int64_t)rate, BWS_SECOND, 0, rate, rate, rate, 1500};
     return (bws_pair_result){order->round, both, both};

@@ -43,7 +43,7 @@ static void answer(int worker, int64_t after_ns, int type, const void *data, siz
             (bws_message){type, worker, -1, bytes, bws_duplicate(data, bytes)});
 }
 
-static void give_result(int worker, int64_t after_ns)
+static void give_result(int worker, int64_t after_ns, int64_t duration_ns)
 {
     const virtual_rank *rank = current_rank();
     struct {
@@ -53,6 +53,7 @@ static void give_result(int worker, int64_t after_ns)
     if (rank->host->fault == SLOW_DEVICE && worker == FAULTY_DEVICE)
         result.sample.bytes = 70 * SAMPLING_NS;
     result.outcome.sample_count = 1;
+    result.outcome.metrics.duration_ns = (double)duration_ns;
     BWS_FORMAT(result.outcome.kernel_id, "virtual-r1");
     answer(worker, after_ns, BWS_EVENT_RESULT, &result, sizeof result);
 }
@@ -75,14 +76,32 @@ bool strike(virtual_rank *rank, int worker)
     return true;
 }
 
+/* A soak ends by itself, or early at STOP. */
+static void command_soak(virtual_rank *rank, int worker, int type)
+{
+    int64_t soak_ns = current_job()->soak_ns, now = virtual_time_ns();
+    if (type == BWS_COMMAND_START) {
+        rank->soak_began_ns[worker] = now;
+        give_result(worker, soak_ns, soak_ns);
+    } else if (type == BWS_COMMAND_STOP && now < rank->soak_began_ns[worker] + soak_ns) {
+        give_result(worker, BWS_MILLISECOND, now - rank->soak_began_ns[worker]);
+    }
+}
+
 static void command(bws_worker_pool *pool, int worker, int type, const void *data, size_t bytes)
 {
     (void)pool, (void)bytes;
     virtual_rank *rank = current_rank();
-    if (type == BWS_COMMAND_PREPARE)
+    if (type == BWS_COMMAND_PREPARE) {
+        rank->soak_began_ns[worker] = ((const bws_task *)data)->access.soak ? -1 : 0;
         answer(worker, PREPARING_NS, BWS_EVENT_READY, NULL, 0);
+    }
+    if (worker < VIRTUAL_MAX_DOMAINS && rank->soak_began_ns[worker]) {
+        command_soak(rank, worker, type);
+        return;
+    }
     if (type == BWS_COMMAND_STOP)
-        give_result(worker, BWS_MILLISECOND);
+        give_result(worker, BWS_MILLISECOND, SAMPLING_NS);
     if (type != BWS_COMMAND_START ||
         (rank->stages_started[worker]++ == rank->host->from_stage && strike(rank, worker)))
         return;
@@ -90,7 +109,7 @@ static void command(bws_worker_pool *pool, int worker, int type, const void *dat
     if (((const bws_start *)data)->contend)
         answer(worker, SAMPLING_NS, BWS_EVENT_DONE, NULL, 0);
     else
-        give_result(worker, SAMPLING_NS);
+        give_result(worker, SAMPLING_NS, SAMPLING_NS);
 }
 
 static bool wait(bws_worker_pool *pool, int64_t timeout_ns, bws_message *event)
@@ -104,8 +123,10 @@ static bool wait(bws_worker_pool *pool, int64_t timeout_ns, bws_message *event)
     }
     bool is_cut_off =
         rank->is_dead || (rank->host->fault == LOSES_OUTGOING && rank->host->is_struck);
-    if (has_event && event->type == BWS_EVENT_RESULT && !is_cut_off)
+    if (has_event && event->type == BWS_EVENT_RESULT && !is_cut_off) {
         rank->host->finished[event->subject]++;
+        rank->host->last_result_ns = virtual_time_ns();
+    }
     return has_event;
 }
 

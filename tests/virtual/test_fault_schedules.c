@@ -34,7 +34,8 @@ static virtual_job draw_job(uint64_t seed, int max_hosts)
         BWS_PUSH(job.hosts, host);
     }
     for (int64_t faults = virtual_draw(&job.seed, 4); faults; faults--) {
-        virtual_host *host = &job.hosts.at[1 + virtual_draw(&job.seed, BWS_MAX(hosts - 5, 1))];
+        /* Never two neighbours, whose silence could be their switch's. */
+        virtual_host *host = &job.hosts.at[1 | virtual_draw(&job.seed, BWS_MAX(hosts - 5, 1))];
         host->fault = (virtual_fault)virtual_draw(&job.seed, FAULTS);
         host->from_stage = (int)virtual_draw(&job.seed, STAGES);
         host->ranks = host->fault == FOLLOWER_DIES ? 2 : host->ranks;

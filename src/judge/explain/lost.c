@@ -73,10 +73,37 @@ const char *bws_survey_failed(bws_subject *at)
                       "the survey failed, which says nothing against the host: %s", reason_of(at));
 }
 
+const char *bws_was_cut_off(bws_subject *at)
+{
+    return BECAUSE_IF(at->host->row->cut_off > 0, at, "%s", reason_of(at));
+}
+
+const char *bws_lacks_asked_result(bws_subject *at)
+{
+    const bws_survey *survey = at->judgement->survey;
+    const bws_host *host = at->host->row;
+    const bws_run *run = bws_survey_find_run(survey, host->run);
+    bool network = run && run->network > 0, soak = run && run->soak_ns > 0;
+    if (!(network || soak) || host->status == BWS_HOST_MISSING)
+        return NULL;
+    BWS_EACH (row, at->host->measurements) {
+        const bws_access *access = row->status != BWS_SKIPPED ? bws_access_of(survey, row) : NULL;
+        /* A device with no rank was made from the journals of rounds that never ended. */
+        network &= !access || access->memory != BWS_AT_REMOTE ||
+                   bws_survey_find_device(survey, row->host, row->run, row->device)->rank < 0;
+        soak &= !access || !access->soak;
+    }
+    return BECAUSE_IF(network || soak, at, "%s asked for, and it has no result%s%s",
+                      !soak      ? "the network was"
+                      : !network ? "a soak was"
+                                 : "the network and a soak were",
+                      *host->reason ? ": " : "", host->reason);
+}
+
 const char *bws_was_stopped(bws_subject *at)
 {
-    return BECAUSE_IF(at->host->row->status == BWS_HOST_STOPPED, at, "the survey was stopped: %s",
-                      reason_of(at));
+    return BECAUSE_IF(at->host->row->status == BWS_HOST_STOPPED && at->host->row->cut_off <= 0, at,
+                      "the survey was stopped: %s", reason_of(at));
 }
 
 const char *bws_was_skipped(bws_subject *at)
