@@ -15,6 +15,10 @@ foreach(source ${unit_tests})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# HDF5 leaks a little for each file that it opens in memory.
+set_tests_properties(test_check_formats PROPERTIES
+  ENVIRONMENT LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp)
+
 target_compile_definitions(test_causes PRIVATE BWS_DOCS="${PROJECT_SOURCE_DIR}/docs")
 
 target_compile_definitions(test_api PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
