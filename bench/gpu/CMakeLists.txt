@@ -23,7 +23,7 @@ include_directories(${root}/include ${root}/src ${root}/tests/cuda)
 
 file(GLOB sources CONFIGURE_DEPENDS ${root}/src/util/*.c ${root}/src/model/*.c)
 list(FILTER sources EXCLUDE REGEX "/build_info\\.c$")
-foreach(source probe/binding probe/outcome probe/sampler topology/gpu_access topology/gpus)
+foreach(source probe/binding probe/outcome probe/race probe/sampler topology/gpu_access topology/gpus)
   list(APPEND sources ${root}/src/${source}.c)
 endforeach()
 add_library(bws_probe STATIC ${sources})

@@ -6,8 +6,8 @@
 #define BWS_CPU_HEATS_H
 
 #include "cpu/device.h"
-#include "cpu/race.h"
 #include "cpu/variants.h"
+#include "probe/race.h"
 
 typedef struct {
     bws_cpu_device *device;

@@ -1,4 +1,4 @@
-#include "cpu/race.h"
+#include "probe/race.h"
 
 #include <stdbool.h>
 

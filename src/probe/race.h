@@ -1,6 +1,6 @@
 /* Finding the fastest of several entrants on a machine whose speed drifts and dips. */
-#ifndef BWS_CPU_RACE_H
-#define BWS_CPU_RACE_H
+#ifndef BWS_PROBE_RACE_H
+#define BWS_PROBE_RACE_H
 
 #include <stddef.h>
 #include <stdint.h>
