@@ -20,6 +20,13 @@ typedef struct {
     uint16_t cpus[BWS_MAX_CPUS];
 } bws_target;
 
+/* Buffers on a peer GPU, which its own worker holds and lends for one task. In exclusive-process
+ * mode, no other process may allocate there. */
+typedef struct {
+    char handle[64];   /* by which another process maps them */
+    char refusal[256]; /* "" where they were lent */
+} bws_loan;
+
 /* One CPU thread's own part of a run, or of all the samples. */
 typedef struct {
     int64_t bytes, duration_ns, preempted_ns;
@@ -84,6 +91,11 @@ typedef struct {
     void (*close)(void *state);
     /* Called from another thread during a soak. NULL for CPUs, whose sensors are in /sys. */
     bws_sensor_values (*read_sensors)(void *state);
+    /* Allocates the buffers of another device's task, and keeps them until this device is next
+     * used. NULL where a worker can allocate on its peers by itself. */
+    int (*lend)(void *state, const bws_task *task, bws_loan *loan, bws_outcome *outcome);
+    /* Comes before `prepare`, for a task whose buffers are lent. */
+    void (*borrow)(void *state, const bws_loan *loan);
 } bws_backend;
 
 /* All that a run takes from the machine, so that tests can stand another in its place. */

@@ -68,6 +68,17 @@ static void prepare(worker *w, const bws_task *task)
         send_result(w, &(bws_samples){0});
 }
 
+static void lend(worker *w, const bws_task *task)
+{
+    bws_loan loan = {0};
+    bws_outcome outcome = w->opening;
+    if (outcome.status != BWS_OK ||
+        (w->sampler.backend->lend &&
+         w->sampler.backend->lend(w->sampler.state, task, &loan, &outcome)))
+        BWS_FORMAT(loan.refusal, "on the peer GPU, %s", outcome.reason);
+    bws_send_frame(w->socket, BWS_EVENT_LENT, &loan, sizeof loan);
+}
+
 static void send_interval(void *context, const bws_interval *interval)
 {
     const worker *w = context;
@@ -114,12 +125,18 @@ void bws_worker_main(const bws_platform *platform, int socket, bws_heartbeat *he
     static bws_target target; /* a back end may keep a pointer to it */
     bws_task task;
     bws_start start;
+    bws_loan loan;
     FILE *commands = fdopen(socket, "r"); /* stays open until the process ends */
     for (bws_frame frame; commands && fread(&frame, sizeof frame, 1, commands);) {
         if (frame.type == BWS_COMMAND_OPEN && fread(&target, sizeof target, 1, commands)) {
             open_device(&w, &target);
         } else if (frame.type == BWS_COMMAND_PREPARE && fread(&task, sizeof task, 1, commands)) {
             prepare(&w, &task);
+        } else if (frame.type == BWS_COMMAND_LEND && fread(&task, sizeof task, 1, commands)) {
+            lend(&w, &task);
+        } else if (frame.type == BWS_COMMAND_BORROW && fread(&loan, sizeof loan, 1, commands)) {
+            if (w.opening.status == BWS_OK && w.sampler.backend->borrow)
+                w.sampler.backend->borrow(w.sampler.state, &loan);
         } else if (frame.type == BWS_COMMAND_START && w.sampler.backend &&
                    fread(&start, sizeof start, 1, commands)) {
             measure(&w, &start);

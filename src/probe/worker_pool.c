@@ -111,6 +111,8 @@ static bool is_well_formed(bws_frame frame, const char *payload)
         return frame.bytes % sizeof(bws_gpu) == 0;
     if (frame.type == BWS_EVENT_INTERVAL)
         return frame.bytes == sizeof(bws_interval);
+    if (frame.type == BWS_EVENT_LENT)
+        return frame.bytes == sizeof(bws_loan);
     if (frame.type != BWS_EVENT_RESULT || frame.bytes < sizeof outcome)
         return frame.type == BWS_EVENT_READY || frame.type == BWS_EVENT_DONE;
     memcpy(&outcome, payload, sizeof outcome);

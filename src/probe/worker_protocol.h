@@ -15,12 +15,15 @@ enum {
     BWS_COMMAND_START,    /* bws_start; answered by DONE where it is to contend, and by RESULT */
     BWS_COMMAND_STOP,     /* ends the contending, or a soak */
     BWS_COMMAND_CLOSE,    /* answered by GONE */
+    BWS_COMMAND_LEND,     /* another device's bws_task; answered by LENT */
+    BWS_COMMAND_BORROW,   /* bws_loan, for the next task; not answered */
     BWS_EVENT_GPUS,       /* bws_gpu[] */
     BWS_EVENT_READY,
     BWS_EVENT_DONE,
     BWS_EVENT_RESULT,   /* bws_outcome, then its bws_sample[] and bws_thread_timing[] */
     BWS_EVENT_GONE,     /* bws_outcome: ok where it was closed, else how it ended */
     BWS_EVENT_INTERVAL, /* bws_interval: each of a soak's, before its RESULT */
+    BWS_EVENT_LENT,     /* bws_loan */
 };
 
 typedef struct {
