@@ -53,6 +53,9 @@ void bws_leader_read_health(bws_leader *leader, bws_buffer *rows)
     if (!leader->ecc_counts_are_stuck)
         leader->ecc_counts_are_stuck =
             !read_in_time(leader, bws_read_ecc_counts, "ECC counts", rows);
+    if (!leader->link_errors_are_stuck)
+        leader->link_errors_are_stuck =
+            !read_in_time(leader, bws_read_link_errors, "ports' error counts", rows);
     if (leader->health_readings == 0) {
         read_in_time(leader, bws_read_dimms, "DIMMs", rows);
         read_in_time(leader, bws_read_adapters, "network adapters", rows);

@@ -74,7 +74,9 @@ static void start_watching(bws_cuda_device *d)
     d->nvml = bws_nvml_open();
     if (bws_cuda_describe(d->ordinal, &gpu) == cudaSuccess)
         d->watched = bws_nvml_find(d->nvml, gpu.pci_address, d->target->uuid);
-    d->corrected_at_start = bws_nvml_corrected_errors(&d->watched);
+    d->errors_at_start = bws_nvml_count_errors(&d->watched);
+    if (d->is_coherent) /* its data do not cross PCIe */
+        d->errors_at_start.pcie_replays = -1;
 }
 
 static int open_device(const bws_target *target, bws_heartbeat *heartbeat, void **state,
@@ -141,7 +143,7 @@ static int run(void *state, uint64_t passes, int64_t instant_ns, bws_timing *tim
     if (rc || bws_cuda_try(cudaEventElapsedTime(&duration_ms, d->start, d->stop), "read the timer",
                            outcome)) {
         set_slow(d, true);
-        bws_nvml_read_health(&d->watched, d->corrected_at_start, &outcome->evidence);
+        bws_nvml_read_health(&d->watched, &d->errors_at_start, &outcome->evidence);
         undo_task(d);
         return -1;
     }
@@ -182,7 +184,7 @@ static void observe(void *state, bool after, bws_outcome *outcome)
     set_slow(d, true);
     if (after) {
         read_under_load(d, outcome);
-        bws_nvml_read_health(&d->watched, d->corrected_at_start, &outcome->evidence);
+        bws_nvml_read_health(&d->watched, &d->errors_at_start, &outcome->evidence);
     }
     int32_t others = bws_nvml_other_processes(&d->watched);
     outcome->evidence.gpu_processes = BWS_MAX(outcome->evidence.gpu_processes, others);

@@ -19,7 +19,7 @@ typedef struct {
     bws_heartbeat *heartbeat;
     bws_nvml *nvml;
     bws_nvml_gpu watched;
-    int64_t corrected_at_start; /* ECC errors; -1 where unknown */
+    bws_gpu_errors errors_at_start;
     int ordinal, resident_threads;
     bool is_coherent; /* it uses the host's page tables, over NVLink and not PCIe, as on GH200 */
     cudaStream_t stream;

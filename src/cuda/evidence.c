@@ -4,6 +4,7 @@
 
 enum { CORRECTED, UNCORRECTED };
 enum { SM_CLOCK = 1, MEMORY_CLOCK = 2 };
+enum { LINK_REPLAYS, LINK_RECOVERIES };
 #define SINCE_DRIVER_LOADED 0
 #define MAX_NVLINKS 36
 #define DIE_SENSOR 0
@@ -16,9 +17,38 @@ static int64_t ecc_count(const bws_nvml_gpu *gpu, int type)
     return ASK(ecc, type, SINCE_DRIVER_LOADED, &count) ? (int64_t)BWS_MIN(count, INT64_MAX) : -1;
 }
 
-int64_t bws_nvml_corrected_errors(const bws_nvml_gpu *gpu)
+/* CRC errors are left out, since sound links have some. A sum that lacks a link is unknown. */
+static int64_t nvlink_errors(const bws_nvml_gpu *gpu)
 {
-    return ecc_count(gpu, CORRECTED);
+    int64_t sum = -1;
+    for (unsigned link = 0; gpu->nvml && gpu->nvml->nvlink_errors && link < MAX_NVLINKS; link++)
+        for (int counter = LINK_REPLAYS; counter <= LINK_RECOVERIES; counter++) {
+            unsigned long long count;
+            int rc = gpu->nvml->nvlink_errors(gpu->card, link, counter, &count);
+            if (rc && rc != BWS_NVML_INVALID_ARGUMENT && rc != BWS_NVML_NOT_SUPPORTED)
+                return -1;
+            if (!rc)
+                sum = BWS_MAX(sum, 0) + (int64_t)BWS_MIN(count, INT64_MAX / 1024);
+        }
+    return sum;
+}
+
+bws_gpu_errors bws_nvml_count_errors(const bws_nvml_gpu *gpu)
+{
+    unsigned replays;
+    return (bws_gpu_errors){ecc_count(gpu, CORRECTED),
+                            ASK(pcie_replays, &replays) ? (int64_t)replays : -1,
+                            nvlink_errors(gpu)};
+}
+
+static int64_t growth(int64_t before, int64_t now)
+{
+    return before >= 0 && now >= 0 ? BWS_MAX(now - before, 0) : -1;
+}
+
+static int32_t capped(int64_t count)
+{
+    return (int32_t)BWS_MIN(count, INT32_MAX);
 }
 
 /* A link that the card does not have is refused. After any other error the count would be too low.
@@ -43,15 +73,19 @@ static int figure(unsigned value, unsigned most)
     return value && value <= most ? (int)value : -1;
 }
 
-void bws_nvml_read_health(const bws_nvml_gpu *gpu, int64_t corrected_at_start,
+void bws_nvml_read_health(const bws_nvml_gpu *gpu, const bws_gpu_errors *at_start,
                           bws_evidence *evidence)
 {
     if (!gpu->nvml)
         return;
-    evidence->ecc_corrected = ecc_count(gpu, CORRECTED);
+    bws_gpu_errors now = bws_nvml_count_errors(gpu);
+    evidence->ecc_corrected = now.ecc_corrected;
     evidence->ecc_uncorrected = ecc_count(gpu, UNCORRECTED);
-    if (evidence->ecc_corrected >= 0 && corrected_at_start >= 0)
-        evidence->ecc_corrected_growth = BWS_MAX(0, evidence->ecc_corrected - corrected_at_start);
+    evidence->ecc_corrected_growth = growth(at_start->ecc_corrected, now.ecc_corrected);
+    evidence->pcie_replays = at_start->pcie_replays < 0 ? -1 : capped(now.pcie_replays);
+    evidence->pcie_replay_growth = capped(growth(at_start->pcie_replays, now.pcie_replays));
+    evidence->nvlink_errors = capped(now.nvlink_errors);
+    evidence->nvlink_error_growth = capped(growth(at_start->nvlink_errors, now.nvlink_errors));
     unsigned corrected_rows, uncorrected_rows, pending, failed, milliwatts;
     if (ASK(remapped_rows, &corrected_rows, &uncorrected_rows, &pending, &failed)) {
         evidence->row_remap_pending = (int8_t)(pending != 0);

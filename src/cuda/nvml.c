@@ -39,6 +39,8 @@ bws_nvml *bws_nvml_open(void)
     BIND(power, "DeviceGetPowerUsage");
     BIND(temperature, "DeviceGetTemperature");
     BIND(nvlink_state, "DeviceGetNvLinkState");
+    BIND(nvlink_errors, "DeviceGetNvLinkErrorCounter");
+    BIND(pcie_replays, "DeviceGetPcieReplayCounter");
     BIND(width, "DeviceGetCurrPcieLinkWidth");
     BIND(max_width, "DeviceGetMaxPcieLinkWidth");
     BIND(generation, "DeviceGetCurrPcieLinkGeneration");

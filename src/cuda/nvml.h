@@ -33,11 +33,15 @@ bws_phrase bws_nvml_driver_version(const bws_nvml *nvml);
 
 /* evidence.c and processes.c: a GPU's state. Nothing is read of a GPU that NVML did not find. */
 
-/* Corrected ECC errors since the driver was loaded; -1 where unknown. */
-int64_t bws_nvml_corrected_errors(const bws_nvml_gpu *gpu);
+/* Since the driver was loaded; -1 where unknown. */
+typedef struct {
+    int64_t ecc_corrected, pcie_replays, nvlink_errors;
+} bws_gpu_errors;
 
-/* What does not depend on load: ECC errors, row remapping, NVLinks and the power limit. */
-void bws_nvml_read_health(const bws_nvml_gpu *gpu, int64_t corrected_at_start,
+bws_gpu_errors bws_nvml_count_errors(const bws_nvml_gpu *gpu);
+
+/* What does not depend on load: error counters, row remapping, NVLinks and the power limit. */
+void bws_nvml_read_health(const bws_nvml_gpu *gpu, const bws_gpu_errors *at_start,
                           bws_evidence *evidence);
 
 /* What changes as soon as the GPU is idle: throttle reasons, clocks and the PCIe link. */

@@ -43,9 +43,10 @@ typedef struct {
     int (*throttle)(bws_nvml_handle, unsigned long long *);
     int (*clock)(bws_nvml_handle, int, unsigned *);
     int (*nvlink_state)(bws_nvml_handle, unsigned, unsigned *);
+    int (*nvlink_errors)(bws_nvml_handle, unsigned, int, unsigned long long *);
     int (*temperature)(bws_nvml_handle, int, unsigned *);
     bws_nvml_process_lister processes, mps_processes;
-    bws_nvml_number_getter max_slices, instance, power_limit, power;
+    bws_nvml_number_getter max_slices, instance, power_limit, power, pcie_replays;
     bws_nvml_number_getter width, max_width, generation, max_generation;
 } bws_nvml;
 

@@ -67,7 +67,6 @@ bws_judgement *bws_compare_runs(const bws_judgement *like, const bws_host_rows *
     BWS_EACH (row, *rows)
         add_host(judgement, *row, NULL);
     bws_observe_all(judgement);
-    judgement->usual_loads = NULL; /* they stay with `like` */
     bws_compare_all(judgement);
     return judgement;
 }
@@ -103,7 +102,8 @@ void bws_judgement_destroy(bws_judgement *judgement)
     free(judgement->hosts.at);
     free(judgement->stand_ins.at);
     free(judgement->cohorts.at);
-    free(judgement->usual_loads);
+    if (!judgement->has_whole_runs) /* that borrows them */
+        free(judgement->usual_loads);
     bws_names_destroy(judgement->words);
     free(judgement);
 }

@@ -80,13 +80,15 @@ typedef struct {
     bws_scale scale;
     bws_direction better;
     unsigned peers, past;
-    double min_loss;     /* a loss up to this passes; for a noisy value, the tolerance too */
-    double sure_loss;    /* a noisy value that loses less needs a second attempt to be a finding */
-    double slack;        /* exact values within this share of each other are the same */
-    bool may_split;      /* its cohort may fall into a faster and a slower mode */
-    bool ignores_noise;  /* its peers only set the median, since retests rule out chance */
-    bool is_share;       /* no more than 1 is ever expected */
-    bool needs_no_peers; /* with nothing to compare with, 1 is expected */
+    double min_loss;  /* a loss up to this passes; for a noisy value, the tolerance too */
+    double sure_loss; /* a noisy value that loses less needs a second attempt to be a finding */
+    double min_loss_in_vm; /* what passes in a virtual machine, whose neighbours add to a latency */
+    double min_errors;     /* a count of errors from which it is a note, or a finding */
+    double slack;          /* exact values within this share of each other are the same */
+    bool may_split;        /* its cohort may fall into a faster and a slower mode */
+    bool ignores_noise;    /* its peers only set the median, since retests rule out chance */
+    bool is_share;         /* no more than 1 is ever expected */
+    bool needs_no_peers;   /* with nothing to compare with, 1 is expected */
     /* The finding for a low value. With no `cause`, a row of explain/causes.c must read it. */
     struct {
         bws_verdict_kind verdict;

@@ -97,6 +97,8 @@ static const bws_column hosts_columns[] = {
     COUNT(max_clock_mhz, "MHz", "the highest clock that the governor may choose"),
     TEXT(switches, "its switches from the top down to the leaf, joined by dots"),
     COUNT(cut_off, NULL, "1 where it was stopped by a break that may be at a switch or the root"),
+    COUNT(virtual_machine, NULL, "1 where it is a virtual machine, else 0"),
+    COUNT(rdma_ports, NULL, "its RDMA ports, working or not"),
 };
 #undef ROW
 
@@ -204,6 +206,10 @@ static const bws_column measurements_columns[] = {
              "corrected ECC errors of a GPU since this run opened it"),
     EVIDENCE(slowest_thread_percent, COUNT, NULL,
              "the slowest thread's rate, in percent of that on like cores; at the sizes L1 and L2"),
+    EVIDENCE(pcie_replays, COUNT, NULL, "packets that a GPU's PCIe link had to send again"),
+    EVIDENCE(pcie_replay_growth, COUNT, NULL, "of those, since this run opened the GPU"),
+    EVIDENCE(nvlink_errors, COUNT, NULL, "replays and recoveries of a GPU's NVLinks"),
+    EVIDENCE(nvlink_error_growth, COUNT, NULL, "of those, since this run opened the GPU"),
 };
 #undef ROW
 
@@ -337,6 +343,23 @@ static const bws_column adapters_columns[] = {
     COUNT(pcie_max_width, NULL, "the most lanes that the adapter can have"),
     COUNT(pcie_generation, NULL, "the PCIe generation"),
     COUNT(pcie_max_generation, NULL, "the highest generation that the adapter can have"),
+};
+#undef ROW
+
+#define ROW bws_link_errors
+#define ERRORS(name, counter, description) NUMBER(name, counts[counter], COUNT, NULL, description)
+ORDER(link_errors, BY_NAME(host) BY(run) BY_NAME(port) BY(reading))
+static const bws_column link_errors_columns[] = {
+    TEXT(host, "the host"),
+    TEXT(port, "its name in /adapters"),
+    RUN,
+    COUNT(reading, NULL, "0 before the probes, then one more after each part of the run"),
+    ERRORS("symbol_errors", BWS_SYMBOL_ERRORS, "bad symbols on its lanes"),
+    ERRORS("receive_errors", BWS_RECEIVE_ERRORS, "packets that arrived damaged"),
+    ERRORS("integrity_errors", BWS_INTEGRITY_ERRORS, "times that its errors passed a threshold"),
+    ERRORS("link_recoveries", BWS_LINK_RECOVERIES, "times that the link was retrained"),
+    ERRORS("link_downs", BWS_LINK_DOWNS, "times that the link went down"),
+    ERRORS("pcie_errors", BWS_PCIE_ERRORS, "errors at both ends of its adapter's PCIe link"),
 };
 #undef ROW
 

@@ -37,7 +37,8 @@ enum {
     X(PAIRS, pairs, pair, 9, BWS_TABLE_INDEXED)                                                    \
     X(OBSERVATIONS, observations, observation_row, 9,                                              \
       BWS_TABLE_DERIVED | BWS_TABLE_FOR_PLOTS | BWS_TABLE_INDEXED)                                 \
-    X(QUANTITIES, quantities, quantity_row, 3, BWS_TABLE_DERIVED | BWS_TABLE_FOR_PLOTS)
+    X(QUANTITIES, quantities, quantity_row, 3, BWS_TABLE_DERIVED | BWS_TABLE_FOR_PLOTS)            \
+    X(LINK_ERRORS, link_errors, link_errors, 4, BWS_TABLE_INDEXED)
 
 #define BWS_TABLE_ID(id, ...) BWS_##id,
 typedef enum {

@@ -88,8 +88,9 @@ typedef struct {
     int8_t absent;
     const char *microcode, *driver;
     const char *leaf_switch, *switches;
-    int32_t max_clock_mhz;
     int8_t cut_off;
+    int32_t max_clock_mhz, rdma_ports;
+    int8_t virtual_machine;
 } bws_host;
 
 typedef struct {
@@ -132,6 +133,7 @@ typedef struct {
     double huge_page_share, other_load_cores;
     int64_t ecc_corrected, ecc_uncorrected, ecc_corrected_growth;
     int32_t gpu_processes, throttle_reasons;
+    int32_t pcie_replays, pcie_replay_growth, nvlink_errors, nvlink_error_growth;
     int8_t pcie_width, pcie_max_width, pcie_generation, pcie_max_generation;
     /* Narrow, because a large survey has over a million of these. */
     int8_t nvlinks_active, row_remap_failed, row_remap_pending, slowest_thread_percent;
@@ -258,6 +260,22 @@ static inline bool bws_is_rdma(const bws_adapter *adapter)
 {
     return strchr(adapter->name, ':') != NULL;
 }
+
+enum {
+    BWS_SYMBOL_ERRORS,
+    BWS_RECEIVE_ERRORS,
+    BWS_INTEGRITY_ERRORS,
+    BWS_LINK_RECOVERIES,
+    BWS_LINK_DOWNS,
+    BWS_PCIE_ERRORS,
+    BWS_LINK_COUNTERS
+};
+
+typedef struct {
+    const char *host, *port;
+    int32_t run, reading;
+    int64_t counts[BWS_LINK_COUNTERS];
+} bws_link_errors;
 
 /* One direction between two ranks, in one network round. */
 typedef struct {

@@ -4,8 +4,6 @@
 #include "plan/gpu_rules.h"
 #include "plan/steps.h"
 
-#define CACHE_FREE_FACTOR 4 /* STREAM's rule */
-
 static bws_cpu_set first_cpus(const bws_planned_device *device, size_t threads)
 {
     bws_cpu_set cpus = {{0}};
@@ -98,8 +96,8 @@ bws_level bws_level_of(const bws_cache_reach *caches, int64_t working_set_bytes)
             return BWS_LEVEL_L1 + level;
     if (!caches->total_bytes)
         return BWS_LEVEL_UNKNOWN;
-    return working_set_bytes / CACHE_FREE_FACTOR >= caches->total_bytes ? BWS_LEVEL_MEMORY
-                                                                        : BWS_LEVEL_MIXED;
+    return working_set_bytes / BWS_CACHE_FREE_FACTOR >= caches->total_bytes ? BWS_LEVEL_MEMORY
+                                                                            : BWS_LEVEL_MIXED;
 }
 
 int64_t bws_size_inside(const bws_cache_reach *caches, int level)

@@ -75,6 +75,8 @@ bws_host *bws_add_inventory(bws_survey *survey, const char *host, const bws_topo
     row.governor = topology->governor;
     row.huge_pages = topology->huge_pages;
     row.max_clock_mhz = topology->max_clock_mhz;
+    row.virtual_machine = topology->virtual_machine;
+    row.rdma_ports = topology->rdma_ports;
     row.microcode = topology->microcode;
     BWS_EACH (gpu, topology->gpus)
         if (*gpu->driver)

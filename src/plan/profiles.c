@@ -35,6 +35,7 @@ static const probe_set standard[] = {
     {HOST_LINKS, "default", 500, 10, GPU, BWS_ONCE},
     {HOST_LINKS_ALONE, "default", 200, 5, GPU, BWS_ONCE, .is_extra = true},
     {"read", "default", 200, 5, ANY, BWS_RING, .is_extra = true},
+    {"read+chase", "default", 150, 5, CPU, BWS_ONCE, .is_extra = true},
     {0}};
 
 static const probe_set beyond_standard[] = {

@@ -12,6 +12,8 @@ void bws_assign_ranks(bws_plan *plan, int ranks);
 void bws_size_caches(bws_plan *plan, const bws_topology *topology);
 void bws_add_tasks(bws_plan *plan, const bws_topology *topology, const bws_request *request);
 
+#define BWS_CACHE_FREE_FACTOR 4 /* STREAM's rule: so many times the caches is memory */
+
 typedef struct {
     int64_t holds_bytes[BWS_CACHE_LEVELS]; /* the working set that fills each level, or -1 */
     int64_t last_level_bytes;              /* the sum of the last-level caches reached, or 0 */

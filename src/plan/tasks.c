@@ -6,6 +6,7 @@
 #include "plan/steps.h"
 #include "util/units.h"
 
+#define SMALLEST_DEFAULT_CHASE ((int64_t)(256 * BWS_MIB))
 #define SMALLEST_DEFAULT_BUFFER ((int64_t)BWS_MIB)
 /* What a worker needs besides its buffers: stacks, page tables and padding. */
 #define WORKER_BYTES (32 * (int64_t)BWS_MIB)
@@ -140,6 +141,9 @@ static int64_t default_that_fits(const sizing *s, const bws_task *task, bws_memo
     int64_t buffers = bws_access_kind_buffers(task->access.kind);
     int64_t whole = (int64_t)bws_access_kind_default_working_set(
         task->access.kind, (uint64_t)s->device->cache_total_bytes);
+    /* One thread reaches only some of the caches, and takes long to lay out and check a chase. */
+    if (task->access.pattern == BWS_PATTERN_CHASE && task->threads == 1 && task->cache_bytes > 0)
+        whole = BWS_MAX(SMALLEST_DEFAULT_CHASE, BWS_CACHE_FREE_FACTOR * task->cache_bytes);
     int64_t bytes = whole;
     while (bytes > room.bytes && bytes / buffers > SMALLEST_DEFAULT_BUFFER)
         bytes /= 2;

@@ -33,8 +33,42 @@ static int8_t read_generation(const char *adapter, const char *name)
     return -1;
 }
 
-static void add_adapter(const bws_health_query *query, const char *adapter, bws_adapter row)
+/* A port that is down gives a made-up rate. One that is up gives "200 Gb/sec (4X HDR)". */
+static void read_rdma_port(const char *port, bws_adapter *row)
 {
+    int64_t state = bws_read_field("", "%s/state", port);
+    row->up = (int8_t)(state < 0 ? -1 : state == IB_PORT_ACTIVE);
+    if (row->up > 0) {
+        bws_phrase rate = bws_read_setting("%s/rate", port);
+        char *unit;
+        double gigabits = strtod(rate.text, &unit);
+        const char *width = strchr(unit, '(');
+        if (gigabits > 0 && isfinite(gigabits * 1e9) && bws_starts_with(unit, " Gb/sec"))
+            row->rate_bytes_per_s = gigabits * 1e9 / CHAR_BIT;
+        row->link_width = lanes_or_unknown(width ? strtoll(width + 1, NULL, 10) : -1);
+    }
+}
+
+static void read_interface(const char *adapter, bws_adapter *row)
+{
+    bws_phrase state = bws_read_setting("%s/operstate", adapter);
+    if (*state.text && strcmp(state.text, "unknown") != 0)
+        row->up = (int8_t)(strcmp(state.text, "up") == 0);
+    int64_t megabits = row->up > 0 ? bws_read_field("", "%s/speed", adapter) : -1;
+    if (megabits > 0 && megabits < INT32_MAX)
+        row->rate_bytes_per_s = (double)megabits * 1e6 / CHAR_BIT;
+}
+
+static void add_adapter(const bws_health_query *query, const bws_port_path *port)
+{
+    const char *adapter = port->adapter;
+    bws_adapter row;
+    bws_row_clear(BWS_ADAPTERS, &row);
+    if (port->rdma_port)
+        read_rdma_port(port->rdma_port, &row);
+    else
+        read_interface(adapter, &row);
+    row.name = port->name;
     char path[PATH_MAX], target[PATH_MAX] = "", model[40];
     row.host = query->host;
     row.run = 1;
@@ -52,62 +86,37 @@ static void add_adapter(const bws_health_query *query, const char *adapter, bws_
     bws_survey_add(query->rows, BWS_ADAPTERS, &row);
 }
 
-/* A port that is down gives a made-up rate. One that is up gives "200 Gb/sec (4X HDR)". */
-static void add_rdma_port(const bws_health_query *query, const char *adapter, const char *port)
-{
-    bws_phrase name;
-    bws_adapter row;
-    bws_row_clear(BWS_ADAPTERS, &row);
-    row.name = BWS_FORMAT(name.text, "%s:%s", basename(adapter), basename(port));
-    int64_t state = bws_read_field("", "%s/state", port);
-    row.up = (int8_t)(state < 0 ? -1 : state == IB_PORT_ACTIVE);
-    if (row.up > 0) {
-        bws_phrase rate = bws_read_setting("%s/rate", port);
-        char *unit;
-        double gigabits = strtod(rate.text, &unit);
-        const char *width = strchr(unit, '(');
-        if (gigabits > 0 && isfinite(gigabits * 1e9) && bws_starts_with(unit, " Gb/sec"))
-            row.rate_bytes_per_s = gigabits * 1e9 / CHAR_BIT;
-        row.link_width = lanes_or_unknown(width ? strtoll(width + 1, NULL, 10) : -1);
-    }
-    add_adapter(query, adapter, row);
-}
-
-static void add_interface(const bws_health_query *query, const char *adapter)
-{
-    bws_adapter row;
-    bws_row_clear(BWS_ADAPTERS, &row);
-    row.name = basename(adapter);
-    bws_phrase state = bws_read_setting("%s/operstate", adapter);
-    if (*state.text && strcmp(state.text, "unknown") != 0)
-        row.up = (int8_t)(strcmp(state.text, "up") == 0);
-    int64_t megabits = row.up > 0 ? bws_read_field("", "%s/speed", adapter) : -1;
-    if (megabits > 0 && megabits < INT32_MAX)
-        row.rate_bytes_per_s = (double)megabits * 1e6 / CHAR_BIT;
-    add_adapter(query, adapter, row);
-}
-
 /* Virtual functions share their card's link, and there may be hundreds. */
 static bool is_hardware(const char *adapter)
 {
     return has(adapter, "device") && !has(adapter, "device/physfn");
 }
 
-void bws_read_adapters(const bws_health_query *query)
+int32_t bws_visit_ports(const bws_health_query *query, bws_port_visitor *visit)
 {
+    int32_t rdma_ports = 0;
     bws_strings adapters = bws_sysfs_list(query->root, "sys/class/infiniband/*");
     BWS_EACH (adapter, adapters) {
-        if (!is_hardware(*adapter))
+        if (has(*adapter, "device/physfn")) /* soft-RoCE has no `device` at all, and counts */
             continue;
         bws_strings ports = bws_sysfs_list(*adapter, "ports/[0-9]*");
-        BWS_EACH (port, ports)
-            add_rdma_port(query, *adapter, *port);
+        rdma_ports += (int32_t)ports.count;
+        for (size_t i = 0; visit && i < ports.count; i++) {
+            bws_phrase name = bws_phrase_of("%s:%s", basename(*adapter), basename(ports.at[i]));
+            visit(query, &(bws_port_path){name.text, *adapter, ports.at[i]});
+        }
         bws_strings_free(&ports);
     }
     bws_strings_free(&adapters);
     adapters = bws_sysfs_list(query->root, "sys/class/net/*");
     BWS_EACH (adapter, adapters)
-        if (is_hardware(*adapter) && !has(*adapter, "device/infiniband"))
-            add_interface(query, *adapter);
+        if (visit && is_hardware(*adapter) && !has(*adapter, "device/infiniband"))
+            visit(query, &(bws_port_path){basename(*adapter), *adapter});
     bws_strings_free(&adapters);
+    return rdma_ports;
+}
+
+void bws_read_adapters(const bws_health_query *query)
+{
+    bws_visit_ports(query, add_adapter);
 }

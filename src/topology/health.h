@@ -15,7 +15,19 @@ typedef struct {
 /* The host's total, and each DIMM that has errors. */
 void bws_read_ecc_counts(const bws_health_query *query);
 void bws_read_dimms(const bws_health_query *query);
-/* Each port of an RDMA device, and each other interface that is hardware. */
 void bws_read_adapters(const bws_health_query *query);
+void bws_read_link_errors(const bws_health_query *query);
+
+typedef struct {
+    const char *name;      /* such as mlx5_0:1 or eno1 */
+    const char *adapter;   /* its folder in /sys/class */
+    const char *rdma_port; /* its own folder below that; NULL for another interface */
+} bws_port_path;
+
+typedef void bws_port_visitor(const bws_health_query *query, const bws_port_path *port);
+
+/* Each port of an RDMA device, and each other interface that is hardware. Returns how many RDMA
+ * ports there are. With no `visit` it only counts, and asks no driver. */
+int32_t bws_visit_ports(const bws_health_query *query, bws_port_visitor *visit);
 
 #endif

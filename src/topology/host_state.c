@@ -2,10 +2,12 @@
 
 #include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "topology/health.h"
 #include "util/files.h"
 #include "util/sysfs.h"
 #include "util/units.h"
@@ -142,6 +144,29 @@ static void read_settings(const char *root, bws_topology *topology)
         BWS_FORMAT(topology->huge_pages, "%.*s", (int)strcspn(chosen + 1, "]"), chosen + 1);
 }
 
+/* An x86 CPU has a flag for it. On others, only the firmware's name for the machine can tell. */
+static int8_t read_virtual_machine(const char *root)
+{
+    char path[PATH_MAX], *line = NULL;
+    size_t room = 0;
+    int8_t is_virtual = -1;
+    FILE *cpus = fopen(BWS_FORMAT(path, "%s/proc/cpuinfo", root), "re");
+    while (cpus && is_virtual < 0 && getline(&line, &room, cpus) > 1)
+        if (bws_starts_with(line, "flags"))
+            is_virtual = (int8_t)(strstr(line, " hypervisor") != NULL);
+    free(line);
+    if (cpus)
+        fclose(cpus);
+    bws_phrase vendor = bws_read_setting("%s/sys/class/dmi/id/sys_vendor", root),
+               product = bws_read_setting("%s/sys/class/dmi/id/product_name", root);
+    if (is_virtual >= 0 || !*product.text)
+        return is_virtual;
+    return (int8_t)(strstr(product.text, "Virtual") || strstr(product.text, "KVM") ||
+                    !strcmp(product.text, "Google Compute Engine") ||
+                    !strcmp(product.text, "OpenStack Nova") || !strcmp(vendor.text, "QEMU") ||
+                    (!strcmp(vendor.text, "Amazon EC2") && !strstr(product.text, "metal")));
+}
+
 void bws_read_host_state(const char *root, bws_topology *topology)
 {
     BWS_EACH (domain, topology->domains) {
@@ -162,5 +187,7 @@ void bws_read_host_state(const char *root, bws_topology *topology)
     read_process_limit(root, RLIMIT_DATA, "VmData:", "the data limit (ulimit -d)",
                        &topology->process_limit);
     read_settings(root, topology);
+    topology->virtual_machine = read_virtual_machine(root);
+    topology->rdma_ports = bws_visit_ports(&(bws_health_query){root}, NULL);
     bws_read_smbios_peaks(root, topology);
 }

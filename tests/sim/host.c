@@ -1,5 +1,6 @@
 #include "sim/host.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,6 +8,8 @@
 #include "site/launcher.h"
 #include "topology/host_state.h"
 #include "topology/ownership.h"
+#include "util/files.h"
+#include "util/sysfs.h"
 
 static const char *path_for_host(const char *variable, char room[PATH_MAX])
 {
@@ -26,6 +29,20 @@ const char *sim_sysfs_root(void)
 {
     static char room[PATH_MAX];
     return path_for_host("SIM_SYSFS", room);
+}
+
+void sim_add_port_errors(int64_t count)
+{
+    if (!sim_sysfs_root())
+        abort();
+    bws_strings files =
+        bws_sysfs_list(sim_sysfs_root(), "sys/class/infiniband/*/ports/*/counters/symbol_error");
+    BWS_EACH (file, files) {
+        bws_phrase sum = bws_phrase_of("%" PRId64 "\n", bws_read_field("", "%s", *file) + count);
+        if (bws_write_file(*file, sum.text, strlen(sum.text), true, NULL))
+            abort();
+    }
+    bws_strings_free(&files);
 }
 
 bws_topology *sim_topology(bws_error *err)

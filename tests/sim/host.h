@@ -14,5 +14,7 @@ bool sim_host_is_real(void);
 bws_topology *sim_topology(bws_error *err);
 /* NULL where SIM_SYSFS is unset. */
 const char *sim_sysfs_root(void);
+/* Adds to the symbol errors of each RDMA port there. */
+void sim_add_port_errors(int64_t count);
 
 #endif

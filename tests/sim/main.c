@@ -12,8 +12,15 @@
  *   rank:19     the worker's rank gets that signal
  *   core:0.6    its last thread runs at that share  coredip:0.6  the same, for that one task
  *   steal:0.15  other work takes that share of its last thread's time
+ *   latency:1.5 a chase takes that many times 100 ns a load, whatever its other faults
+ *   latencydip:1.5  the same, for that one task
+ *   port-errors:3   each task adds that many symbol errors to the host's ports in SIM_SYSFS
+ * Of a GPU, which otherwise has 1980 MHz, 700 W and no errors:
+ *   clock:1005  watts:350   heat, heatdip   the software's thermal flag: always, or in one task
+ *   replays:20, nvlink-errors:2   each task adds that many
  * In a soak, which runs on reported time alone, and whose sensors follow the speed:
  *   fade:0.9    runs at that share after two minutes   stall:30  stands still for 2 s that often
+ *   sag:0.6     runs at that share from 90 s to 210 s, and then recovers
  *   die:90      its rank is killed after that many seconds */
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -25,11 +32,14 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "probe/data.h"
 #include "sim/host.h"
 #include "topology/gpus.h"
 #include "util/clock.h"
 
 #define BYTES_PER_NS 100.0
+#define LOAD_NS 100.0
+#define LOADS_PER_PASS 65536
 
 static pid_t rank_pid;
 
@@ -126,6 +136,8 @@ static void time_soak(device *d, int64_t instant_ns, bws_timing *timing)
     timing->first_start_ns = timing->last_start_ns = d->soak_start_ns + d->soaked_ns;
     double value, seconds = (double)d->soaked_ns / 1e9;
     d->soak_share = seconds > 120 && has_fault(d, "fade", &value) ? value : 1;
+    if (seconds > 90 && seconds < 210 && has_fault(d, "sag", &value))
+        d->soak_share = value;
     timing->duration_ns = (int64_t)((double)timing->duration_ns / d->soak_share);
     double later = seconds + (double)timing->duration_ns / 1e9;
     if (has_fault(d, "stall", &value) && floor(later / value) > floor(seconds / value))
@@ -133,6 +145,16 @@ static void time_soak(device *d, int64_t instant_ns, bws_timing *timing)
     if (has_fault(d, "die", &value) && seconds > value)
         kill(rank_pid, SIGKILL);
     d->soaked_ns += timing->duration_ns;
+}
+
+static void time_chase(const device *d, uint64_t passes, bws_timing *timing)
+{
+    double factor = 1;
+    if (!has_fault(d, "latency", &factor))
+        has_fault(d, "latencydip", &factor);
+    int64_t loads = LOADS_PER_PASS * (int64_t)passes;
+    timing->bytes = loads * (int64_t)BWS_WORD_BYTES * BWS_MAX(d->task.threads, 1);
+    timing->duration_ns = (int64_t)((double)loads * LOAD_NS * factor);
 }
 
 static bws_sensor_values read_sensors(void *state)
@@ -158,6 +180,8 @@ static int run(void *state, uint64_t passes, int64_t instant_ns, bws_timing *tim
     timing->bytes = d->task.working_set_bytes * (int64_t)passes;
     timing->accesses = -1;
     timing->duration_ns = (int64_t)((double)timing->bytes / BYTES_PER_NS / share + 0.5);
+    if (d->task.access.pattern == BWS_PATTERN_CHASE)
+        time_chase(d, passes, timing);
     if (d->task.access.soak)
         time_soak(d, instant_ns, timing);
     if (d->task.threads > 0)
@@ -176,9 +200,32 @@ static int run(void *state, uint64_t passes, int64_t instant_ns, bws_timing *tim
     return 0;
 }
 
+static int32_t value_of(const device *d, const char *fault, double otherwise)
+{
+    has_fault(d, fault, &otherwise);
+    return (int32_t)otherwise;
+}
+
+static void observe_gpu(const device *d, bws_evidence *seen)
+{
+    double unused;
+    seen->clock_mhz = (int16_t)value_of(d, "clock", 1980);
+    seen->power_limit_watts = (int16_t)value_of(d, "watts", 700);
+    seen->throttle_reasons =
+        has_fault(d, "heat", &unused) || has_fault(d, "heatdip", &unused) ? 0x20 : 0;
+    seen->pcie_replays = seen->pcie_replay_growth =
+        value_of(d, "replays", 0) * (d->task_number + 1);
+    seen->nvlink_errors = seen->nvlink_error_growth =
+        value_of(d, "nvlink-errors", 0) * (d->task_number + 1);
+}
+
 static void observe(void *state, bool after, bws_outcome *outcome)
 {
-    (void)after;
+    const device *d = state;
+    if (after && d->task.threads < 0)
+        observe_gpu(d, &outcome->evidence);
+    if (after && value_of(d, "port-errors", 0))
+        sim_add_port_errors(value_of(d, "port-errors", 0));
     outcome->bystander_cores = 0;
     has_fault(state, "busy", &outcome->bystander_cores);
 }

@@ -36,7 +36,11 @@ static int run(void *state, uint64_t passes, int64_t instant_ns, bws_timing *tim
     device *d = state;
     soak_script *script = &d->script;
     double now = (double)d->now_ns / 1e9, warm = 1 - script->sag * -expm1(-now / WARMING_SECONDS);
-    d->speed = script->loss && now >= script->loss_at ? 1 - script->loss : warm;
+    double since = now - script->loss_at;
+    since = script->loss_every && since > 0 ? fmod(since, script->loss_every) : since;
+    d->speed = script->loss && since >= 0 && (!script->loss_for || since < script->loss_for)
+                   ? 1 - script->loss
+                   : warm;
     timing->bytes = WORKING_SET_BYTES * (int64_t)passes;
     double cold = (double)timing->bytes / BYTES_PER_NS / 1e9 /
                   (1 + script->offset + d->wander + script->jitter * next_normal(&script->seed));

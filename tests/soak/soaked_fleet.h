@@ -13,6 +13,7 @@ typedef struct {
     double jitter, drift;          /* standard deviations: of each run, and of a slow wander */
     double sag;                    /* lost as it warms up, mostly in the first minute */
     double loss, loss_at;          /* in all, from then on, in place of the sag */
+    double loss_for, loss_every;   /* if given, it then recovers, and loses again */
     double stall_every, stall_for; /* it stands still */
     bool is_preempted;             /* the loss and the stalls are other work's */
     double dies_at;

@@ -103,6 +103,41 @@ TEST(one_device_against_its_cohort)
     }
 }
 
+#define TEN_MINUTES .seconds = 600, .jitter = 0.02, .sag = 0.036
+
+TEST(a_device_that_recovers_is_judged_by_the_whole_soak_and_its_worst_stretch)
+{
+    static const struct {
+        soak_script own;
+        const char *cause, *words;
+    } rows[] = {
+        {{TEN_MINUTES, .loss = 0.4, .loss_at = 90, .loss_for = 430},
+         "fades:",
+         "38% below its cohort's 96.5: it ran slowly for 4"},
+        {{TEN_MINUTES, .loss = 0.4, .loss_at = 60, .loss_for = 90, .loss_every = 190},
+         "fades:",
+         "it ran slowly for"},
+        {{TEN_MINUTES, .loss = 0.15, .loss_at = 300, .loss_for = 80},
+         "fades:",
+         "of a soak of 10 min, first at about 299 s"},
+        {{TEN_MINUTES, .loss = 0.4, .loss_for = 300}, "fades:", "it ran slowly for"},
+        /* Spells too short for a stretch, and too shallow for a stall. */
+        {{TEN_MINUTES, .loss = 0.19, .loss_at = 90, .loss_for = 45, .loss_every = 100},
+         "fades:",
+         "it ran slowly for"},
+        {{TEN_MINUTES, .loss = 0.4, .loss_at = 300, .loss_for = 30}, "ok:", ""},
+        {{TEN_MINUTES, .loss = 0.4, .loss_at = 90, .loss_for = 430, .is_preempted = true},
+         "ok:",
+         ""},
+    };
+    EACH_ROW (row, rows) {
+        bws_sentence said = verdict_of(
+            fleet(12, (soak_script){TEN_MINUTES}, &(odd_hosts){0, 0, row->own}, 1), NULL);
+        if (!bws_starts_with(said.text, row->cause) || !strstr(said.text, row->words))
+            fail_msg("row %td: %s", row - rows, said.text);
+    }
+}
+
 TEST(a_long_soak_still_shows_an_early_fade_and_short_stalls)
 {
     soak_script usual = {.seconds = 7200}, fades = usual, stalls = usual, seldom = usual;
@@ -284,6 +319,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_device_against_its_cohort),
+        cmocka_unit_test(a_device_that_recovers_is_judged_by_the_whole_soak_and_its_worst_stretch),
         cmocka_unit_test(a_long_soak_still_shows_an_early_fade_and_short_stalls),
         cmocka_unit_test(stalls_that_no_worker_counted_show_as_dips),
         cmocka_unit_test(stalls_between_two_fades_do_not_hide_the_worse_one),

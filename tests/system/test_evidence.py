@@ -19,6 +19,11 @@ HEALTHY = {
     "nvlinks_active": 18,
     "row_remap_failed": 0,
     "row_remap_pending": 0,
+    "clock_mhz": 1980,
+    "memory_clock_mhz": 2619,
+    "power_limit_watts": 700,
+    "pcie_replay_growth": 0,
+    "nvlink_error_growth": 0,
 }
 HOSTS = ["cn1", "cn2", "cn3", "cn4"]
 
@@ -68,6 +73,11 @@ def findings(path, *options):
         ({"nvlinks_active": 0}, "nvlink", ": 0, against 18"),
         ({"row_remap_failed": 1}, "gpu_memory_repair", "failed"),
         ({"row_remap_pending": 1}, "gpu_memory_repair", "pending"),
+        ({"clock_mhz": 1005}, "gpu_clock", "clock, MHz: 1005, against 1980"),
+        ({"memory_clock_mhz": 1593}, "gpu_clock", "1593, against 2619"),
+        ({"power_limit_watts": 350}, "gpu_clock", "power limit, W: 350, against 700"),
+        ({"pcie_replay_growth": 10}, "link_errors", "PCIe replays during the run: 10"),
+        ({"nvlink_error_growth": 1}, "link_errors", "NVLink errors during the run: 1"),
     ],
 )
 def test_a_fault_at_full_speed_is_odd_drained_and_not_picked(fault, cause, words):
@@ -92,6 +102,13 @@ def test_a_fault_at_full_speed_is_odd_drained_and_not_picked(fault, cause, words
         pytest.param(lambda n, *_: n == 2 and dict.fromkeys(HEALTHY, ""), id="unknown"),
         pytest.param(lambda n, *_: n == 2 and {"pcie_width": 0}, id="no lanes at all"),
         pytest.param(lambda *_: {"nvlinks_active": 0}, id="no NVLink anywhere"),
+        pytest.param(lambda n, *_: n == 2 and {"clock_mhz": 1700}, id="a clock 14% lower"),
+        pytest.param(
+            lambda n, _, a: (n, a) == (2, "read") and {"clock_mhz": 900}, id="one reading"
+        ),
+        pytest.param(lambda _, gpu, __: gpu == "gpu1" and {"power_limit_watts": 400}, id="a slot"),
+        pytest.param(lambda n, *_: n == 2 and {"pcie_replay_growth": 9}, id="a few replays"),
+        pytest.param(lambda n, *_: {"nvlink_error_growth": n}, id="link errors everywhere"),
     ],
 )
 def test_what_is_usual_or_harmless_is_no_finding(differs):
@@ -99,12 +116,20 @@ def test_what_is_usual_or_harmless_is_no_finding(differs):
 
 
 @pytest.mark.parametrize(
-    ("reasons", "is_odd"), [((8, 0, 0), False), ((8, 0, 8), True), ((0, 0x40, 0), True)]
+    ("reasons", "is_odd", "note"),
+    [
+        ((8, 0, 0), False, None),
+        ((8, 0, 8), True, None),
+        ((0, 0x40, 0), True, None),
+        ((0, 0x20, 0), False, "gpu0 readings with a brief thermal slowdown: 1"),
+        ((0x20, 0x20, 0), True, None),
+    ],
 )
-def test_one_moment_of_hardware_slowdown_may_be_a_change_of_clock(reasons, is_odd):
+def test_one_moment_of_slowdown_at_full_speed_is_no_finding(reasons, is_odd, note):
     probes = zip(("copy", "read", "write"), reasons, strict=True)
     path = import_rows([row("g1", 100, "gpu0", a, throttle_reasons=mask) for a, mask in probes])
     assert findings(path) == [("g1", "odd", "gpu_throttled", "gpu0")] * is_odd
+    assert checked(path)["g1"]["note"] == note
 
 
 def test_growth_is_seen_in_a_counter_that_differs_between_rows():
@@ -154,7 +179,8 @@ def test_a_lack_of_huge_pages_alone_is_never_drained(errors, drained):
 
 @pytest.fixture(scope="module")
 def sick_fleet(tmp_path_factory, two_domains):
-    """Six hosts: cn1 has a narrow adapter, cn2 other settings, and cn3 and cn4 bad DIMMs."""
+    """Six hosts: cn1 has a narrow adapter, cn2 other settings, cn3 and cn4 bad DIMMs, and cn6 a
+    narrow port."""
     folder = tmp_path_factory.mktemp("fleet")
     hosts = [*HOSTS, "cn5", "cn6"]
     for host in hosts:
@@ -163,7 +189,7 @@ def sick_fleet(tmp_path_factory, two_domains):
         trees.free_memory(root)
         trees.smbios(root, 3200, None if host == "cn2" else 3200)
         trees.intel_edac(root, mc0_dimm0=(50, 0), mc1_dimm2=(0, 2 * (host == "cn4")))
-        rate = "100 Gb/sec (2X HDR)" if host == "cn2" else "200 Gb/sec (4X HDR)"
+        rate = "100 Gb/sec (2X HDR)" if host == "cn6" else "200 Gb/sec (4X HDR)"
         trees.infiniband(
             root, "mlx5_0", "0000:3b:00.0", rate=rate, width=8 if host == "cn1" else 16
         )
@@ -191,14 +217,14 @@ def test_a_hosts_own_parts_make_findings_and_its_settings_only_notes(sick_fleet)
         ("cn1", "odd", "pcie_link", None),
         ("cn3", "odd", "ecc_errors", None),
         ("cn4", "odd", "ecc_errors", None),
+        ("cn6", "odd", "port_down", None),
     ]
     details = [hosts[name]["findings"][0]["detail"] for name in ("cn1", "cn3", "cn4")]
     assert "mlx5_0:1 PCIe lanes: 8, against 16" in details[0]
     assert "run: 7, 7 of them on CPU_SrcID#1_MC#0_Chan#2_DIMM#0" in details[1]
     assert "errors: 2, 2 of them on CPU_SrcID#1_MC#0_Chan#1_DIMM#0" in details[2]
     assert {name: host["note"] for name, host in hosts.items() if host["note"]} == {
-        "cn2": "microcode: 0xd000363, against 0xd0003a5 on most such hosts; "
-        "mlx5_0:1 port rate: 100 Gbit/s, against 200 Gbit/s on most such hosts"
+        "cn2": "microcode: 0xd000363, against 0xd0003a5 on most such hosts"
     }
     assert hosts["cn2"]["verdict"] == "ok"
 
@@ -210,10 +236,10 @@ def test_the_page_sets_each_fact_beside_the_usual_value(sick_fleet):
         "numa0 free memory 40 GiB 40 GiB",
         "of that, fragmented 25% 25%",
         "numa1 free memory - -",
-        "port lanes 2 4",
         "P0 DIMM 0 32 GiB 32 GiB 3200 3200 Samsung M393A4K40DB3-CWE 03A1B2C0",
         "P0 DIMM 1 0 B 32 GiB - 3200 empty",
     }
+    assert "port lanes 2 4" in page(sick_fleet, "cn6")
     assert page(sick_fleet, "cn3") >= {
         "corrected ECC errors 57 50",
         "of those, during the run 7 0",

@@ -79,7 +79,8 @@ def full(tmp_path_factory):
     """Four domains, of which numa2 runs at half the speed."""
     folder = tmp_path_factory.mktemp("full")
     topology = make_topology(folder / "machine.xml", FOUR_DOMAINS)
-    env = {"SIM_TOPOLOGY": topology, "SIM_FAULTS": "*:numa2:slow:0.5", "SIM_PACE": 0.001}
+    faults = "*:numa2:slow:0.5,*:numa2:latency:2"
+    env = {"SIM_TOPOLOGY": topology, "SIM_FAULTS": faults, "SIM_PACE": 0.001}
     # Alone, the run would keep to the CPUs of this machine's affinity mask.
     call(*mpirun_hosts(["cn1"], "run", "--profile", "full", "-o", folder / "full.h5"), env=env)
     return folder / "full.h5"
@@ -113,7 +114,7 @@ def test_show_marks_the_caches_and_draws_the_matrix(full):
     matrix = section(text, "Bandwidth of read between")
     assert matrix[0][-4:] == ["numa0", "numa1", "numa2", "numa3"]
     assert (matrix[1], matrix[3]) == (["numa0"] + ["100.0"] * 4, ["numa2"] + ["50.0"] * 4)
-    assert section(text, "Latency of read+chase between")[3] == ["numa2"] + ["0.160"] * 4
+    assert section(text, "Latency of read+chase between")[3] == ["numa2"] + ["200.0"] * 4
     threads = [words[-6] for words in section(text, "Thread scaling")[1:]]
     assert threads == ["1", "2", "4"] * 2
     assert max(len(line) for line in text.splitlines()[3:]) <= 100

@@ -8,7 +8,8 @@ SPEEDS = {"throttle_reasons": 0, "clock_mhz": 1980, "memory_clock_mhz": 2619}
 PCIE = {"pcie_width": 16, "pcie_max_width": 16, "pcie_generation": 5, "pcie_max_generation": 5}
 ECC = {"ecc_corrected": 0, "ecc_uncorrected": 0, "ecc_corrected_growth": 0}
 REMAP = {"row_remap_failed": 0, "row_remap_pending": 0}
-HEALTHY = SPEEDS | PCIE | ECC | REMAP
+NVLINK = {"nvlink_errors": 0, "nvlink_error_growth": 0}
+HEALTHY = SPEEDS | PCIE | ECC | REMAP | NVLINK | {"pcie_replays": 0, "pcie_replay_growth": 0}
 HEALTHY |= {"gpu_processes": 0, "nvlinks_active": 18, "power_limit_watts": 700}
 
 
@@ -28,7 +29,6 @@ def check_evidence(cases, host_quirks=""):
 
 def test_each_reading_reaches_the_file():
     cases = {
-        "": {},
         "ecc:3 uncorrected:5000000000": {"ecc_corrected": 3, "ecc_uncorrected": 5_000_000_000},
         "ecc:9600000000 ecc-growth:3000000000": {
             "ecc_corrected": 15_600_000_000,
@@ -38,6 +38,12 @@ def test_each_reading_reaches_the_file():
         "remap-failed nvlinks:0": {"row_remap_failed": 1, "nvlinks_active": 0},
         "throttle:64 clock:1200": {"throttle_reasons": 64, "clock_mhz": 1200},
         "watts:400 memory-clock:1593": {"power_limit_watts": 400, "memory_clock_mhz": 1593},
+        "replays:20 nvlink-errors:2": {
+            "pcie_replays": 40,
+            "pcie_replay_growth": 20,
+            "nvlink_errors": 4,
+            "nvlink_error_growth": 2,
+        },
         "lanes:8 others:200": {"pcie_width": 8, "gpu_processes": 200},
     }
     check_evidence(cases, "*:*:version:570")
@@ -46,7 +52,8 @@ def test_each_reading_reaches_the_file():
 
 def test_what_cannot_be_read_is_unknown():
     cases = {
-        "sm:75 no-peers": unknown(*REMAP, "nvlinks_active"),
+        "sm:75 no-peers": unknown(*REMAP, *NVLINK, "nvlinks_active"),
+        "nvmlDeviceGetNvLinkErrorCounter:999": unknown(*NVLINK),
         "nvmlDeviceGetNvLinkState:999": unknown("nvlinks_active"),
         "nvmlDeviceGetTotalEccErrors:3": unknown(*ECC),
         "nvmlDeviceGetClockInfo:3": unknown("clock_mhz", "memory_clock_mhz"),

@@ -127,3 +127,40 @@ def test_merging_keeps_the_rows_with_their_run(survey):
     survey()
     bws("merge", "-o", "m.h5", "s.h5", "old.h5")
     assert table("dimms", "run", "speed_mts", path="m.h5") == [(1, 3200), (2, 2666)]
+
+
+def test_link_errors_are_read_before_and_after(survey):
+    card = trees.infiniband("root", "mlx5_0", "0000:3b:00.0")
+    counters = {"symbol_error": 65535, "link_downed": 2, "link_error_recovery": "N/A (no PMA)"}
+    counters |= {"port_rcv_errors": 1, "port_xmit_discards": 99, "local_link_integrity_errors": 4}
+    trees.put(card, "infiniband/mlx5_0/ports/1/counters", **counters)
+    trees.put(card, "infiniband/mlx5_0/ports/1/hw_counters", rx_icrc_encapsulated=10)
+    trees.put(card, "net/ib0/statistics", rx_crc_errors=100)
+    trees.put(card, ".", aer_dev_correctable="RxErr 5\nBadTLP 1\nTOTAL_ERR_COR 6")
+    trees.put(card, "..", aer_dev_nonfatal="DLP 1\nTOTAL_ERR_NONFATAL 1")
+    trees.class_device("root", trees.pci_function("root", "0000:01:00.0"), "net", "eno1")
+    trees.put("root", "sys/class/net/eno1", carrier_down_count=3)
+    survey()
+    columns = ["symbol_errors", "receive_errors", "integrity_errors", "link_recoveries"]
+    ports = [("eno1", None, None, None, None, 3, 1), ("mlx5_0:1", 65535, 111, 4, None, 2, 7)]
+    assert table("link_errors", "reading", "port", *columns, "link_downs", "pcie_errors") == [
+        (reading, *port) for port in ports for reading in (0, 1)
+    ]
+    assert table("hosts", "rdma_ports") == [(1,)]
+
+
+@pytest.mark.parametrize(
+    ("cpuinfo", "vendor", "product", "is_virtual"),
+    [
+        ("processor\t: 0\nflags\t\t: fpu avx hypervisor lahf_lm", "Dell", "R650", 1),
+        ("processor\t: 0\nflags\t\t: fpu avx", "Amazon EC2", "c6i.large", 0),
+        ("processor\t: 0\nFeatures\t: fp asimd", "Amazon EC2", "c7g.large", 1),
+        ("processor\t: 0\nFeatures\t: fp asimd", "Amazon EC2", "c7g.metal", 0),
+        ("processor\t: 0\nFeatures\t: fp asimd", "", "", None),
+    ],
+)
+def test_virtual_machines(survey, cpuinfo, vendor, product, is_virtual):
+    trees.put("root", "proc", cpuinfo=cpuinfo)
+    trees.put("root", "sys/class/dmi/id", sys_vendor=vendor, product_name=product)
+    survey()
+    assert table("hosts", "virtual_machine") == [(is_virtual,)]

@@ -105,11 +105,15 @@ static void look_at_facts(bws_judged_host *host, bws_subject at)
 {
     BWS_EACH (fact, host->facts) {
         const bws_quantity *quantity = bws_quantity_of(fact);
-        if (fact->device != at.device || fact->loss != BWS_PROVEN_LOSS || !quantity->low.cause)
+        if (fact->device != at.device || !bws_is_at_fault(fact))
             continue;
         bws_quote(&at, fact);
-        add_finding(host, &(bws_cause){quantity->low.cause, quantity->low.verdict}, &at,
-                    bws_why_low(fact));
+        /* On small pages, each load of a chase also waits for the page tables. */
+        const char *pages = at.row ? bws_has_fewer_huge_pages(&at) : NULL;
+        add_finding(
+            host,
+            &(bws_cause){pages ? "no_huge_pages" : quantity->low.cause, quantity->low.verdict}, &at,
+            pages ? pages : bws_why_low(fact));
     }
 }
 

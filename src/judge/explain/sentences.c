@@ -4,6 +4,8 @@
 #include "judge/observe/sources.h"
 #include "util/units.h"
 
+#define MIN_NOTED_LATENCY_LOSS (1 - 1 / 1.1)
+
 bws_sentence bws_finding_detail(const bws_finding *finding)
 {
     static const char *const references[] = {"its cohort's", "its baseline's",
@@ -65,23 +67,51 @@ static void note_probes_left_out(const bws_judged_host *host, bws_buffer *text)
                           host->unjudged_link->device->name, host->unjudged_link->row->access);
 }
 
+/* A latency beyond the tolerance and the noise is worth a word, though it takes more to be slow. */
+static bool is_high_latency(const bws_observation *fact)
+{
+    if (bws_quantity_of(fact)->unit != BWS_IN_NS || fact->is_busy || fact->is_partly_owned)
+        return false;
+    bws_comparison with = bws_compare(fact);
+    return bws_loss_of(fact->kindest, &with) >
+           fmax(with.noise, fmax(fact->host->judgement->tolerance, MIN_NOTED_LATENCY_LOSS));
+}
+
+/* What is amiss with the fact, where that gives no finding. */
+static void note_fact(const bws_observation *fact, bws_buffer *text)
+{
+    const bws_quantity *quantity = bws_quantity_of(fact);
+    const char *device = fact->device ? fact->device->name : "", *gap = fact->device ? " " : "";
+    if (bws_is_at_fault(fact))
+        return;
+    /* New ECC errors are a finding if the peers have none, and otherwise only a note. */
+    if (fact->quantity == BWS_Q_ECC_GROWTH && fact->value > 0 && !bws_peers_have_none(fact))
+        bws_buffer_printf(text, "; %.40s%scorrected ECC errors during the run: %.0f", device, gap,
+                          fact->value);
+    if (quantity->min_errors && fact->value >= quantity->min_errors) {
+        bws_buffer_printf(text, "; %.40s %s: %.0f", fact->device ? device : fact->part,
+                          quantity->words, fact->value);
+        return;
+    }
+    bool is_noted =
+             quantity->role == BWS_NOTED || (quantity->low.cause && *fact->part && !fact->decides),
+         is_doubt = fact->loss == BWS_DOUBTFUL_LOSS, is_high = is_high_latency(fact);
+    if (!is_noted && !is_doubt && !is_high)
+        return;
+    bws_comparison with = is_noted ? bws_compare_with_cohort(fact) : bws_compare(fact);
+    if (is_high || bws_is_low(fact, &with))
+        bws_buffer_printf(text, "; %.40s%s%s%s", *fact->part ? "" : device, *fact->part ? "" : gap,
+                          bws_contrast(fact, &with).text,
+                          is_doubt ? ", but it was not retested" : "");
+}
+
 static void note_facts(const bws_judged_host *host, bws_buffer *text)
 {
-    bool has_doubt = false;
+    bool has_doubt = false; /* one stands for all, since a host may have a hundred slow cores */
     BWS_EACH (fact, host->facts) {
-        bool is_first_doubt = fact->loss == BWS_DOUBTFUL_LOSS && !has_doubt;
-        has_doubt |= is_first_doubt;
-        /* New ECC errors are a finding if the peers have none, and otherwise only a note. */
-        if (fact->quantity == BWS_Q_ECC_GROWTH && fact->value > 0 && !bws_peers_have_none(fact))
-            bws_buffer_printf(text, "; %.40s%scorrected ECC errors during the run: %.0f",
-                              fact->device ? fact->device->name : "", fact->device ? " " : "",
-                              fact->value);
-        if (!is_first_doubt && bws_quantity_of(fact)->role != BWS_NOTED)
-            continue;
-        bws_comparison with = is_first_doubt ? bws_compare(fact) : bws_compare_with_cohort(fact);
-        if (bws_is_low(fact, &with))
-            bws_buffer_printf(text, "; %s%s", bws_contrast(fact, &with).text,
-                              is_first_doubt ? ", but it was not retested" : "");
+        if (fact->loss != BWS_DOUBTFUL_LOSS || !has_doubt)
+            note_fact(fact, text);
+        has_doubt |= fact->loss == BWS_DOUBTFUL_LOSS;
     }
 }
 

@@ -47,6 +47,22 @@ static bool fell_at_once(const bws_soak *soak)
            !has_faded(soak) && !keeps_stalling(soak);
 }
 
+/* Low beside its peers, and beside its own start or end too: a device that is slow throughout has
+ * the finding of its probes. */
+static bool sagged(const bws_soak *soak, bws_quantity_id quantity)
+{
+    result own = result_of(soak, quantity), start = result_of(soak, BWS_Q_SOAK_START),
+           end = result_of(soak, BWS_Q_SOAK_END);
+    double tolerance = soak->host->judgement->tolerance;
+    return own.is_low && own.value < (1 - tolerance) * fmax(start.value, end.value) &&
+           own.loss > fmin(start.loss, end.loss) + tolerance;
+}
+
+static bool sagged_for_long(const bws_soak *soak)
+{
+    return sagged(soak, BWS_Q_SOAK_WORST) || sagged(soak, BWS_Q_SOAK_MEAN);
+}
+
 static bws_phrase time_text(double ns)
 {
     double seconds = round(ns / 1e9);
@@ -97,13 +113,23 @@ static void add_stalls(bws_buffer *text, const bws_soak *soak)
                       time_text(bws_soak_stalls(soak->series).first_ns).text, stalls.expected);
 }
 
+static void add_sag(bws_buffer *text, const bws_soak *soak, bws_quantity_id quantity)
+{
+    result own = result_of(soak, quantity);
+    bws_slow_time slow = bws_soak_time_below(soak->series, (own.value + own.expected) / 2);
+    bws_buffer_printf(text, "it ran slowly for %s of a soak of %s, first at about %s",
+                      time_text(slow.total_ns).text, time_text(soak->span_ns).text,
+                      time_text(slow.first_ns).text);
+}
+
 /* The device's soak; NULL where nothing is amiss with it. */
 static const bws_soak *suspect(const bws_subject *at, bool was_busy)
 {
     BWS_EACH (soak, at->host->soaks)
         if (soak->probe->device == at->device &&
             (at->busy || (soak->figure && soak->figure->is_busy)) == was_busy &&
-            (has_faded(soak) || keeps_stalling(soak) || fell_at_once(soak)))
+            (has_faded(soak) || keeps_stalling(soak) || fell_at_once(soak) ||
+             sagged_for_long(soak)))
             return soak;
     return NULL;
 }
@@ -118,7 +144,13 @@ const char *bws_fades(bws_subject *at)
         add_fade(&text, soak);
     if (fell_at_once(soak))
         bws_buffer_printf(&text, "it fell as soon as the soak began");
-    bws_quote(at, result_of(soak, text.count ? BWS_Q_SOAK_END : BWS_Q_SOAK_STALLS).own);
+    bws_quantity_id quoted = text.count                       ? BWS_Q_SOAK_END
+                             : sagged(soak, BWS_Q_SOAK_WORST) ? BWS_Q_SOAK_WORST
+                             : keeps_stalling(soak)           ? BWS_Q_SOAK_STALLS
+                                                              : BWS_Q_SOAK_MEAN;
+    if (quoted == BWS_Q_SOAK_WORST || quoted == BWS_Q_SOAK_MEAN)
+        add_sag(&text, soak, quoted);
+    bws_quote(at, result_of(soak, quoted).own);
     /* A soak that did not end has no row. */
     static const bws_measurement no_row = {.access = BWS_SOAK_ACCESS, .working_set_bytes = -1};
     at->row = soak->figure ? soak->figure->row : &no_row;

@@ -33,6 +33,9 @@ bws_comparison bws_usual_beside(const bws_subject *at, bws_quantity_id quantity,
 /* Whether its peers are known, and most of them have zero. */
 bool bws_peers_have_none(const bws_observation *count);
 
+/* Whether it is low, beyond doubt, and so gives the finding that its quantity names. */
+bool bws_is_at_fault(const bws_observation *fact);
+
 /* Its value beside the expected one, such as "cores: 63, against 64 on most such hosts". */
 bws_sentence bws_contrast(const bws_observation *fact, const bws_comparison *with);
 /* That, after the likely cause that its quantity gives. */

@@ -1,8 +1,11 @@
 /* What is known of a host besides its speed: settings, clocks, links and error counters. */
+#include "judge/observe/health.h"
+
 #include <string.h>
 
-#include "judge/observe/sources.h"
 #include "util/stats.h"
+
+#define SOFTWARE_THERMAL_SLOWDOWN 0x20
 
 typedef struct {
     const bws_survey *survey;
@@ -10,22 +13,20 @@ typedef struct {
     bws_observation of; /* the device or part whose facts come next */
 } lister;
 
-/* `applies` says whether the part could have it, so that its page may call it unknown. */
-static void add_value(lister *to, bws_quantity_id quantity, double value, const char *text,
-                      bool applies)
+bws_observation *bws_observe_evidence(bws_judged_host *host, bws_observation fact, bool applies)
 {
-    bool is_known = !isnan(value), is_judged = bws_quantities[quantity].role != BWS_SHOWN;
-    if (to->host->judgement->is_detailed ? !is_known && !applies : !is_known || !is_judged)
-        return;
-    to->of.quantity = quantity;
-    to->of.value = value;
-    to->of.text = text;
-    bws_observe(to->host, to->of);
+    bool is_known = fact.value >= 0, is_judged = bws_quantity_of(&fact)->role != BWS_SHOWN;
+    if (host->judgement->is_detailed ? !is_known && !applies : !is_known || !is_judged)
+        return NULL;
+    fact.value = is_known ? fact.value : NAN;
+    return bws_observe(host, fact);
 }
 
 static void add_if(lister *to, bool applies, bws_quantity_id quantity, double number)
 {
-    add_value(to, quantity, number >= 0 ? number : NAN, NULL, applies);
+    to->of.quantity = quantity;
+    to->of.value = number;
+    bws_observe_evidence(to->host, to->of, applies);
 }
 
 static void add(lister *to, bws_quantity_id quantity, double number)
@@ -35,7 +36,9 @@ static void add(lister *to, bws_quantity_id quantity, double number)
 
 static void add_text(lister *to, bws_quantity_id quantity, const char *text)
 {
-    add_value(to, quantity, *text ? (double)bws_name_id(text) : NAN, text, true);
+    to->of.text = text;
+    add(to, quantity, *text ? (double)bws_name_id(text) : NAN);
+    to->of.text = NULL;
 }
 
 static void list_host_errors(lister *to)
@@ -77,12 +80,16 @@ typedef struct {
     int32_t width, generation;
 } pcie_link;
 
+typedef struct {
+    int64_t least, most, growth;
+} counter;
+
 /* Over all of its rows; -1 where none knows. */
 typedef struct {
     pcie_link any, loaded;
     int32_t throttle_reasons, remap_failed, remap_pending;
-    int64_t uncorrected, growth, least_corrected, most_corrected;
-    int64_t nvlinks, memory_clock, power_limit;
+    int64_t uncorrected, nvlinks;
+    counter corrected, pcie_replays, nvlink_errors;
 } device_evidence;
 
 static int64_t least_known(int64_t a, int64_t b)
@@ -97,6 +104,16 @@ static void widen(pcie_link *link, const bws_evidence *seen)
         BWS_MAX(link->generation, seen->pcie_generation ? seen->pcie_generation : -1);
 }
 
+static void read_counter(counter *all, int64_t count, int64_t growth)
+{
+    all->growth = BWS_MAX(all->growth, growth);
+    /* Imported rows may have only the counter, which never falls. */
+    if (count >= 0 && all->most >= 0)
+        all->growth = BWS_MAX(all->growth, BWS_MAX(count - all->least, all->most - count));
+    all->least = least_known(all->least, count);
+    all->most = BWS_MAX(all->most, count);
+}
+
 static void add_row(device_evidence *all, const bws_evidence *seen)
 {
     widen(&all->any, seen);
@@ -106,49 +123,66 @@ static void add_row(device_evidence *all, const bws_evidence *seen)
     all->remap_failed = BWS_MAX(all->remap_failed, seen->row_remap_failed);
     all->remap_pending = BWS_MAX(all->remap_pending, seen->row_remap_pending);
     all->nvlinks = least_known(all->nvlinks, seen->nvlinks_active);
-    all->memory_clock = least_known(all->memory_clock, seen->memory_clock_mhz);
-    all->power_limit = least_known(all->power_limit, seen->power_limit_watts);
-    all->growth = BWS_MAX(all->growth, seen->ecc_corrected_growth);
-    /* Imported rows may have only the counter, which never falls. */
-    if (seen->ecc_corrected >= 0 && all->most_corrected >= 0)
-        all->growth = BWS_MAX(all->growth, BWS_MAX(seen->ecc_corrected - all->least_corrected,
-                                                   all->most_corrected - seen->ecc_corrected));
-    all->least_corrected = least_known(all->least_corrected, seen->ecc_corrected);
-    all->most_corrected = BWS_MAX(all->most_corrected, seen->ecc_corrected);
+    read_counter(&all->corrected, seen->ecc_corrected, seen->ecc_corrected_growth);
+    read_counter(&all->pcie_replays, seen->pcie_replays, seen->pcie_replay_growth);
+    read_counter(&all->nvlink_errors, seen->nvlink_errors, seen->nvlink_error_growth);
 }
 
-/* NVML also reports a hardware slowdown for a moment while the clock changes. */
-static bool has_lone_slowdown(bws_device_rows rows)
+/* NVML reports a hardware slowdown for a moment while the clock changes, and a software thermal one
+ * now and then on GPUs that lose nothing by it. Clears those, and returns the readings with one. */
+static int clear_brief_slowdowns(bws_device_rows rows, int32_t *reasons)
 {
-    size_t known = 0, slowed = 0;
+    int known = 0, hardware = 0, thermal = 0;
     BWS_EACH (row, rows) {
-        int32_t reasons = row->evidence.throttle_reasons;
-        known += reasons >= 0;
-        slowed += reasons >= 0 && reasons & BWS_HARDWARE_SLOWDOWN;
+        int32_t seen = row->evidence.throttle_reasons;
+        known += seen >= 0;
+        hardware += seen >= 0 && seen & BWS_HARDWARE_SLOWDOWN;
+        thermal += seen >= 0 && seen & SOFTWARE_THERMAL_SLOWDOWN;
     }
-    return slowed == 1 && known > 2;
+    if (hardware == 1 && known > 2)
+        *reasons &= ~BWS_HARDWARE_SLOWDOWN;
+    if (!thermal || 3 * thermal > known)
+        return 0;
+    *reasons &= ~SOFTWARE_THERMAL_SLOWDOWN;
+    return thermal;
 }
+
+/* The higher of two middle readings, so that it is low only where most are. Other processes draw
+ * power that costs a GPU its clocks. */
+static double usual_reading(bws_device_rows rows, size_t offset)
+{
+    bws_reals known = {0};
+    BWS_EACH (row, rows) {
+        int16_t reading = *(const int16_t *)((const char *)&row->evidence + offset);
+        if (reading > 0 && row->evidence.gpu_processes <= 0)
+            BWS_PUSH(known, reading);
+    }
+    bws_sort_reals(known.at, known.count);
+    double usual = known.count ? known.at[known.count / 2] : NAN;
+    free(known.at);
+    return usual;
+}
+
+#define USUAL(rows, field) usual_reading(rows, offsetof(bws_evidence, field))
 
 static void list_device(lister *to, const bws_device *device, bws_device_rows rows)
 {
     device_evidence all;
     memset(&all, 0xff, sizeof all); /* -1 throughout */
     bool is_gpu = device->kind == BWS_KIND_GPU, is_detailed = to->host->judgement->is_detailed;
-    bws_reals clocks = {0}, slowest = {0}, huge_pages = {0};
+    bws_reals slowest = {0}, huge_pages = {0};
     BWS_EACH (row, rows) {
         const bws_evidence *seen = &row->evidence;
         add_row(&all, seen);
         if (is_gpu && bws_access_of(to->survey, row)->memory == BWS_AT_HOST)
             widen(&all.loaded, seen);
-        if (is_detailed && seen->clock_mhz > 0)
-            BWS_PUSH(clocks, seen->clock_mhz);
         if (is_detailed && seen->slowest_thread_percent >= 0)
             BWS_PUSH(slowest, seen->slowest_thread_percent);
         if (!is_gpu && !isnan(seen->huge_page_share) && !bws_level_is_cached(row->level))
             BWS_PUSH(huge_pages, seen->huge_page_share);
     }
-    if (all.throttle_reasons > 0 && has_lone_slowdown(rows))
-        all.throttle_reasons &= ~BWS_HARDWARE_SLOWDOWN;
+    int hot_readings =
+        all.throttle_reasons > 0 ? clear_brief_slowdowns(rows, &all.throttle_reasons) : 0;
     to->of = (bws_observation){.device = device, .variant = bws_model_of(device, rows)};
     if (!is_gpu) {
         add(to, BWS_Q_FREE_MEMORY, (double)device->free_bytes);
@@ -156,42 +190,32 @@ static void list_device(lister *to, const bws_device *device, bws_device_rows ro
         add(to, BWS_Q_DOMAIN_MEMORY, (double)device->memory_bytes);
         add(to, BWS_Q_HUGE_PAGE_SHARE, bws_median(huge_pages.at, huge_pages.count));
     }
-    add(to, BWS_Q_CLOCK, bws_median(clocks.at, clocks.count));
+    if (is_gpu || is_detailed) /* a CPU's is read once its probe has ended, so it is only shown */
+        add(to, BWS_Q_CLOCK, USUAL(rows, clock_mhz));
     add_if(to, !is_gpu, BWS_Q_SLOWEST_THREAD, bws_median(slowest.at, slowest.count));
-    add_if(to, is_gpu, BWS_Q_MEMORY_CLOCK, (double)all.memory_clock);
-    add_if(to, is_gpu, BWS_Q_POWER_LIMIT, (double)all.power_limit);
+    add_if(to, is_gpu, BWS_Q_MEMORY_CLOCK, USUAL(rows, memory_clock_mhz));
+    add_if(to, is_gpu, BWS_Q_POWER_LIMIT, USUAL(rows, power_limit_watts));
     add_if(to, is_gpu, BWS_Q_THROTTLE_REASONS, all.throttle_reasons);
-    add_if(to, is_gpu, BWS_Q_ECC_CORRECTED, (double)all.most_corrected);
-    add_if(to, is_gpu, BWS_Q_ECC_GROWTH, (double)all.growth);
+    add_if(to, false, BWS_Q_BRIEF_HEAT, hot_readings ? hot_readings : -1);
+    add_if(to, is_gpu, BWS_Q_ECC_CORRECTED, (double)all.corrected.most);
+    add_if(to, is_gpu, BWS_Q_ECC_GROWTH, (double)all.corrected.growth);
     add_if(to, is_gpu, BWS_Q_ECC_UNCORRECTED, (double)all.uncorrected);
     add_if(to, is_gpu, BWS_Q_REMAP_FAILED, all.remap_failed);
     add_if(to, is_gpu, BWS_Q_REMAP_PENDING, all.remap_pending);
+    if (all.any.width > 0 || all.any.generation > 0)
+        to->of.variant = bws_words(to->host->judgement, "%s %s", to->of.variant, device->name);
     /* An idle link slows down, so its best counts, and that under a transfer where there was one.
      * Unknown ones are not listed, since the link of a GH200 is not PCIe. */
     add_if(to, false, BWS_Q_PCIE_WIDTH, all.loaded.width > 0 ? all.loaded.width : all.any.width);
     add_if(to, false, BWS_Q_PCIE_GENERATION,
            all.loaded.generation > 0 ? all.loaded.generation : all.any.generation);
+    add_if(to, false, BWS_Q_PCIE_REPLAYS, (double)all.pcie_replays.most);
+    add_if(to, false, BWS_Q_PCIE_REPLAY_GROWTH, (double)all.pcie_replays.growth);
     add_if(to, is_gpu, BWS_Q_NVLINKS, (double)all.nvlinks);
-    free(clocks.at);
+    add_if(to, false, BWS_Q_NVLINK_ERRORS, (double)all.nvlink_errors.most);
+    add_if(to, false, BWS_Q_NVLINK_ERROR_GROWTH, (double)all.nvlink_errors.growth);
     free(slowest.at);
     free(huge_pages.at);
-}
-
-static void list_adapters(lister *to)
-{
-    bws_row_range range = bws_rows_of_host(to->survey, BWS_ADAPTERS, to->host->row);
-    for (size_t i = range.first; i < range.end; i++) {
-        const bws_adapter *adapter = &to->survey->adapters.at[i];
-        to->of = (bws_observation){.part = adapter->name, .variant = adapter->model};
-        add(to, BWS_Q_PORT_UP, adapter->up);
-        /* An adapter that is not in use may have turned its link down to save power. */
-        if (adapter->up <= 0)
-            continue;
-        add(to, BWS_Q_PORT_RATE, adapter->rate_bytes_per_s);
-        add_if(to, false, BWS_Q_PORT_WIDTH, adapter->link_width);
-        add(to, BWS_Q_PCIE_WIDTH, adapter->pcie_width);
-        add(to, BWS_Q_PCIE_GENERATION, adapter->pcie_generation);
-    }
 }
 
 static void list_dimms(lister *to)
@@ -215,8 +239,8 @@ void bws_observe_health(bws_judgement *judgement)
             if (rows.count && device->kind != BWS_KIND_NET) /* its evidence is the adapters' */
                 list_device(&to, device, rows);
         }
-        list_adapters(&to);
         if (judgement->is_detailed)
             list_dimms(&to);
     }
+    bws_observe_adapters(judgement);
 }

@@ -1,4 +1,4 @@
-/* The start, the end and the stalls of each device's soak; docs/soak.md has the rules. */
+/* The levels and the stalls of each device's soak; docs/soak.md has the rules. */
 #include "judge/observe/soak.h"
 
 #include <string.h>
@@ -54,6 +54,7 @@ static void observe_soak(bws_judgement *judgement, const bws_soak *soak, double 
      * and never cause one. Peers are not corrected, or the pauses of all would raise the bar. */
     double start = bws_soak_level(bws_soak_start(series), false), end = bws_soak_level(last, false),
            excused = bws_soak_level(last, true), probe = soak->probe->value;
+    double worst = bws_soak_worst_stretch(series, false);
     bws_sensor_values sensors = bws_soak_sensors(last);
     const char *place = bws_words(judgement, "%.0f %d %s", span_ns, own->probe->row->threads,
                                   own->probe->row->model);
@@ -62,6 +63,12 @@ static void observe_soak(bws_judgement *judgement, const bws_soak *soak, double 
         {.quantity = BWS_Q_SOAK_KEPT, .value = end / start, .kindest = excused / start},
         {.quantity = BWS_Q_SOAK_START, .value = start},
         {.quantity = BWS_Q_SOAK_END, .value = end, .kindest = excused},
+        {.quantity = BWS_Q_SOAK_MEAN,
+         .value = isnan(worst) ? NAN : bws_soak_mean(series, false),
+         .kindest = bws_soak_mean(series, true)},
+        {.quantity = BWS_Q_SOAK_WORST,
+         .value = worst,
+         .kindest = bws_soak_worst_stretch(series, true)},
         {.quantity = BWS_Q_SOAK_OVER_PROBE,
          .variant = load
                         ? bws_words(judgement, "%s %s %s", place, load->kernel_id, load->size_class)

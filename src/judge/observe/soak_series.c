@@ -9,6 +9,9 @@
 #define START_SHARE 0.2
 #define END_SHARE 0.1
 #define END_INTERVALS 5 /* where the series has three times as many */
+/* A long stretch is a minute, or a third of a shorter soak, but never under ten seconds. */
+#define STRETCH_NS 60e9
+#define MIN_STRETCH_NS 9.9e9
 /* A dip begins below the first share of the series' level, and ends above the second. */
 #define DIP_BEGINS 0.8
 #define DIP_ENDS 0.9
@@ -78,6 +81,40 @@ double bws_soak_level(bws_soak_series series, bool excuse_pauses)
         sum += rates[i];
     free(rates);
     return sum / (double)(series.count - 2 * trimmed);
+}
+
+double bws_soak_mean(bws_soak_series series, bool excuse_pauses)
+{
+    double sum = 0;
+    BWS_EACH (row, series)
+        sum += rate_of(row, excuse_pauses);
+    return sum / (double)series.count;
+}
+
+double bws_soak_worst_stretch(bws_soak_series series, bool excuse_pauses)
+{
+    double length_ns = fmin(STRETCH_NS, bws_soak_span_ns(series) / 3), worst = NAN;
+    for (size_t first = 0; length_ns >= MIN_STRETCH_NS && first < series.count; first++) {
+        double highest = 0, lasted_ns = 0;
+        for (size_t i = first; i < series.count && !(highest >= worst); i++) {
+            highest = fmax(highest, rate_of(&series.at[i], excuse_pauses));
+            lasted_ns += (double)series.at[i].duration_ns;
+            if (i + 1 - first >= MIN_WINDOW && lasted_ns >= length_ns)
+                worst = fmin(worst, highest);
+        }
+    }
+    return worst;
+}
+
+bws_slow_time bws_soak_time_below(bws_soak_series series, double bytes_per_s)
+{
+    bws_slow_time slow = {0, NAN};
+    for (size_t i = 0; i < series.count; i++)
+        if (rate_of(&series.at[i], true) < bytes_per_s) {
+            slow.total_ns += (double)series.at[i].duration_ns;
+            slow.first_ns = fmin(slow.first_ns, time_of(series, i));
+        }
+    return slow;
 }
 
 static double median_at(bws_soak_series series, size_t offset)

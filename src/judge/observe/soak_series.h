@@ -23,6 +23,13 @@ bws_soak_series bws_soak_end(bws_soak_series series);
 /* The mean of the middle half of the rates. With `excuse_pauses`, a rate is that of the time for
  * which the load could run. */
 double bws_soak_level(bws_soak_series series, bool excuse_pauses);
+/* The mean of all the rates. */
+double bws_soak_mean(bws_soak_series series, bool excuse_pauses);
+
+/* The lowest rate that no interval of some long stretch exceeds; NaN where the soak is too short.
+ */
+double bws_soak_worst_stretch(bws_soak_series series, bool excuse_pauses);
+
 /* The medians of what is known. */
 bws_sensor_values bws_soak_sensors(bws_soak_series series);
 
@@ -32,6 +39,12 @@ typedef struct {
 } bws_stalls;
 
 bws_stalls bws_soak_stalls(bws_soak_series series);
+
+typedef struct {
+    double total_ns, first_ns;
+} bws_slow_time;
+
+bws_slow_time bws_soak_time_below(bws_soak_series series, double bytes_per_s);
 
 /* The time that best parts its rates above `bytes_per_s` from those below. */
 double bws_soak_onset_ns(bws_soak_series series, double bytes_per_s);

@@ -24,6 +24,9 @@ bws_observation *bws_observe(bws_judged_host *host, bws_observation observation)
     bws_observations *list = bws_is_figure(observation.quantity) ? &host->figures : &host->facts;
     observation.host = host;
     observation.decides = bws_quantity_of(&observation)->role == BWS_DECIDES;
+    if (host->row->virtual_machine > 0)
+        observation.allowance =
+            fmaxf(observation.allowance, (float)bws_quantity_of(&observation)->min_loss_in_vm);
     BWS_PUSH(*list, with_defaults(host->judgement, observation));
     return &list->at[list->count - 1];
 }

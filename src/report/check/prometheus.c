@@ -6,6 +6,7 @@
 
 #include "judge/explain/incidents.h"
 #include "report/check/formats.h"
+#include "util/key_index.h"
 #include "util/units.h"
 
 typedef struct {
@@ -21,9 +22,9 @@ typedef struct {
 } label_key;
 
 /* Ours, and those that Prometheus gives a meaning. */
-static const char *const taken_names[] = {"host",  "device",     "access", "verdict",
-                                          "cause", "first_host", "job",    "instance",
-                                          "le",    "quantile"};
+static const char *const taken_names[] = {"host",  "device",     "access",   "verdict",
+                                          "cause", "first_host", "job",      "instance",
+                                          "le",    "quantile",   "quantity", "part"};
 
 static void begin_gauge(metrics *to, const char *name, const char *help)
 {
@@ -185,6 +186,35 @@ static void add_bandwidths(metrics *to, const bws_judgement *judgement,
                        each->row ? each->row->access : BWS_SOAK_ACCESS);
 }
 
+static double low_or_not(const bws_observation *fact)
+{
+    bws_comparison with = bws_compare(fact);
+    return isnan(with.expected) ? NAN : (double)bws_is_low(fact, &with);
+}
+
+/* Of everything else that decides. A core is observed in two probes, and a series may not repeat.
+ */
+static void add_facts(metrics *to, const bws_judgement *judgement,
+                      double (*value_of)(const bws_observation *))
+{
+    BWS_EACH (host, judgement->hosts) {
+        bws_key_index seen = {4 * sizeof(const char *)};
+        size_t count = 0;
+        BWS_EACH (fact, host->facts) {
+            const bws_quantity *quantity = bws_quantity_of(fact);
+            const char *key[] = {fact->device ? fact->device->name : "", fact->part, quantity->name,
+                                 fact->row ? fact->row->access : ""};
+            if (!fact->decides || !host->figures.count || bws_key_number(&seen, key) < count)
+                continue;
+            count++;
+            double per_unit = quantity->unit == BWS_IN_NS && value_of != low_or_not ? 1e9 : 1;
+            SAMPLE(to, host->row->run, value_of(fact) / per_unit, "host", host->row->name, "device",
+                   key[0], "part", key[1], "quantity", key[2], "access", key[3]);
+        }
+        bws_key_index_free(&seen);
+    }
+}
+
 void bws_add_prometheus(bws_buffer *text, const bws_judgement *judgement)
 {
     const bws_survey *survey = judgement->survey;
@@ -197,6 +227,12 @@ void bws_add_prometheus(bws_buffer *text, const bws_judgement *judgement)
     begin_gauge(&to, "bwsurvey_expected_bytes_per_second",
                 "Its cohort's median, or else its baseline.");
     add_bandwidths(&to, judgement, bws_expected);
+    begin_gauge(&to, "bwsurvey_observed", "Each other quantity that decides; times in seconds.");
+    add_facts(&to, judgement, bws_quoted_value);
+    begin_gauge(&to, "bwsurvey_observed_expected", "What its peers have, or else its baseline.");
+    add_facts(&to, judgement, bws_expected);
+    begin_gauge(&to, "bwsurvey_observed_low", "1 where it is worse than that allows, else 0.");
+    add_facts(&to, judgement, low_or_not);
     for (size_t i = 0; i <= survey->runs.count; i++)
         free(to.labels[i].at);
     free(to.labels);

@@ -141,6 +141,25 @@ static void print_comparison(FILE *out, const bws_judged_host *host)
                              "of like devices or the baseline, in GB/s:");
 }
 
+/* The exact ones are among the evidence. */
+static void print_other_measures(FILE *out, const bws_judged_host *host)
+{
+    bws_grid grid = bws_grid_with("device|quantity|>this host|>expected|>threshold");
+    BWS_EACH (fact, host->facts) {
+        const bws_quantity *quantity = bws_quantity_of(fact);
+        if (!fact->decides || quantity->scale != BWS_NOISY)
+            continue;
+        bws_comparison with = bws_compare(fact);
+        bws_grid_text(&grid, *fact->part || !fact->device ? fact->part : fact->device->name);
+        bws_grid_add(&grid, "%s%s%s", quantity->name, fact->row ? " " : "",
+                     fact->row ? fact->row->access : "");
+        bws_grid_text(&grid, bws_value_text(fact).text);
+        bws_grid_text(&grid, bws_amount_text(quantity->unit, with.expected).text);
+        bws_grid_text(&grid, bws_amount_text(quantity->unit, with.threshold).text);
+    }
+    bws_grid_print_if_filled(out, &grid, "What else was measured and judged:");
+}
+
 /* What was seen while it ran that a vendor will ask about. The caller frees. */
 static char *evidence_text(const bws_measurement *row)
 {
@@ -199,6 +218,7 @@ void bws_print_host_page(FILE *out, const bws_judgement *judgement, const bws_ju
     print_devices(out, host, BWS_KIND_NUMA);
     print_devices(out, host, BWS_KIND_GPU);
     print_comparison(out, host);
+    print_other_measures(out, host);
     bws_print_host_evidence(out, judgement, host);
     print_attempts(out, judgement->survey, host);
     bws_print_pairs_of(out, judgement->survey, host->row);

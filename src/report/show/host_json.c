@@ -18,6 +18,22 @@ static void json_comparison(bws_json *json, const bws_observation *figure)
     bws_json_close(json, '}');
 }
 
+static void json_observation(bws_json *json, const bws_observation *fact)
+{
+    bws_comparison with = bws_compare(fact);
+    bws_json_open(json, NULL, '{');
+    bws_json_text(json, "device", fact->device ? fact->device->name : "");
+    bws_json_text(json, "part", fact->part);
+    bws_json_text(json, "quantity", with.quantity->name);
+    bws_json_text(json, "access", fact->row ? fact->row->access : "");
+    bws_json_text(json, "unit", bws_unit_name(with.quantity->unit));
+    bws_json_real(json, "value", bws_quoted_value(fact));
+    bws_json_real(json, "expected", with.expected);
+    bws_json_real(json, "threshold", with.threshold);
+    bws_json_bool(json, "low", bws_is_low(fact, &with));
+    bws_json_close(json, '}');
+}
+
 static bool is_about(const bws_survey *survey, const bws_judged_host *host, bws_table_id table,
                      const void *row)
 {
@@ -42,11 +58,16 @@ void bws_print_host_json(FILE *out, const bws_judgement *judgement, const bws_ju
     BWS_EACH (figure, host->figures)
         json_comparison(&json, figure);
     bws_json_close(&json, ']');
+    bws_json_open(&json, "observations", '[');
+    BWS_EACH (fact, host->facts)
+        if (fact->decides)
+            json_observation(&json, fact);
+    bws_json_close(&json, ']');
     bws_json_host_evidence(&json, judgement, host);
     /* All but the first two begin with the host's name. */
-    static const bws_table_id tables[] = {BWS_RUNS,       BWS_LABELS,       BWS_HOSTS,
-                                          BWS_DEVICES,    BWS_MEASUREMENTS, BWS_THREADS,
-                                          BWS_ECC_COUNTS, BWS_DIMMS,        BWS_ADAPTERS};
+    static const bws_table_id tables[] = {
+        BWS_RUNS,    BWS_LABELS,     BWS_HOSTS, BWS_DEVICES,  BWS_MEASUREMENTS,
+        BWS_THREADS, BWS_ECC_COUNTS, BWS_DIMMS, BWS_ADAPTERS, BWS_LINK_ERRORS};
     for (size_t each = 0; each < BWS_COUNT(tables); each++) {
         bws_table_id table = tables[each];
         bws_json_open(&json, bws_tables[table].name, '[');

@@ -15,6 +15,7 @@
  *   exclusive   only one process may use it                prohibited, no-peers
  *   ecc:3, uncorrected:1, ecc-growth:2 (a reading), remap-pending, remap-failed, throttle:64,
  *   clock:1500, memory-clock:2000, watts:400, nvlinks:17 (of 18), others:1   what NVML reports
+ *   replays:20, nvlink-errors:2   how much those counters grow with each reading
  *   celsius:85, draw:650 (watts)   likewise, under load  real-time   waiting takes its work's time
  *   nvml-ms:30  how long each NVML call takes              nvmlDeviceGetClockInfo:3   its error
  *   flip        a bit of its memory flips after a sample   idle      its kernels do nothing

@@ -194,6 +194,25 @@ int nvmlDeviceGetNvLinkState(handle device, unsigned link, unsigned *is_active)
     return link < FAKE_NVLINKS ? CARD_FIGURE(device, link >= down, is_active) : INVALID;
 }
 
+/* nvml.h: counters 0 and 1 are replays and recoveries, and 2 and 3 are CRC errors. */
+int nvmlDeviceGetNvLinkErrorCounter(handle device, unsigned link, int counter,
+                                    unsigned long long *count)
+{
+    static double grown;
+    if (fake_quirk(device->gpu, "no-peers", 0))
+        return NOT_SUPPORTED;
+    bool is_bad = link == 5 && counter == 1;
+    grown += is_bad ? fake_quirk(device->gpu, "nvlink-errors", 0) : 0;
+    *count = (unsigned long long)(is_bad ? grown : counter > 1 ? 1000 : 0);
+    return link < FAKE_NVLINKS ? answer(device, __func__) : INVALID;
+}
+
+int nvmlDeviceGetPcieReplayCounter(handle device, unsigned *count)
+{
+    static double grown;
+    return CARD_FIGURE(device, grown += fake_quirk(device->gpu, "replays", 0), count);
+}
+
 typedef struct {
     unsigned pid, rest[5];
 } process;

@@ -1,0 +1,20 @@
+#ifndef BWS_JUDGE_OBSERVE_HEALTH_H
+#define BWS_JUDGE_OBSERVE_HEALTH_H
+
+#include "judge/observe/sources.h"
+
+/* Observes `fact`, whose value is NaN or negative where unknown. What is unknown or only shown is
+ * kept for a host's page alone, and only where it `applies` to the part. Returns NULL otherwise. */
+bws_observation *bws_observe_evidence(bws_judged_host *host, bws_observation fact, bool applies);
+
+typedef struct {
+    const bws_adapter *at;
+    size_t count;
+} bws_adapter_rows;
+
+bws_adapter_rows bws_adapters_of(const bws_judged_host *host);
+
+/* A part of bws_observe_health. */
+bws_source bws_observe_adapters;
+
+#endif
