@@ -50,7 +50,9 @@ def test_a_percentage_is_rounded_up_to_a_whole_gib(machine):
     found = sizes(plan(machine, "--size", "60%")["devices"][0])
     loading = {size for (name, _), size in found.items() if not name.startswith("read+")}
     assert loading == {39 * GIB}
-    assert [size for (name, _), size in found.items() if name == "read+chase"] == [388 * GIB // 1024]
+    assert [size for (name, _), size in found.items() if name == "read+chase"] == [
+        388 * GIB // 1024
+    ]
 
 
 def ring(topology, *flags):

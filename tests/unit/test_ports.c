@@ -202,6 +202,27 @@ TEST(errors_are_a_finding_where_only_its_own_grew)
                    fleet_with_errors("mlx5_0:1", BWS_SYMBOL_ERRORS, none, none), "ok*8");
 }
 
+TEST(errors_of_most_ports_under_a_switch_are_not_the_hosts)
+{
+    const int64_t none[3] = {0}, some[3] = {0, 0, 5};
+    for (size_t with_errors = 1; with_errors <= 3; with_errors += 2) {
+        bws_survey *survey = fleet_with_errors("mlx5_0:1", BWS_LINK_DOWNS, some, none);
+        for (size_t host = 0; host < 8; host++) {
+            SET_TEXT(survey, survey->hosts.at[host].leaf_switch, host < 4 ? "s1" : "s2");
+            survey->link_errors.at[3 * host + 2].counts[BWS_LINK_DOWNS] = host < with_errors;
+        }
+        expect(survey, with_errors == 1 ? "odd:link_errors ok*7" : "ok*8", "during the run: 1");
+    }
+}
+
+TEST(ports_with_no_pci_address_are_counted_too)
+{
+    bws_survey *survey = fleet_with(4, 1, "n0r0:1@00/0 n0r1:1@00/0!", "rxe0:1@00/0 rxe1:1@00/0");
+    BWS_EACH (port, survey->adapters)
+        port->model = port->pci_address = survey->no_text;
+    expect(survey, "odd:port_down ok*3", "n0r1:1 is down");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,6 +232,8 @@ int main(void)
         cmocka_unit_test(adapters_that_were_not_read_are_not_gone),
         cmocka_unit_test(a_lone_host_is_held_to_the_baseline),
         cmocka_unit_test(errors_are_a_finding_where_only_its_own_grew),
+        cmocka_unit_test(errors_of_most_ports_under_a_switch_are_not_the_hosts),
+        cmocka_unit_test(ports_with_no_pci_address_are_counted_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

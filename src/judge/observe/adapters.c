@@ -288,6 +288,33 @@ static void observe_totals(const census *all, bws_judged_host *host)
         observe_count(host, (bws_observation){.quantity = BWS_Q_WORKING_INTERFACES}, other);
 }
 
+/* Errors that most like ports under one switch gain at once are the switch's. */
+static void excuse_errors_of_switches(bws_judgement *judgement)
+{
+    typedef struct {
+        size_t ports, with_errors;
+    } tally;
+    bws_key_index places = {2 * sizeof(const char *)};
+    BWS_LIST(tally) tallies = {0};
+    for (int is_counted = 0; is_counted <= 1; is_counted++)
+        BWS_EACH (host, judgement->hosts)
+            BWS_EACH (fact, host->facts) {
+                if (fact->quantity != BWS_Q_PORT_ERROR_GROWTH || !*host->row->leaf_switch)
+                    continue;
+                size_t place = bws_key_number(
+                    &places, (const char *[]){host->row->leaf_switch, fact->variant});
+                while (place >= tallies.count)
+                    BWS_PUSH(tallies, (tally){0});
+                tally *under = &tallies.at[place];
+                under->ports += !is_counted;
+                under->with_errors += !is_counted && fact->value > 0;
+                if (is_counted && under->with_errors > 1 && 2 * under->with_errors > under->ports)
+                    fact->decides = false;
+            }
+    bws_key_index_free(&places);
+    free(tallies.at);
+}
+
 void bws_observe_adapters(bws_judgement *judgement)
 {
     census all = {{sizeof(layout_key)}, {sizeof(uint64_t)}};
@@ -303,6 +330,7 @@ void bws_observe_adapters(bws_judgement *judgement)
             if (is_first_of_model(rows, port))
                 observe_model(judgement, &all, host, port);
     }
+    excuse_errors_of_switches(judgement);
     bws_key_index_free(&all.keys);
     bws_key_index_free(&all.families);
     free(all.layouts.at);
