@@ -1,4 +1,4 @@
-/* The back end's speed beside NVIDIA's own routines, under other launch shapes, and with each
+/* The back end's speed beside NVIDIA's own routines, as +tuned, and with each
  * synchronisation scope and L2 window.
  *
  *   gpu_benchmark [BUFFER_SIZE]    by default, the survey's */
@@ -14,12 +14,16 @@
 
 #define SAMPLES 5
 #define DURATION_NS (100 * BWS_MILLISECOND)
-#define LIBRARY_CALLS 20                       /* a sample */
+#define PAIRS 10                               /* even, so that ours runs last */
+#define CALLS 20                               /* in each half of a pair */
+#define SUM_BYTES 256                          /* keeps CUB's scratch aligned */
 #define WINDOW_BYTES ((int64_t)(96 * BWS_MIB)) /* as in the full profile */
 
 typedef struct {
     rig *rig;
     int64_t buffer_bytes;
+    char *scratch; /* on the GPU: CUB's sum, and then its own */
+    size_t scratch_bytes;
     bool failed;
 } bench;
 
@@ -28,22 +32,16 @@ static int prepare(bench *b, const char *label, bws_task *task, bws_outcome *out
     bws_access_kind kind = rig_task(b->rig, label, 0).access.kind;
     *task = rig_task(b->rig, label, b->buffer_bytes * bws_access_kind_buffers(kind));
     task->min_samples = SAMPLES;
-    task->min_duration_ns = DURATION_NS;
+    task->min_duration_ns = task->access.loop ? BWS_MAX_RACE_NS / 2 : DURATION_NS;
     return rig_prepare(b->rig, task, outcome);
 }
 
-/* A block's registers are limited, so a kernel that needs many cannot have the largest blocks. */
-static int check_shape(const bws_cuda_device *d, bws_outcome *outcome)
+static void note_failure(bench *b, const char *label, const bws_outcome *outcome)
 {
-    struct cudaFuncAttributes built;
-    if (!d->kernel)
-        return 0;
-    if (bws_cuda_try(cudaFuncGetAttributes(&built, d->kernel), "load the kernel", outcome))
-        return -1;
-    if (d->threads > (unsigned)built.maxThreadsPerBlock)
-        return bws_give_up(outcome, BWS_SKIPPED, "a block has registers for only %d threads",
-                           built.maxThreadsPerBlock);
-    return 0;
+    if (outcome->status != BWS_OK && outcome->status != BWS_SKIPPED) {
+        b->failed = true;
+        fprintf(stderr, "FAILED %s: %s\n", label, outcome->reason);
+    }
 }
 
 /* The median sample, taken and validated as a survey's is. NaN where there is none. */
@@ -53,7 +51,7 @@ static double measure(bench *b, const char *label, bws_outcome *outcome)
     bws_samples samples = {0};
     bws_sampler sampler = {.backend = &bws_cuda_backend, .state = b->rig->device};
     double median = NAN;
-    if (!prepare(b, label, &task, outcome) && !check_shape(b->rig->device, outcome) &&
+    if (!prepare(b, label, &task, outcome) &&
         !bws_take_samples(&sampler, &task, 0, &samples, outcome) &&
         !bws_cuda_backend.finish(b->rig->device, outcome)) {
         double *rates = bws_alloc(samples.count, sizeof *rates);
@@ -63,53 +61,74 @@ static double measure(bench *b, const char *label, bws_outcome *outcome)
         free(rates);
     }
     free(samples.at);
-    if (outcome->status != BWS_OK && outcome->status != BWS_SKIPPED) {
-        b->failed = true;
-        fprintf(stderr, "FAILED %s: %s\n", label, outcome->reason);
-    }
+    note_failure(b, label, outcome);
     return median;
 }
 
-typedef enum { MEMCPY, MEMSET, CUB_SUM } routine;
-
-static void queue_routine(bws_cuda_device *d, routine which)
-{
-    char *to = d->job.buffers[BWS_CUDA_TO], *from = d->job.buffers[BWS_CUDA_FROM];
-    size_t bytes = d->buffer_bytes, scratch_bytes = bytes - 256;
-    if (d->error)
-        return;
-    if (which == MEMCPY)
-        d->error = cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, d->stream);
-    else if (which == MEMSET)
-        d->error = cudaMemsetAsync(to, 0x5a, bytes, d->stream);
-    else
-        d->error = bench_cub_sum(to + 256, &scratch_bytes, (const uint64_t *)from,
-                                 bytes / BWS_WORD_BYTES, (uint64_t *)to, d->stream);
-}
-
-/* On the buffers of a copy. An untimed call goes first, and hides the others' launch cost. */
-static double measure_routine(bench *b, routine which, bws_outcome *outcome)
+/* One pass over the prepared buffers, by our kernel or by NVIDIA's routine for the same kind. */
+static void queue_call(bench *b, bool ours)
 {
     bws_cuda_device *d = b->rig->device;
+    char *to = d->job.buffers[BWS_CUDA_TO], *from = d->job.buffers[BWS_CUDA_FROM];
+    if (d->error)
+        return;
+    if (ours)
+        bws_cuda_queue_passes(d, 1);
+    else if (d->job.kind == BWS_COPY)
+        d->error = cudaMemcpyAsync(to, from, d->buffer_bytes, cudaMemcpyDefault, d->stream);
+    else if (d->job.kind == BWS_WRITE)
+        d->error = cudaMemsetAsync(to, 0x5a, d->buffer_bytes, d->stream);
+    else
+        d->error =
+            bench_cub_sum(b->scratch + SUM_BYTES, &b->scratch_bytes, (const uint64_t *)from,
+                          d->buffer_bytes / BWS_WORD_BYTES, (uint64_t *)b->scratch, d->stream);
+}
+
+/* An untimed call goes first, and hides the others' launch cost. */
+static int time_calls(bench *b, bool ours, double *rate, bws_outcome *outcome)
+{
+    bws_cuda_device *d = b->rig->device;
+    queue_call(b, ours);
+    bws_cuda_start_timer(d, false);
+    for (int call = 0; call < CALLS; call++)
+        queue_call(b, ours);
+    int64_t duration_ns;
+    if (bws_cuda_read_timer(d, &duration_ns, outcome))
+        return -1;
+    *rate = 1e9 * CALLS * (double)bws_cuda_pass_bytes(d) / (double)duration_ns;
+    return 0;
+}
+
+static int provide_scratch(bench *b, bws_outcome *outcome)
+{
+    void *start = NULL;
+    cudaError_t error = bench_cub_sum(NULL, &b->scratch_bytes, NULL,
+                                      (size_t)b->buffer_bytes / BWS_WORD_BYTES, NULL, NULL);
+    if (!error)
+        error = cudaMalloc(&start, SUM_BYTES + b->scratch_bytes);
+    b->scratch = start;
+    return bws_cuda_try(error, "allocate CUB's scratch", outcome);
+}
+
+/* With the shape that last won. Every other pair runs backwards, which takes out drift. */
+static int time_pairs(bench *b, const char *label, double theirs[PAIRS], double ratios[PAIRS],
+                      bws_outcome *outcome)
+{
+    bws_cuda_shape winner = b->rig->device->shape;
     bws_task task;
-    double rates[SAMPLES];
-    if (prepare(b, "copy", &task, outcome))
-        return NAN;
-    for (int sample = 0; sample < SAMPLES; sample++) {
-        queue_routine(d, which);
-        bws_cuda_record(d, d->start);
-        for (int call = 0; call < LIBRARY_CALLS; call++)
-            queue_routine(d, which);
-        float ms;
-        if (bws_cuda_wait(d, "run it", outcome) ||
-            bws_cuda_try(cudaEventElapsedTime(&ms, d->start, d->stop), "time it", outcome)) {
-            b->failed = true;
-            return NAN;
-        }
-        rates[sample] =
-            1e3 * (which == MEMCPY ? 2 : 1) * LIBRARY_CALLS * (double)d->buffer_bytes / ms;
+    if (prepare(b, label, &task, outcome) || (!b->scratch && provide_scratch(b, outcome)))
+        return -1;
+    bws_cuda_adopt(b->rig->device, winner);
+    for (int pair = 0; pair < PAIRS; pair++) {
+        double rates[2];
+        bool ours = pair % 2 == 0;
+        if (time_calls(b, ours, &rates[ours], outcome) ||
+            time_calls(b, !ours, &rates[!ours], outcome))
+            return -1;
+        theirs[pair] = rates[false];
+        ratios[pair] = rates[true] / rates[false];
     }
-    return bws_median(rates, SAMPLES);
+    return bws_cuda_backend.finish(b->rig->device, outcome);
 }
 
 static bws_phrase share_text(double share)
@@ -137,7 +156,6 @@ static void print_row(const char *name, double rate, double reference, const bws
 
 static void compare_accesses(bench *b)
 {
-    static const char *const routines[] = {"cudaMemcpyAsync", "cudaMemsetAsync", "CUB reduction"};
     bws_strings labels = {0};
     bws_split("copy,write,read,scale,add,triad,copy+streaming,write+streaming,triad+streaming,"
               "read+offset=4,read+stride=64,read+random,read+chase,"
@@ -146,11 +164,8 @@ static void compare_accesses(bench *b)
     bws_outcome outcome;
     double peak = b->rig->gpu->peak_bytes_per_s;
     printf("\n%-26s %9s %10s\n", "access", "GB/s", "of peak");
-    for (size_t i = 0; i < labels.count; i++) {
+    for (size_t i = 0; i < labels.count; i++)
         print_row(labels.at[i], measure(b, labels.at[i], &outcome), peak, &outcome);
-        if (i < BWS_COUNT(routines))
-            print_row(routines[i], measure_routine(b, (routine)i, &outcome), peak, &outcome);
-    }
     bws_strings_free(&labels);
 }
 
@@ -181,45 +196,40 @@ static void compare_costs(bench *b)
     b->buffer_bytes = usual_bytes;
 }
 
-/* NaN where the shape cannot launch, or the back end turns it down since passes would overlap. */
-static double measure_shape(bench *b, const char *label, bws_cuda_shape shape)
+static void compare_with_routine(bench *b, const char *label, const char *routine)
 {
-    bws_cuda_device *d = b->rig->device;
     bws_outcome outcome;
-    d->forced_shape = shape;
-    double rate = measure(b, label, &outcome);
-    d->forced_shape = (bws_cuda_shape){0};
-    return d->job.tiles_per_block == shape.tiles_per_block ? rate : NAN;
+    double theirs[PAIRS], ratios[PAIRS];
+    if (time_pairs(b, label, theirs, ratios, &outcome)) {
+        note_failure(b, routine, &outcome);
+        print_row(routine, NAN, NAN, &outcome);
+        return;
+    }
+    print_rate(routine, bws_median(theirs, PAIRS), b->rig->gpu->peak_bytes_per_s);
+    double median = bws_median(ratios, PAIRS); /* sorts them */
+    printf("  %s over %s: %.3f (%.3f to %.3f in %d pairs)\n", label, routine, median, ratios[0],
+           ratios[PAIRS - 1], PAIRS);
 }
 
-static void try_shapes(bench *b, const char *label)
+static void compare_tuned(bench *b)
 {
-    static const unsigned tiles[] = {1, 2, 4, 8, 16};
-    double best_rate = 0, peak = b->rig->gpu->peak_bytes_per_s;
-    bws_cuda_shape best = {0};
-    printf("\n%s, GB/s and share of the peak by tiles a block\n%-8s", label, "threads");
-    for (size_t i = 0; i < BWS_COUNT(tiles); i++)
-        printf(" %16u", tiles[i]);
-    printf("\n");
-    for (unsigned threads = 128; threads <= 1024; threads *= 2) {
-        double rates[BWS_COUNT(tiles)];
-        for (size_t i = 0; i < BWS_COUNT(tiles); i++) {
-            bws_cuda_shape shape = {threads, tiles[i]};
-            rates[i] = measure_shape(b, label, shape);
-            if (rates[i] > best_rate) {
-                best_rate = rates[i];
-                best = shape;
-            }
-        }
-        printf("%-8u", threads);
-        for (size_t i = 0; i < BWS_COUNT(tiles); i++)
-            printf(" %9s %6s", bws_gbps_text(rates[i]).text, share_text(rates[i] / peak).text);
-        printf("\n");
+    static const struct {
+        const char *label, *routine;
+    } rows[] = {{"read+tuned", "CUB reduction"},
+                {"write+tuned", "cudaMemsetAsync"},
+                {"copy+tuned", "cudaMemcpyAsync"},
+                {"triad+tuned", NULL}};
+    printf("\n%-26s %9s %10s\n", "tuned", "GB/s", "of peak");
+    for (size_t i = 0; i < BWS_COUNT(rows); i++) {
+        bws_outcome outcome;
+        double rate = measure(b, rows[i].label, &outcome);
+        print_row(rows[i].label, rate, b->rig->gpu->peak_bytes_per_s, &outcome);
+        if (isnan(rate))
+            continue;
+        printf("  %s is %s\n", rows[i].label, outcome.kernel_id);
+        if (rows[i].routine)
+            compare_with_routine(b, rows[i].label, rows[i].routine);
     }
-    char name[BWS_ACCESS_LABEL_SIZE];
-    if (best.threads)
-        print_rate(BWS_FORMAT(name, "%s@%ux%u", label, best.threads, best.tiles_per_block),
-                   best_rate, peak);
 }
 
 int main(int argc, char **argv)
@@ -245,10 +255,9 @@ int main(int argc, char **argv)
            bws_gbps_text(gpu->peak_bytes_per_s).text, bws_bytes_text(gpu->l2_bytes).text,
            bws_bytes_text(b.buffer_bytes).text, BWS_CUDA_DEPTH);
     compare_accesses(&b);
+    compare_tuned(&b);
     compare_costs(&b);
-    static const char *const tuned[] = {"read", "write", "copy", "triad"};
-    for (size_t i = 0; i < BWS_COUNT(tuned); i++)
-        try_shapes(&b, tuned[i]);
+    cudaFree(b.scratch);
     rig_close(b.rig);
     return b.failed;
 }

@@ -8,7 +8,9 @@ target_compile_options(bws_cuda PRIVATE
 # The last releases of CUDA 12 warn of sm_70.
 target_compile_options(bws_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Wno-deprecated-gpu-targets>")
 if(BWS_WERROR)
-  target_compile_options(bws_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
+  # A spill, on any architecture, would add traffic that is not counted.
+  target_compile_options(bws_cuda PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xptxas=--warn-on-spills,--warn-on-local-memory-usage>")
 endif()
 
 # Otherwise nvcc's host compiler would link, and it may not be the one that compiled the C code.

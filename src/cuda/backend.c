@@ -1,14 +1,10 @@
 #include "cuda/backend.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "cuda/device.h"
 #include "util/clock.h"
 
-/* About 0.1 ms. The GPU idles this long while the host queues a sample behind it, so that the time
- * between the two events holds no launch cost. */
-#define HOLD_CYCLES 200000
 #define MAX_UNTIMED_SAMPLES 16 /* to keep the GPU busy while NVML answers */
 
 static void discover(bws_gpus *gpus, bws_heartbeat *heartbeat)
@@ -132,22 +128,17 @@ static int run(void *state, uint64_t passes, int64_t instant_ns, bws_timing *tim
     if (instant_ns)
         bws_wait_until(instant_ns);
     int64_t queued_ns = bws_now_ns();
-    if (!instant_ns)
-        bws_cuda_launch(d, bws_cuda_kernel("hold"), &(bws_cuda_job){.count = HOLD_CYCLES}, 1, 1);
-    bws_cuda_record(d, d->start);
+    bws_cuda_start_timer(d, !instant_ns);
     bws_cuda_queue_passes(d, passes);
     d->last_passes = passes;
-    float duration_ms = 0;
-    int rc = bws_cuda_wait(d, "run the passes", outcome);
+    int rc = bws_cuda_read_timer(d, &timing->duration_ns, outcome);
     int64_t end_ns = bws_now_ns();
-    if (rc || bws_cuda_try(cudaEventElapsedTime(&duration_ms, d->start, d->stop), "read the timer",
-                           outcome)) {
+    if (rc) {
         set_slow(d, true);
         bws_nvml_read_health(&d->watched, &d->errors_at_start, &outcome->evidence);
         undo_task(d);
         return -1;
     }
-    timing->duration_ns = llround((double)duration_ms * 1e6);
     /* Counted back from the end, so it is late by the host's wake-up and never early. */
     timing->first_start_ns = BWS_MAX(end_ns - timing->duration_ns, queued_ns);
     timing->last_start_ns = timing->first_start_ns;
@@ -223,6 +214,7 @@ static void close_device(void *state)
 const bws_backend bws_cuda_backend = {.discover = discover,
                                       .open = open_device,
                                       .prepare = prepare,
+                                      .tune = bws_cuda_tune,
                                       .run = run,
                                       .observe = observe,
                                       .finish = finish,

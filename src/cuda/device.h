@@ -12,7 +12,10 @@
 
 typedef struct {
     unsigned threads, tiles_per_block;
+    bool is_bulk; /* tiles go through shared memory, by bulk asynchronous copies */
 } bws_cuda_shape;
+
+typedef BWS_LIST(bws_cuda_shape) bws_cuda_shapes;
 
 typedef struct {
     const bws_target *target;
@@ -26,7 +29,6 @@ typedef struct {
     cudaEvent_t start, stop, marks[2];
     bws_cuda_report *report;
     uint64_t seed;
-    bws_cuda_shape forced_shape; /* for the benchmark; all zero leaves the choice to the probe */
 
     char *local; /* the GPU's own buffers, kept from task to task */
     size_t local_bytes;
@@ -40,7 +42,7 @@ typedef struct {
     bws_task task;
     bws_cuda_job job;
     const void *kernel; /* NULL where the copy engine does the work */
-    unsigned threads;
+    bws_cuda_shape shape;
     bool launch_each_pass;
     size_t buffer_bytes,
         span_bytes; /* of each buffer, and from the first's start to the last's end */
@@ -80,13 +82,28 @@ void bws_cuda_await(bws_cuda_device *d, cudaEvent_t event);
 void bws_cuda_pace(bws_cuda_device *d, double work);
 /* Sleeps until all that was queued is done, which the `stop` event then marks. */
 int bws_cuda_wait(bws_cuda_device *d, const char *what, bws_outcome *outcome);
+/* Times what is queued between the two. With `hold`, the time has no launch cost in it. */
+void bws_cuda_start_timer(bws_cuda_device *d, bool hold);
+int bws_cuda_read_timer(bws_cuda_device *d, int64_t *duration_ns, bws_outcome *outcome);
 
 /* passes.c */
 
 /* Chooses the task's kernel and shape, and describes them in the outcome. */
 int bws_cuda_choose(bws_cuda_device *d, bws_outcome *outcome);
+/* Takes the shape, or as much of it as the task allows. The kernel is NULL if none has that shape.
+ */
+void bws_cuda_adopt(bws_cuda_device *d, bws_cuda_shape shape);
+void bws_cuda_describe_task(const bws_cuda_device *d, bws_outcome *outcome);
+/* From the start of a pass, and on into the next ones. */
+void bws_cuda_queue_tiles(bws_cuda_device *d, uint64_t tiles);
 void bws_cuda_queue_passes(bws_cuda_device *d, uint64_t passes);
 uint64_t bws_cuda_pass_bytes(const bws_cuda_device *d);
+
+/* heats.c */
+
+/* Those that can run the prepared task. Its present shape is first. The caller frees the list. */
+bws_cuda_shapes bws_cuda_shapes_to_race(bws_cuda_device *d);
+void bws_cuda_tune(void *state, int64_t instant_ns, int64_t duration_ns, bws_outcome *outcome);
 
 /* buffers.c */
 

@@ -15,7 +15,8 @@
 #define BWS_CUDA_WIDE_BYTES 16
 #define BWS_CUDA_LINE_BYTES 64
 #define BWS_CUDA_SUMS 256
-#define BWS_CUDA_SOAK_REVISION 1
+#define BWS_CUDA_SOAK_REVISION 2
+#define BWS_CUDA_BULK_SM 90 /* the first architecture with bulk asynchronous copies */
 
 enum { BWS_CUDA_TO, BWS_CUDA_FROM, BWS_CUDA_ALSO, BWS_CUDA_ROLES };
 

@@ -3,6 +3,7 @@
 #include "cuda/primitives.cuh"
 #endif
 
+#include "cuda/bulk.cuh"
 #include "cuda/contents.cuh"
 #include "cuda/soak.cuh"
 #include "cuda/staged.cuh"
@@ -37,6 +38,8 @@
     STAGED(X, plane, BWS_SYNC_PLANE) \
     STAGED(X, storage, BWS_SYNC_STORAGE) \
     STAGED(X, proxy, BWS_SYNC_PROXY_SHARED) \
+    X(bulk_read, bulk_read(&job)) \
+    X(bulk_copy, bulk_copy(&job)) \
     X(soak, soak_pass(&job)) \
     X(chase, follow_cycle(&job)) \
     X(hold, spin(job.count)) \

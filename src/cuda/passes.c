@@ -17,7 +17,7 @@ _Static_assert(BWS_CUDA_WIDE_BYTES == BWS_GPU_WIDEST_BYTES, "the plan must know 
 #define SOAK_FACTOR 0.618034F  /* under 1, and with a full mantissa */
 #define PASS_SEPARATION 4      /* a pass is this many times what is under way at once */
 
-static const void *kernel_for(const bws_access *access, unsigned unit)
+static const void *kernel_for(const bws_access *access, unsigned unit, bool is_bulk)
 {
     char name[32];
     const char *kind = bws_access_kind_name(access->kind);
@@ -25,7 +25,12 @@ static const void *kernel_for(const bws_access *access, unsigned unit)
         return bws_cuda_kernel("chase");
     if (access->soak)
         return bws_cuda_kernel("soak");
-    if (access->sync)
+    if (is_bulk && (access->sync || access->streaming || unit != BWS_CUDA_WIDE_BYTES ||
+                    access->memory != BWS_AT_LOCAL))
+        return NULL;
+    if (is_bulk)
+        BWS_FORMAT(name, "bulk_%s", kind);
+    else if (access->sync)
         BWS_FORMAT(name, "%s_%s", access->kind == BWS_COPY ? kind : "any",
                    access->sync == BWS_SYNC_PROXY_SHARED ? "proxy"
                                                          : bws_sync_scope_name(access->sync));
@@ -58,32 +63,35 @@ static void lay_out_pass(bws_cuda_device *d, unsigned unit)
 
 /* Two passes that are under way at once would serve each other from L2. So where the working set is
  * not meant to be in L2, blocks get less to do, and if need be each pass gets a launch. */
-static void choose_shape(bws_cuda_device *d)
+void bws_cuda_adopt(bws_cuda_device *d, bws_cuda_shape shape)
 {
     bws_cuda_job *job = &d->job;
-    bws_cuda_shape shape = {BWS_CUDA_THREADS, job->kind == BWS_READ ? READ_TILES_PER_BLOCK : 1};
-    if (d->forced_shape.threads)
-        shape = d->forced_shape;
-    d->threads = d->task.access.sync ? BWS_MIN(shape.threads, BWS_CUDA_THREADS) : shape.threads;
-    uint64_t tile_elements = (uint64_t)d->threads * BWS_CUDA_DEPTH;
+    const bws_access *access = &d->task.access;
+    if (access->sync || shape.is_bulk)
+        shape.threads = BWS_MIN(shape.threads, BWS_CUDA_THREADS);
+    uint64_t tile_elements = (uint64_t)shape.threads * BWS_CUDA_DEPTH;
     job->tiles = (job->elements + tile_elements - 1) / tile_elements;
 
-    uint64_t resident_blocks = BWS_MAX((unsigned)d->resident_threads / d->threads, 1);
+    uint64_t resident_blocks = BWS_MAX((unsigned)d->resident_threads / shape.threads, 1);
     uint64_t max_per_block = job->tiles / (PASS_SEPARATION * resident_blocks);
-    bool is_local = d->task.access.memory == BWS_AT_LOCAL;
-    job->tiles_per_block =
-        is_local && d->task.level == BWS_LEVEL_L2
-            ? shape.tiles_per_block
-            : (unsigned)BWS_MAX(BWS_MIN(shape.tiles_per_block, max_per_block), 1);
+    if (access->memory != BWS_AT_LOCAL || d->task.level != BWS_LEVEL_L2)
+        shape.tiles_per_block = (unsigned)BWS_MAX(BWS_MIN(shape.tiles_per_block, max_per_block), 1);
+    job->tiles_per_block = shape.tiles_per_block;
+    d->shape = shape;
+    d->kernel =
+        bws_is_gpu_transfer(access) ? NULL : kernel_for(access, job->unit_bytes, shape.is_bulk);
     d->launch_each_pass = !max_per_block && !bws_level_is_cached(d->task.level);
 }
 
-static void describe(const bws_cuda_device *d, bws_outcome *outcome)
+void bws_cuda_describe_task(const bws_cuda_device *d, bws_outcome *outcome)
 {
     const bws_access *access = &d->task.access;
     bws_metrics *metrics = &outcome->metrics;
     BWS_FORMAT(outcome->kernel_id, "cuda-%s-r%d", d->kernel ? "sm" : "copy-engine",
                BWS_CUDA_REVISION);
+    if (access->loop == BWS_LOOP_TUNED)
+        BWS_FORMAT(outcome->kernel_id, "cuda-%s-%ux%u-r%d", d->shape.is_bulk ? "bulk" : "sm",
+                   d->shape.threads, d->shape.tiles_per_block, BWS_CUDA_REVISION);
     if (access->soak)
         BWS_FORMAT(outcome->kernel_id, "cuda-soak-r%d", BWS_CUDA_SOAK_REVISION);
     metrics->source = metrics->destination =
@@ -106,9 +114,9 @@ int bws_cuda_choose(bws_cuda_device *d, bws_outcome *outcome)
     lay_out_pass(d, unit);
     if (!d->job.lines || !d->job.elements)
         return bws_give_up(outcome, BWS_SKIPPED, "the working set is too small for one access");
-    choose_shape(d);
-    d->kernel = bws_is_gpu_transfer(access) ? NULL : kernel_for(access, unit);
-    describe(d, outcome);
+    bws_cuda_adopt(
+        d, (bws_cuda_shape){BWS_CUDA_THREADS, d->job.kind == BWS_READ ? READ_TILES_PER_BLOCK : 1});
+    bws_cuda_describe_task(d, outcome);
     if (!d->kernel)
         return 0;
 
@@ -116,7 +124,7 @@ int bws_cuda_choose(bws_cuda_device *d, bws_outcome *outcome)
     struct cudaFuncAttributes built;
     if (bws_cuda_try(cudaFuncGetAttributes(&built, d->kernel), "load the kernel", outcome))
         return -1;
-    if (access->sync == BWS_SYNC_PROXY_SHARED && built.ptxVersion < 90)
+    if (access->sync == BWS_SYNC_PROXY_SHARED && built.ptxVersion < BWS_CUDA_BULK_SM)
         return bws_give_up(outcome, BWS_SKIPPED,
                            "bulk asynchronous copies need sm_90, and this GPU runs sm_%d code",
                            built.ptxVersion);
@@ -153,7 +161,7 @@ static void queue_hops(bws_cuda_device *d, uint64_t hops)
     }
 }
 
-static void queue_tiles(bws_cuda_device *d, uint64_t tiles)
+void bws_cuda_queue_tiles(bws_cuda_device *d, uint64_t tiles)
 {
     bws_cuda_job job = d->job;
     /* A link can be a hundred times slower than memory. */
@@ -162,7 +170,8 @@ static void queue_tiles(bws_cuda_device *d, uint64_t tiles)
         job.first = done % job.tiles;
         job.count = BWS_MIN(tiles - done, d->launch_each_pass ? job.tiles - job.first : most);
         bws_cuda_launch(d, d->kernel, &job,
-                        (job.count + job.tiles_per_block - 1) / job.tiles_per_block, d->threads);
+                        (job.count + job.tiles_per_block - 1) / job.tiles_per_block,
+                        d->shape.threads);
         bws_cuda_pace(d, (double)job.count / (double)most);
     }
 }
@@ -172,7 +181,7 @@ static void queue_to_and_fro(bws_cuda_device *d, uint64_t passes)
 {
     char **buffers = d->job.buffers;
     for (; !d->error && passes; passes--) {
-        queue_tiles(d, d->job.tiles);
+        bws_cuda_queue_tiles(d, d->job.tiles);
         char *written = buffers[BWS_CUDA_TO];
         buffers[BWS_CUDA_TO] = buffers[BWS_CUDA_FROM];
         buffers[BWS_CUDA_FROM] = written;
@@ -188,7 +197,7 @@ void bws_cuda_queue_passes(bws_cuda_device *d, uint64_t passes)
     else if (d->task.access.soak)
         queue_to_and_fro(d, passes);
     else if (d->kernel)
-        queue_tiles(d, passes * d->job.tiles);
+        bws_cuda_queue_tiles(d, passes * d->job.tiles);
     else
         for (uint64_t pass = 0; !d->error && pass < passes; pass++)
             queue_transfer(d);

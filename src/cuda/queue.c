@@ -1,4 +1,10 @@
+#include <math.h>
+
 #include "cuda/device.h"
+
+/* About 0.1 ms. The GPU idles this long while the host queues a sample behind it, so that the time
+ * between the two events holds no launch cost. */
+#define HOLD_CYCLES 200000
 
 void bws_cuda_launch(bws_cuda_device *d, const void *kernel, const bws_cuda_job *job,
                      uint64_t blocks, unsigned threads)
@@ -43,4 +49,21 @@ int bws_cuda_wait(bws_cuda_device *d, const char *what, bws_outcome *outcome)
     d->unmarked_work = 0;
     d->marks_made = 0;
     return bws_cuda_try(d->error, what, outcome);
+}
+
+void bws_cuda_start_timer(bws_cuda_device *d, bool hold)
+{
+    if (hold)
+        bws_cuda_launch(d, bws_cuda_kernel("hold"), &(bws_cuda_job){.count = HOLD_CYCLES}, 1, 1);
+    bws_cuda_record(d, d->start);
+}
+
+int bws_cuda_read_timer(bws_cuda_device *d, int64_t *duration_ns, bws_outcome *outcome)
+{
+    if (bws_cuda_wait(d, "run the passes", outcome))
+        return -1;
+    float duration_ms = 0;
+    d->error = cudaEventElapsedTime(&duration_ms, d->start, d->stop);
+    *duration_ns = llround((double)duration_ms * 1e6);
+    return bws_cuda_try(d->error, "read the timer", outcome);
 }

@@ -63,6 +63,14 @@ DEVICE uint64_t swap_in_storage(const bws_cuda_job *job, uint64_t tile, const el
     return balance;
 }
 
+/* Only the last tile can be short. */
+DEVICE unsigned elements_in(const bws_cuda_job *job, uint64_t tile)
+{
+    uint64_t left = job->elements - element_of(tile, 0, 0);
+    unsigned most = BWS_CUDA_DEPTH * blockDim.x;
+    return left < most ? (unsigned)left : most;
+}
+
 /* One thread sends the whole tile on with a bulk asynchronous copy. */
 DEVICE void send_in_bulk(const bws_cuda_job *job, uint64_t tile, element *stage,
                          const element *results)
@@ -70,12 +78,9 @@ DEVICE void send_in_bulk(const bws_cuda_job *job, uint64_t tile, element *stage,
     put_on_stage(stage, results);
     fence_async_proxy();
     __syncthreads();
-    if (threadIdx.x == 0) {
-        uint64_t first = element_of(tile, 0, 0), left = job->elements - first;
-        unsigned most = BWS_CUDA_DEPTH * blockDim.x;
-        copy_in_bulk(job->buffers[BWS_CUDA_TO] + first * WIDE, stage,
-                     (left < most ? (unsigned)left : most) * WIDE);
-    }
+    if (threadIdx.x == 0)
+        copy_in_bulk(job->buffers[BWS_CUDA_TO] + element_of(tile, 0, 0) * WIDE, stage,
+                     elements_in(job, tile) * WIDE);
     __syncthreads(); /* before the next tile takes the stage */
 }
 

@@ -28,6 +28,7 @@ static const char *const modifiers[] = {"",
                                         "+sync=proxy-shared",
                                         "+l2=0.5",
                                         "+soak",
+                                        "+tuned",
                                         "+memory=host",
                                         "+memory=gpu1",
                                         "+random+memory=host",
@@ -44,6 +45,7 @@ typedef struct {
     bool context_lost;
 } tally;
 
+#define RACE_NS (100 * BWS_MILLISECOND)
 #define RESUME "BWS_CHECKS_RESUME" /* the tally, from this program to its next start */
 
 typedef enum { NOTHING, FLIP_LAST_BIT, SKIP_PASSES, EXHAUST_MEMORY } sabotage;
@@ -61,11 +63,17 @@ static int flip_last_bit(bws_cuda_device *d, bws_outcome *outcome)
     return bws_cuda_wait(d, "flip a bit", outcome);
 }
 
-static void probe(rig *r, const bws_task *task, sabotage harm, bws_outcome *outcome)
+/* `shape` is NULL for the usual one. */
+static void probe(rig *r, const bws_task *task, const bws_cuda_shape *shape, sabotage harm,
+                  bws_outcome *outcome)
 {
     bws_timing timing;
     if (rig_prepare(r, task, outcome))
         return;
+    if (shape)
+        bws_cuda_adopt(r->device, *shape);
+    else if (task->access.loop == BWS_LOOP_TUNED)
+        bws_cuda_backend.tune(r->device, 0, RACE_NS, outcome);
     if (harm == SKIP_PASSES)
         r->device->passes_done = 1;
     for (uint64_t passes = 1; harm != SKIP_PASSES && passes <= (harm ? 1 : 2); passes++)
@@ -75,15 +83,15 @@ static void probe(rig *r, const bws_task *task, sabotage harm, bws_outcome *outc
         bws_cuda_backend.finish(r->device, outcome);
 }
 
-static void check(tally *t, const char *label, int64_t bytes, sabotage harm)
+static void check_task(tally *t, const char *label, const bws_task *task,
+                       const bws_cuda_shape *shape, sabotage harm)
 {
     static const char *const harms[] = {"", " with a flipped bit", " with no pass run",
                                         " with too little memory"};
     if (t->context_lost)
         return;
     bws_outcome outcome;
-    bws_task task = rig_task(t->rig, label, bytes);
-    probe(t->rig, &task, harm, &outcome);
+    probe(t->rig, task, shape, harm, &outcome);
     t->context_lost = outcome.status == BWS_FAILED;
     if (outcome.status == (harm == EXHAUST_MEMORY ? BWS_SKIPPED : harm ? BWS_CORRUPT : BWS_OK)) {
         t->passed++;
@@ -92,8 +100,32 @@ static void check(tally *t, const char *label, int64_t bytes, sabotage harm)
     bool skipped = outcome.status == BWS_SKIPPED;
     ++*(skipped ? &t->skipped : &t->failed);
     if (!skipped || harm == FLIP_LAST_BIT)
-        printf("%s %s at %" PRId64 " bytes%s: %s\n", skipped ? "skipped" : "FAILED", label, bytes,
-               harms[harm], outcome.status == BWS_OK ? "it was not noticed" : outcome.reason);
+        printf("%s %s at %" PRId64 " bytes%s: %s\n", skipped ? "skipped" : "FAILED", label,
+               task->working_set_bytes, harms[harm],
+               outcome.status == BWS_OK ? "it was not noticed" : outcome.reason);
+}
+
+static void check(tally *t, const char *label, int64_t bytes, sabotage harm)
+{
+    bws_task task = rig_task(t->rig, label, bytes);
+    check_task(t, label, &task, NULL, harm);
+}
+
+/* Whichever of them wins a race must be right. */
+static void check_shapes(tally *t, const char *label, int64_t bytes)
+{
+    bws_outcome outcome;
+    bws_task task = rig_task(t->rig, label, bytes);
+    task.level = BWS_LEVEL_L2; /* where no shape is left out for fear that passes overlap */
+    if (t->context_lost || rig_prepare(t->rig, &task, &outcome))
+        return;
+    bws_cuda_shapes shapes = bws_cuda_shapes_to_race(t->rig->device);
+    BWS_EACH (shape, shapes) {
+        bws_phrase name = bws_phrase_of("%s as %s%ux%u", label, shape->is_bulk ? "bulk " : "",
+                                        shape->threads, shape->tiles_per_block);
+        check_task(t, name.text, &task, shape, NOTHING);
+    }
+    free(shapes.at);
 }
 
 static void check_access(tally *t, const char *label)
@@ -102,7 +134,9 @@ static void check_access(tally *t, const char *label)
     if (bws_access_parse(label, &access, NULL)) /* such as write+chase */
         return;
     int64_t buffers = bws_access_kind_buffers(access.kind);
-    for (size_t i = 0; i < BWS_COUNT(buffer_sizes); i++)
+    if (access.loop == BWS_LOOP_TUNED)
+        check_shapes(t, label, buffers * 83003);
+    for (size_t i = 0; !access.loop && i < BWS_COUNT(buffer_sizes); i++)
         check(t, label, buffers * buffer_sizes[i], NOTHING);
     check(t, label, buffers * 70016, FLIP_LAST_BIT);
     check(t, label, buffers * 70016, SKIP_PASSES);

@@ -5,6 +5,7 @@
 
 #include "machine.h"
 #include "rig.h"
+#include "runtime.h"
 #include "shim.h"
 #include "util/units.h"
 
@@ -31,6 +32,7 @@ static int be_healthy(void **state)
 {
     (void)state;
     shim_ignored_fence = 0;
+    fake_kernel_ms = NULL;
     return unsetenv("FAKE_QUIRKS");
 }
 
@@ -154,10 +156,143 @@ TEST(every_launch_shape_gives_the_same_result)
                                          "copy+sync=proxy-shared"};
     EACH_ROW (shape, shapes)
         EACH_ROW (label, labels) {
-            r->device->forced_shape = *shape;
-            assert_int_equal(probe(*label, 15003), BWS_OK);
+            assert_int_equal(prepare(*label, 15003), 0);
+            bws_cuda_adopt(r->device, *shape);
+            run(2);
+            assert_int_equal(bws_cuda_backend.finish(r->device, &outcome), 0);
         }
-    r->device->forced_shape = (bws_cuda_shape){0};
+}
+
+TEST(a_bulk_variant_moves_the_bytes_that_are_counted)
+{
+    static const char *const labels[] = {"read", "copy"};
+    EACH_ROW (label, labels) {
+        assert_int_equal(prepare(*label, 7 * KIB), 0);
+        bws_cuda_adopt(r->device, (bws_cuda_shape){32, 3, true});
+        shim_loaded_bytes = shim_stored_bytes = 0;
+        assert_int_equal(run(5).bytes, 35 * KIB);
+        assert_int_equal(shim_loaded_bytes + shim_stored_bytes, 35 * KIB);
+        assert_int_equal(bws_cuda_backend.finish(r->device, &outcome), 0);
+    }
+}
+
+TEST(only_shapes_that_can_run_are_raced)
+{
+    static const struct {
+        const char *quirks, *label;
+        int64_t working_set;
+        size_t shapes, bulk;
+    } rows[] = {{"", "read+tuned", 8 * KIB, 26, 6},
+                {"", "copy+tuned", 8 * KIB, 26, 6},
+                {"", "triad+tuned", 8 * KIB, 20, 0},
+                {"", "copy+tuned+streaming", 8 * KIB, 20, 0},
+                {"", "copy+tuned+offset=8", 8 * KIB, 20, 0},
+                {"", "copy+tuned+sync=cube", 8 * KIB, 10, 0},
+                {"*:*:sm:80", "copy+tuned", 8 * KIB, 20, 0},
+                {"*:*:registers:80", "triad+tuned", 8 * KIB, 15, 0},
+                /* With more than one tile a block, two passes could be under way at once. */
+                {"", "read+tuned", 64 * KIB, 6, 2}};
+    EACH_ROW (row, rows) {
+        setenv("FAKE_QUIRKS", row->quirks, 1);
+        assert_int_equal(prepare(row->label, row->working_set), 0);
+        bws_cuda_shapes shapes = bws_cuda_shapes_to_race(r->device);
+        size_t bulk = 0;
+        BWS_EACH (shape, shapes)
+            bulk += shape->is_bulk;
+        assert_int_equal(shapes.count, row->shapes);
+        assert_int_equal(bulk, row->bulk);
+        assert_int_equal(shapes.at->threads, BWS_CUDA_THREADS);
+        free(shapes.at);
+    }
+}
+
+static bws_cuda_shape fastest;
+static uint64_t draws;
+static double spent_ms;
+
+static double uniform(void)
+{
+    return (double)(bws_data_word(0, ++draws) >> 8 & 0xffffff) / 0x1p24;
+}
+
+/* 3 TB/s for the fastest shape, and 3% to 9% less for the others. Each launch is off by up to 2%,
+ * and one in twenty is a third slower. */
+static double scripted_ms(const void *kernel, unsigned threads, const bws_cuda_job *job)
+{
+    if (kernel == bws_cuda_kernel("hold"))
+        return 0.3; /* with the time that the host takes to wake */
+    double bytes = (double)job->count * 16;
+    bool is_bulk = kernel == bws_cuda_kernel("bulk_copy");
+    if (kernel != bws_cuda_kernel("fill"))
+        bytes *= 2 * threads * BWS_CUDA_DEPTH;
+    bool is_fastest = threads == fastest.threads && is_bulk == fastest.is_bulk &&
+                      job->tiles_per_block == fastest.tiles_per_block;
+    double share = is_fastest ? 1 : 0.97 - 0.02 * ((threads / 128 + job->tiles_per_block) % 4);
+    share *= 0.98 + 0.04 * uniform();
+    return 1e3 * bytes / (3e12 * share * (uniform() < 0.05 ? 0.67 : 1));
+}
+
+static double count_ms(const void *kernel, unsigned threads, const bws_cuda_job *job)
+{
+    double ms = scripted_ms(kernel, threads, job);
+    spent_ms += ms;
+    return ms;
+}
+
+TEST(the_race_finds_the_fastest_shape_through_noise_in_under_a_second)
+{
+    fake_kernel_ms = count_ms;
+    bws_cuda_device *d = r->device;
+    static const int64_t working_sets[] = {256 * BWS_MIB, 2200 * BWS_MIB}; /* never touched */
+    EACH_ROW (bytes, working_sets) {
+        int found = 0;
+        for (size_t trial = 0; trial < 100; trial++) {
+            assert_int_equal(prepare("copy+tuned", *bytes), 0);
+            bws_cuda_shapes shapes = bws_cuda_shapes_to_race(d);
+            assert_int_equal(shapes.count, 26);
+            fastest = shapes.at[trial % shapes.count];
+            free(shapes.at);
+            spent_ms = 0;
+            bws_cuda_backend.tune(d, 0, BWS_MAX_RACE_NS, &outcome);
+            assert_in_range(spent_ms, 800, 999);
+            found += !strcmp(outcome.kernel_id,
+                             bws_phrase_of("cuda-%s-%ux%u-r1", fastest.is_bulk ? "bulk" : "sm",
+                                           fastest.threads, fastest.tiles_per_block)
+                                 .text);
+        }
+        assert_in_range(found, 99, 100);
+    }
+}
+
+TEST(a_tie_goes_to_the_usual_shape_and_the_winner_must_do_the_work_again)
+{
+    assert_int_equal(prepare("copy+tuned", 64 * KIB), 0);
+    bws_cuda_backend.tune(r->device, 0, 200 * BWS_MILLISECOND, &outcome);
+    assert_string_equal(outcome.kernel_id, "cuda-sm-256x1-r1");
+    assert_int_equal(bws_cuda_backend.finish(r->device, &outcome), -1);
+    assert_int_equal(outcome.status, BWS_CORRUPT);
+}
+
+TEST(an_error_in_the_race_ends_it_and_fails_the_probe)
+{
+    assert_int_equal(prepare("read+tuned", 64 * KIB), 0);
+    setenv("FAKE_QUIRKS", "*:*:cudaLaunchKernel:719", 1);
+    bws_cuda_backend.tune(r->device, 0, BWS_MAX_RACE_NS, &outcome);
+    unsetenv("FAKE_QUIRKS");
+    assert_int_equal(bws_cuda_backend.run(r->device, 1, 0, &(bws_timing){0}, &outcome), -1);
+    assert_contains(outcome.reason, "CUDA error 719");
+}
+
+/* A thread multiplies 24 times for each of its elements, so these are in the first of two passes.
+ */
+TEST(the_smallest_slip_of_a_tensor_core_spoils_the_soak)
+{
+    assert_int_equal(probe("copy+soak", 256 * KIB), BWS_OK);
+    assert_string_equal(outcome.kernel_id, "cuda-soak-r2");
+    for (uint64_t call = 1000; call < 1024; call++) {
+        shim_products_until_slip = call;
+        assert_int_equal(probe("copy+soak", 32 * KIB), BWS_CORRUPT);
+    }
 }
 
 TEST(each_scope_is_needed_for_its_result)
@@ -251,6 +386,8 @@ TEST(what_cannot_run_has_its_status_and_reason_and_harms_no_later_probe)
         {"", "triad+offset=4", BWS_SKIPPED, "misaligned word"},
         {"", "write+streaming+random", BWS_SKIPPED, "sequential"},
         {"", "read+sync=storage", BWS_SKIPPED, "read has none"},
+        {"", "read+plain", BWS_SKIPPED, "a CPU's loop"},
+        {"", "read+tuned+memory=host", BWS_SKIPPED, "no launch shape"},
         {"no-peers", "read+memory=gpu1", BWS_SKIPPED, "no direct path"},
         {"flip", "read+l2=1", BWS_CORRUPT, "1 wrong word; 1 wrong bit at byte 0 of the source"},
         {"flip", "write+memory=host", BWS_CORRUPT, "of the destination"},
@@ -299,12 +436,18 @@ int main(void)
         CASE(launch_cost_is_left_out_and_a_link_counts_each_byte_once),
         CASE(passes_over_memory_share_a_launch_only_where_they_cannot_overlap),
         CASE(every_launch_shape_gives_the_same_result),
+        CASE(a_bulk_variant_moves_the_bytes_that_are_counted),
+        CASE(only_shapes_that_can_run_are_raced),
+        CASE(a_tie_goes_to_the_usual_shape_and_the_winner_must_do_the_work_again),
+        CASE(an_error_in_the_race_ends_it_and_fails_the_probe),
+        CASE(the_smallest_slip_of_a_tensor_core_spoils_the_soak),
         CASE(each_scope_is_needed_for_its_result),
         CASE(indexes_have_64_bits),
         CASE(a_long_sample_is_cut_into_launches_that_beat_the_heartbeat),
         CASE(an_l2_window_is_applied_recorded_and_taken_away),
         CASE(what_cannot_run_has_its_status_and_reason_and_harms_no_later_probe),
-        CASE(a_smaller_task_runs_where_the_largest_does_not_fit)};
+        CASE(a_smaller_task_runs_where_the_largest_does_not_fit),
+        CASE(the_race_finds_the_fastest_shape_through_noise_in_under_a_second)};
     unsetenv("CUDA_VISIBLE_DEVICES");
     return cmocka_run_group_tests(tests, open_gpu, close_gpu);
 }

@@ -33,9 +33,9 @@ def test_the_checks_fail_on_a_gpu_that_does_nothing_and_say_when_there_is_none()
 @pytest.mark.plain_build
 def test_the_benchmark_counts_its_own_and_nvidias_routines_alike():
     lines = call(FOLDER / "fake_gpu_benchmark", "64KiB").stdout.splitlines()
-    for name in ("copy ", "read ", "triad ", "cudaMemcpyAsync", "cudaMemsetAsync", "CUB"):
+    for name in ("copy ", "read ", "triad+tuned", "cudaMemcpyAsync", "cudaMemsetAsync", "CUB"):
         assert next(line for line in lines if line.startswith(name)).endswith(" 78.1%")
-    assert sum(line.startswith("1024 ") for line in lines) == 4
+    assert sum(line.endswith(": 1.000 (1.000 to 1.000 in 10 pairs)") for line in lines) == 3
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +93,30 @@ def test_each_scope_has_its_fence_between_the_stage_and_its_use(ptx, scope, orde
 
 
 @pytest.mark.plain_build
-def test_no_kernel_spills_to_local_memory(ptx):
+@pytest.mark.parametrize(("kernel", "order"), [("read", "I(FBETWg+)+"), ("copy", "IF(ETWCD)+")])
+def test_a_bulk_variant_awaits_each_fetch_and_frees_the_stage_before_the_next(ptx, kernel, order):
+    found = sequence(
+        ptx[f"bulk_{kernel}"],
+        I=r"mbarrier\.init",
+        F=r"fence\.proxy\.async",
+        B=BLOCK_BARRIER,
+        E=r"mbarrier\.arrive\.expect_tx",
+        T=r"cp\.async\.bulk\.shared::cluster\.global",
+        W=r"mbarrier\.try_wait",
+        g=r"ld\.shared",
+        C=r"cp\.async\.bulk\.global",
+        D=r"cp\.async\.bulk\.wait_group",
+    )
+    assert re.fullmatch(order, found), found
+
+
+@pytest.mark.plain_build
+def test_the_soak_multiplies_on_the_tensor_cores(ptx):
+    assert ptx["soak"].count("mma.sync.aligned.m16n8k16") == 6 * DEPTH
+
+
+@pytest.mark.plain_build
+def test_no_kernel_uses_local_memory(ptx):
+    """The build fails if the machine code of any architecture does, as a spill would."""
     assert len(ptx) > 30
     assert [name for name, body in ptx.items() if ".local" in body] == []

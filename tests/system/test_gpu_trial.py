@@ -111,8 +111,9 @@ def test_every_step_runs_though_one_fails():
     assert {name: text for name, text in results.items() if not text.startswith("passed")} == {}
     assert "-DBWS_CUDA_DEPTH=8" in Path("cmake.txt").read_text()
     assert "--size 75%" in Path("runs.txt").read_text()
-    for figure in ("read 0.00400 78.1%", "cudaMemcpyAsync", "triad@", "cube ", "0.6 100.0%"):
+    for figure in ("read 0.00400 78.1%", "cudaMemcpyAsync", "triad cuda-sm-256x1-r1", "cube ", "0.6 100.0%"):
         assert figure in results["benchmark"]
+    assert "over NVIDIA's: read 1.000, write 1.000, copy 1.000" in results["benchmark"]
     assert results["nvml"].startswith("passed: 19 readings agree")
     assert re.fullmatch(
         r"passed: gpu0: \d+% of copy's rate, 1980 MHz, 65 C, 650 W", results["soak"]
@@ -120,14 +121,10 @@ def test_every_step_runs_though_one_fails():
     assert "verdict is unjudged" in results["shared"] and not is_running("other.pid")
 
     summary = Path("results/summary.txt").read_text().splitlines()
-    assert len(summary) <= 34 and summary[-1] == "17 passed, 0 skipped, 1 failed"
+    assert len(summary) <= 37 and summary[-1] == "17 passed, 0 skipped, 1 failed"
     assert {path.stem for path in Path("results").glob("*.log")} == STEPS
     assert {path.stem for path in Path("results").glob("*.h5")} == set(SURVEYS)
     assert "copy+sync=cube" in {row["access"] for row in measurements("results/full.h5")}
-
-    # 80 registers a thread allow 800 threads a block.
-    shapes = re.findall(r"^(512|1024) +(\S+)", Path("results/benchmark.log").read_text(), re.M)
-    assert [rate == "-" for _, rate in shapes] == [False, True] * 4
 
 
 def test_what_is_absent_is_skipped_with_its_reason():

@@ -146,13 +146,19 @@ def benchmark(step: Step) -> str:
         found = [form.format(*row) for row in rows if re.fullmatch(names, row[0])]
         return f"{title}: {', '.join(found) or 'none was measured'}"
 
+    def remarks(title: str, pattern: str) -> str:
+        found = [" ".join(parts) for parts in re.findall(pattern, output.stdout, re.MULTILINE)]
+        return f"{title}: {', '.join(found) or 'none was measured'}"
+
     return "\n".join(
         textwrap.fill(text, 96, subsequent_indent="  ")
         for text in [
             output.stdout.splitlines()[0],
             line("ours, GB/s and of peak", "read|write|copy|triad", "{} {} {}"),
+            line("tuned", ".*tuned", "{} {} {}").replace("+tuned", ""),
+            remarks("winners", r"^  (\w+)\+tuned is (.*)"),
             line("NVIDIA's", "cuda.*|CUB.*", "{} {} {}"),
-            line("best threads x tiles", ".*@.*", "{0} {2}"),
+            remarks("tuned over NVIDIA's", r"^  (\w+)\+tuned over .*: (\S+)"),
             line("scopes, of copy", ".*sync=.*", "{0} {2}").replace("copy+sync=", ""),
             line("L2 windows, of read", ".*l2=.*", "{0} {2}").replace("read+l2=", ""),
         ]

@@ -6,5 +6,7 @@ cudaError_t bench_cub_sum(void *scratch, size_t *scratch_bytes, const uint64_t *
 {
     (void)sum;
     *scratch_bytes = 1;
-    return scratch ? cudaMemsetAsync((void *)words, 1, count * sizeof *words, stream) : cudaSuccess;
+    return scratch ? cudaMemcpyAsync((void *)words, words, count * sizeof *words / 2,
+                                     cudaMemcpyDefault, stream)
+                   : cudaSuccess;
 }

@@ -2,12 +2,16 @@
 #ifndef BWS_TESTS_FAKE_RUNTIME_H
 #define BWS_TESTS_FAKE_RUNTIME_H
 
+#include "cuda/job.h"
 #include "cuda_runtime_api.h"
 #include "machine.h"
 
 fake_device fake_current(void);
 /* Whether `from` has been granted access to the memory of `to`. */
 bool fake_may_reach(int from, int to);
+
+/* Where a test sets it, kernels do not run, and take the time that it gives. */
+extern double (*fake_kernel_ms)(const void *kernel, unsigned threads, const bws_cuda_job *job);
 
 /* Starts the runtime, and gives the error that FAKE_QUIRKS scripts for the function. */
 cudaError_t fake_enter(const char *function);

@@ -17,6 +17,8 @@ typedef struct {
     int home; /* a GPU, or PINNED */
 } range;
 
+double (*fake_kernel_ms)(const void *kernel, unsigned threads, const bws_cuda_job *job);
+
 static range ranges[MAX_RANGES];
 static double clock_ms;
 static int64_t idle_at_ns; /* when the queued work is done, in real time */
@@ -146,10 +148,8 @@ static double rate_to(const void *memory)
     return FAKE_LINK_BYTES_PER_S * 2 * fake_quirk(gpu, "nvlinks", FAKE_NVLINKS) / FAKE_NVLINKS;
 }
 
-static void take_time(uint64_t bytes, const void *one_end, const void *other_end)
+static void take_ms(double ms)
 {
-    double one = rate_to(one_end), other = rate_to(other_end);
-    double ms = 1e3 * (double)bytes / (one < other ? one : other);
     clock_ms += (fake_is_busy ? 0 : LAUNCH_COST_MS) + ms;
     fake_queued_ms = (fake_is_busy ? fake_queued_ms : 0) + ms;
     idle_at_ns = (fake_is_busy ? idle_at_ns : bws_now_ns()) + (int64_t)(1e6 * ms);
@@ -158,12 +158,18 @@ static void take_time(uint64_t bytes, const void *one_end, const void *other_end
     fake_seen.lines_persist |= fake_seen.window_bytes > 0;
 }
 
+static void take_time(uint64_t bytes, const void *one_end, const void *other_end)
+{
+    double one = rate_to(one_end), other = rate_to(other_end);
+    take_ms(1e3 * (double)bytes / (one < other ? one : other));
+}
+
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, int kind, cudaStream_t stream)
 {
     ENTER();
     if (kind != cudaMemcpyDefault || !stream)
         return cudaErrorInvalidValue;
-    memcpy(to, from, bytes);
+    memmove(to, from, bytes);
     take_time(home_of(to) == home_of(from) ? 2 * bytes : bytes, to, from);
     return cudaSuccess;
 }
@@ -267,6 +273,10 @@ cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **a
         shared_bytes || !stream)
         return cudaErrorInvalidConfiguration;
     const bws_cuda_job *job = arguments[0];
+    if (fake_kernel_ms) {
+        take_ms(fake_kernel_ms(kernel, block.x, job));
+        return cudaSuccess;
+    }
     char *buffer = job->buffers[job->buffers[BWS_CUDA_TO] ? BWS_CUDA_TO : BWS_CUDA_FROM];
     int gpu = fake_current().gpu;
     if (kernel == bws_cuda_kernel("check") && fake_quirk(gpu, "flip", 0))

@@ -18,6 +18,9 @@ extern uint64_t shim_loaded_bytes, shim_stored_bytes;
 typedef enum { SHIM_WARP_BARRIER = 1, SHIM_BLOCK_BARRIER, SHIM_PROXY_FENCE } shim_fence;
 extern shim_fence shim_ignored_fence;
 
+/* Unless 0, that many calls later a tensor core is off by the smallest step. */
+extern uint64_t shim_products_until_slip;
+
 /* For the kernels. */
 extern unsigned shim_block, shim_thread, shim_block_threads;
 void shim_barrier(shim_fence barrier);
