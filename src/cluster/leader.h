@@ -28,6 +28,7 @@ typedef struct {
     bws_outcome loss;    /* how it was lost */
     bool loss_is_recorded, has_soak_task;
     bws_task soak_task;
+    bws_loan loan;    /* its answer when it was last asked to lend */
     size_t intervals; /* of the soak so far; the rates are for the progress line */
     double first_rates[BWS_PROGRESS_INTERVALS], last_rates[BWS_PROGRESS_INTERVALS];
 } bws_led_device;

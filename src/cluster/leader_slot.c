@@ -70,6 +70,25 @@ static bool is_in_wave(const bws_led_device *device, const bws_stage *stage)
                                          : device->plan->wave == bws_slot_wave(stage->slot);
 }
 
+/* Has the worker of the task's peer GPU lend its buffers. That GPU has no task in this slot. */
+static bool obtain_loan(bws_leader *leader, const bws_task *task, bws_loan *loan)
+{
+    BWS_EACH (peer, leader->devices) {
+        if (!peer->plan->gpu || strcmp(peer->plan->gpu->uuid, task->peer_uuid) != 0 ||
+            peer->phase == BWS_LOST)
+            continue;
+        if (peer->phase == BWS_CLOSED)
+            open_device(leader, peer);
+        peer->phase = BWS_PREPARING;
+        bws_leader_command(leader, peer, BWS_COMMAND_LEND, task, sizeof *task);
+        if (!await_none_in(leader, BWS_PREPARING))
+            return false;
+        if (peer->phase == BWS_IDLE)
+            *loan = peer->loan;
+    }
+    return true;
+}
+
 static bool prepare(bws_leader *leader, const bws_stage *stage)
 {
     /* Close the devices of an earlier wave first, to free their memory. */
@@ -82,10 +101,16 @@ static bool prepare(bws_leader *leader, const bws_stage *stage)
         return false;
     BWS_EACH (device, leader->devices) {
         const bws_task *task = runnable_task(device, stage);
+        /* Before this worker has a command, or a hung peer would make it look hung too. */
+        bws_loan loan = {.refusal = "the peer GPU's worker was lost"};
+        if (task && *task->peer_uuid && !obtain_loan(leader, task, &loan))
+            return false;
         if (!task || device->phase == BWS_LOST)
             continue;
         if (device->phase == BWS_CLOSED)
             open_device(leader, device);
+        if (*task->peer_uuid)
+            bws_leader_command(leader, device, BWS_COMMAND_BORROW, &loan, sizeof loan);
         device->phase = BWS_PREPARING;
         bws_task attempt = *task;
         attempt.is_retest = stage->attempt > 1;

@@ -51,6 +51,10 @@ static void take_event(bws_leader *leader, bws_message *event)
     case BWS_EVENT_READY:
         device->phase = BWS_PREPARED;
         break;
+    case BWS_EVENT_LENT:
+        device->phase = BWS_IDLE;
+        device->loan = *(const bws_loan *)event->data;
+        break;
     case BWS_EVENT_DONE:
         device->phase = BWS_CONTENDING;
         break;

@@ -79,10 +79,8 @@ static int open_device(const bws_target *target, bws_heartbeat *heartbeat, void 
                        bws_outcome *outcome)
 {
     bws_cuda_device *d = *state = bws_alloc(1, sizeof *d);
-    *d = (bws_cuda_device){.target = target,
-                           .heartbeat = heartbeat,
-                           .peer_ordinal = -1,
-                           .seed = (uint64_t)bws_wall_ns()};
+    *d = (bws_cuda_device){
+        .target = target, .heartbeat = heartbeat, .seed = (uint64_t)bws_wall_ns()};
     int problem = target->cpu_count ? bws_pin_thread(target->cpus[0]) : 0;
     if (problem)
         return bws_give_up(outcome, BWS_SKIPPED, "the job may not run on CPU %d: %s",
@@ -119,6 +117,22 @@ static int prepare(void *state, const bws_task *task, bws_outcome *outcome)
         return 0;
     undo_task(d);
     return -1;
+}
+
+static int lend(void *state, const bws_task *task, bws_loan *loan, bws_outcome *outcome)
+{
+    bws_cuda_device *d = state;
+    undo_task(d);
+    set_slow(d, true);
+    int rc = bws_cuda_lend_buffers(d, task, loan, outcome);
+    set_slow(d, false);
+    return rc;
+}
+
+static void borrow(void *state, const bws_loan *loan)
+{
+    bws_cuda_device *d = state;
+    d->loan = *loan;
 }
 
 static int run(void *state, uint64_t passes, int64_t instant_ns, bws_timing *timing,
@@ -219,4 +233,6 @@ const bws_backend bws_cuda_backend = {.discover = discover,
                                       .observe = observe,
                                       .finish = finish,
                                       .close = close_device,
-                                      .read_sensors = read_sensors};
+                                      .read_sensors = read_sensors,
+                                      .lend = lend,
+                                      .borrow = borrow};

@@ -5,13 +5,12 @@
 #define BUFFER_ALIGNMENT 4096
 #define PADDING_BYTES ((size_t)2 * BUFFER_ALIGNMENT * BWS_CUDA_ROLES) /* rounding and +offset */
 
-static int allocate(char **memory, size_t bytes, const char *where, bws_outcome *outcome)
+static int allocate(char **memory, size_t bytes, bws_outcome *outcome)
 {
     void *start = NULL;
     cudaError_t error = cudaMalloc(&start, bytes);
     *memory = error ? NULL : start;
-    bws_phrase what =
-        bws_phrase_of("allocate %s on %s", bws_bytes_text((int64_t)bytes).text, where);
+    bws_phrase what = bws_phrase_of("allocate %s on the GPU", bws_bytes_text((int64_t)bytes).text);
     return bws_cuda_try(error, what.text, outcome);
 }
 
@@ -25,12 +24,12 @@ static int provide_local(bws_cuda_device *d, size_t bytes, bws_outcome *outcome)
     d->local_bytes = 0;
     size_t largest = (size_t)d->target->largest_working_set_bytes + PADDING_BYTES;
     bws_outcome first_try = bws_outcome_blank();
-    if (largest > bytes && allocate(&d->local, largest, "the GPU", &first_try) == 0) {
+    if (largest > bytes && allocate(&d->local, largest, &first_try) == 0) {
         d->local_bytes = largest;
         return 0;
     }
     outcome->metrics.fragmentation_events = largest > bytes;
-    if (allocate(&d->local, bytes, "the GPU", outcome))
+    if (allocate(&d->local, bytes, outcome))
         return -1;
     d->local_bytes = bytes;
     return 0;
@@ -74,8 +73,8 @@ static int provide_host(bws_cuda_device *d, size_t bytes, char **start, bws_outc
     return bws_cuda_try(error, "map host memory", outcome);
 }
 
-/* A grant of access is one-way, and a copy may be made by the engine of either GPU. */
-static int provide_peer(bws_cuda_device *d, size_t bytes, char **start, bws_outcome *outcome)
+/* Makes no context on the peer. A copy may be made by the engine of either GPU. */
+static int provide_peer(bws_cuda_device *d, char **start, bws_outcome *outcome)
 {
     int peer, there = 0, back = 0;
     if (bws_cuda_try(bws_cuda_find(d->task.peer_uuid, &peer), "find the peer GPU", outcome))
@@ -89,19 +88,30 @@ static int provide_peer(bws_cuda_device *d, size_t bytes, char **start, bws_outc
         return -1;
     if (!there || !back) /* a copy would go through the host, and measure something else */
         return bws_give_up(outcome, BWS_SKIPPED, "the GPU has no direct path to its peer");
-    d->peer_ordinal = peer;
-    bool is_ready =
-        !bws_cuda_try(cudaSetDevice(peer), "use the peer GPU", outcome) &&
-        !allocate(&d->peer, bytes, "the peer GPU", outcome) &&
-        !bws_cuda_try(cudaDeviceEnablePeerAccess(d->ordinal, 0), "enable peer access", outcome);
-    if (bws_cuda_try(cudaSetDevice(d->ordinal), "return from the peer GPU", outcome))
-        return -1;
-    if (!is_ready) {
-        outcome->status = BWS_SKIPPED; /* the peer's own probes tell whether it is sick */
+    if (*d->loan.refusal) /* the peer's own probes tell whether it is sick */
+        return bws_give_up(outcome, BWS_SKIPPED, "%s", d->loan.refusal);
+    cudaIpcMemHandle_t handle;
+    memcpy(&handle, d->loan.handle, sizeof handle);
+    void *mapped = NULL;
+    if (bws_cuda_try(cudaIpcOpenMemHandle(&mapped, handle, cudaIpcMemLazyEnablePeerAccess),
+                     "map the peer GPU's memory", outcome)) {
+        outcome->status = BWS_SKIPPED; /* the cause may be the peer, or a container's limits */
         return -1;
     }
-    *start = d->peer;
-    return bws_cuda_try(cudaDeviceEnablePeerAccess(peer, 0), "enable peer access", outcome);
+    *start = d->borrowed = mapped;
+    return 0;
+}
+
+int bws_cuda_lend_buffers(bws_cuda_device *d, const bws_task *task, bws_loan *loan,
+                          bws_outcome *outcome)
+{
+    cudaIpcMemHandle_t handle;
+    _Static_assert(sizeof handle == sizeof loan->handle, "a loan must hold CUDA's handle");
+    if (allocate(&d->lent, (size_t)task->working_set_bytes + PADDING_BYTES, outcome) ||
+        bws_cuda_try(cudaIpcGetMemHandle(&handle, d->lent), "share the buffers", outcome))
+        return -1;
+    memcpy(loan->handle, &handle, sizeof handle);
+    return 0;
 }
 
 int bws_cuda_place_buffers(bws_cuda_device *d, bws_outcome *outcome)
@@ -117,7 +127,7 @@ int bws_cuda_place_buffers(bws_cuda_device *d, bws_outcome *outcome)
         return -1;
     char *next = d->local;
     if ((access->memory == BWS_AT_HOST && provide_host(d, bytes, &next, outcome)) ||
-        (access->memory == BWS_AT_GPU && provide_peer(d, bytes, &next, outcome)))
+        (access->memory == BWS_AT_GPU && provide_peer(d, &next, outcome)))
         return -1;
     const bool has_role[BWS_CUDA_ROLES] = {bws_kind_stores(access->kind),
                                            bws_kind_loads(access->kind),
@@ -143,15 +153,9 @@ void bws_cuda_release_remote(bws_cuda_device *d)
     }
     d->host_is_pinned = false;
     bws_arena_unmap(&d->host);
-    if (d->peer_ordinal < 0)
-        return;
-    /* The whole context goes, or the peer's own worker would count it as another process. */
-    cudaDeviceDisablePeerAccess(d->peer_ordinal);
-    if (cudaSetDevice(d->peer_ordinal) == cudaSuccess) {
-        cudaFree(d->peer);
-        cudaDeviceReset();
-    }
-    cudaSetDevice(d->ordinal);
-    d->peer = NULL;
-    d->peer_ordinal = -1;
+    if (d->borrowed)
+        cudaIpcCloseMemHandle(d->borrowed);
+    if (d->lent)
+        cudaFree(d->lent);
+    d->borrowed = d->lent = NULL;
 }

@@ -34,8 +34,8 @@ typedef struct {
     size_t local_bytes;
     bws_arena host; /* those of a +memory task */
     bool host_is_pinned;
-    char *peer;
-    int peer_ordinal; /* -1 while there is no context on a peer */
+    bws_loan loan;         /* for the next task on a peer */
+    char *borrowed, *lent; /* a peer's buffers as mapped here, and those that a peer uses */
     bool has_l2_window;
     size_t usual_set_aside_bytes;
 
@@ -108,6 +108,8 @@ void bws_cuda_tune(void *state, int64_t instant_ns, int64_t duration_ns, bws_out
 /* buffers.c */
 
 int bws_cuda_place_buffers(bws_cuda_device *d, bws_outcome *outcome);
+int bws_cuda_lend_buffers(bws_cuda_device *d, const bws_task *task, bws_loan *loan,
+                          bws_outcome *outcome);
 void bws_cuda_release_remote(bws_cuda_device *d);
 
 /* contents.c */

@@ -1,6 +1,7 @@
 #include "rig.h"
 
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -29,6 +30,48 @@ static void discover(rig *r)
     munmap(shared, MAX_GPUS * sizeof *shared);
 }
 
+/* Opens the peer only when it is first needed. */
+static void lend_until_closed(rig *r, int socket)
+{
+    bws_target target = {.kind = BWS_KIND_GPU, .numa_index = -1};
+    BWS_FORMAT(target.uuid, "%s", r->peer->uuid);
+    void *state = NULL;
+    bws_outcome opening = bws_outcome_blank();
+    for (bws_task task; recv(socket, &task, sizeof task, 0) == sizeof task;) {
+        if (!state)
+            bws_cuda_backend.open(&target, &r->heartbeat, &state, &opening);
+        bws_loan loan = {0};
+        bws_outcome outcome = opening;
+        if (outcome.status != BWS_OK || bws_cuda_backend.lend(state, &task, &loan, &outcome))
+            BWS_FORMAT(loan.refusal, "%s", outcome.reason);
+        send(socket, &loan, sizeof loan, MSG_NOSIGNAL);
+    }
+    if (state)
+        bws_cuda_backend.close(state);
+}
+
+static void start_lender(rig *r)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) || (r->lender = fork()) < 0)
+        abort();
+    close(ends[r->lender ? 1 : 0]);
+    r->lender_socket = ends[0];
+    if (r->lender)
+        return;
+    lend_until_closed(r, ends[1]);
+    _exit(0);
+}
+
+static void borrow(rig *r, const bws_task *task)
+{
+    bws_loan loan = {.refusal = "the peer GPU's process was lost"};
+    bws_cuda_release_remote(r->device); /* before the lender frees it */
+    if (send(r->lender_socket, task, sizeof *task, MSG_NOSIGNAL) > 0)
+        recv(r->lender_socket, &loan, sizeof loan, 0);
+    bws_cuda_backend.borrow(r->device, &loan);
+}
+
 rig *rig_open(bws_outcome *outcome)
 {
     static rig only;
@@ -39,6 +82,8 @@ rig *rig_open(bws_outcome *outcome)
     BWS_EACH (gpu, r->gpus)
         if (gpu->status == BWS_DEVICE_OK && !r->peer)
             *(r->gpu ? &r->peer : &r->gpu) = gpu;
+    if (r->peer)
+        start_lender(r);
     void *state = NULL;
     if (r->gpu) {
         BWS_FORMAT(r->target.uuid, "%s", r->gpu->uuid);
@@ -60,6 +105,10 @@ void rig_close(rig *r)
 {
     if (r->device)
         bws_cuda_backend.close(r->device);
+    if (r->lender) {
+        close(r->lender_socket);
+        waitpid(r->lender, NULL, 0);
+    }
     free(r->gpus.at);
 }
 
@@ -79,5 +128,7 @@ bws_task rig_task(const rig *r, const char *label, int64_t working_set_bytes)
 int rig_prepare(rig *r, const bws_task *task, bws_outcome *outcome)
 {
     *outcome = bws_outcome_blank();
+    if (task->access.memory == BWS_AT_GPU && r->lender)
+        borrow(r, task);
     return bws_cuda_backend.prepare(r->device, task, outcome);
 }

@@ -11,6 +11,8 @@ typedef struct {
     bws_gpus gpus;
     const bws_gpu *gpu, *peer; /* the first usable one, and the second or NULL */
     bws_cuda_device *device;
+    pid_t lender; /* a process that has the peer open, as its worker would; or 0 */
+    int lender_socket;
 } rig;
 
 /* NULL, with the reason in the outcome, where no GPU can be used. */

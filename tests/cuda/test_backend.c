@@ -391,11 +391,9 @@ TEST(what_cannot_run_has_its_status_and_reason_and_harms_no_later_probe)
         {"no-peers", "read+memory=gpu1", BWS_SKIPPED, "no direct path"},
         {"flip", "read+l2=1", BWS_CORRUPT, "1 wrong word; 1 wrong bit at byte 0 of the source"},
         {"flip", "write+memory=host", BWS_CORRUPT, "of the destination"},
-        {"cudaMalloc:2", "read+memory=gpu1", BWS_SKIPPED, "64 KiB on the peer GPU: out of memory"},
-        {"cudaMalloc:999", "read+memory=gpu1", BWS_SKIPPED, "peer GPU"},
+        {"cudaIpcOpenMemHandle:999", "read+memory=gpu1", BWS_SKIPPED, "map the peer GPU's memory"},
         {"cudaHostRegister:304", "read+memory=host", BWS_SKIPPED, "pin host memory"},
         {"cudaHostGetDevicePointer:999", "read+memory=host", BWS_FAILED, "map host memory"},
-        {"cudaDeviceEnablePeerAccess:711", "read+memory=gpu1", BWS_SKIPPED, "peer access"},
         {"cudaStreamGetAttribute:999", "read+l2=1", BWS_FAILED, "window back"},
         {"cudaFuncGetAttributes:222", "read", BWS_SKIPPED, "load the kernel"},
         {"cudaFuncGetAttributes:221", "read", BWS_SKIPPED, "rebuild bwsurvey"},
@@ -427,6 +425,14 @@ TEST(a_smaller_task_runs_where_the_largest_does_not_fit)
     r->target.largest_working_set_bytes = 0;
 }
 
+TEST(a_peer_with_too_little_memory_says_so_and_lends_again)
+{
+    assert_int_equal(probe("copy+memory=gpu1", 81 * BWS_GIB), BWS_SKIPPED);
+    assert_contains(outcome.reason, "out of memory");
+    assert_int_equal(probe("copy+memory=gpu1", 64 * KIB), BWS_OK);
+    assert_nothing_is_left();
+}
+
 #define CASE(name) cmocka_unit_test_setup(name, be_healthy)
 
 int main(void)
@@ -446,6 +452,7 @@ int main(void)
         CASE(a_long_sample_is_cut_into_launches_that_beat_the_heartbeat),
         CASE(an_l2_window_is_applied_recorded_and_taken_away),
         CASE(what_cannot_run_has_its_status_and_reason_and_harms_no_later_probe),
+        CASE(a_peer_with_too_little_memory_says_so_and_lends_again),
         CASE(a_smaller_task_runs_where_the_largest_does_not_fit),
         CASE(the_race_finds_the_fastest_shape_through_noise_in_under_a_second)};
     unsetenv("CUDA_VISIBLE_DEVICES");

@@ -171,7 +171,7 @@ def test_a_worker_starts_cuda_only_on_the_gpus_that_it_uses():
     shown = {}
     for mark in sorted(Path("root").glob("shown-*")):
         shown.setdefault(mark.suffix, []).append(int(mark.stem[-1]))
-    assert sorted(shown.values()) == [[0, 1, 2], [0, 2], [1, 2]]  # discovery, and two workers
+    assert sorted(shown.values()) == [[0, 1, 2], [0, 2], [1, 2], [2]]  # discovery comes first
 
 
 @pytest.mark.parametrize(

@@ -84,6 +84,32 @@ def test_a_shared_uplink_hides_no_narrow_link():
     assert {cohort["access"] for cohort in result["cohorts"] if cohort["decides"]} == {ALONE}
 
 
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_every_peer_is_measured_in_exclusive_process_mode(ranks):
+    reads = [f"read+memory=gpu{gpu}" for gpu in range(3)]
+    accesses = ",".join([reads[0], "read", *reads[1:], "write+memory=gpu0", "copy+memory=gpu0"])
+    launch(machine(3, "*:*:exclusive"), [("cn1", None)] * ranks, *SMALL, "--access", accesses)
+    rows = [m for m in measurements("s.h5") if not m["access"].endswith(m["device"])]
+    assert [m["reason"] or m["status"] for m in rows] == ["ok"] * 13
+    peers = [m["bandwidth_bytes_per_s"] for m in rows if "memory" in m["access"]]
+    assert peers == pytest.approx([2 * LINK] * 10, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("quirk", "reason"),
+    [
+        ("cudaMalloc:999", "on the peer GPU, cannot set the GPU up"),
+        ("cudaIpcGetMemHandle:999", "on the peer GPU, cannot share"),
+        ("cudaIpcGetMemHandle:-2", "the peer GPU's worker was lost"),
+    ],
+)
+def test_a_sick_peer_is_not_held_against_the_gpu_that_reads_it(quirk, reason):
+    survey(machine(3, f"*:1:{quirk}"), *SMALL, "--access", "read+memory=gpu1,read+memory=gpu2")
+    sick, sound = (m for m in measurements("s.h5") if m["device"] == "gpu0")
+    assert (sick["status"], sound["status"]) == ("skipped", "ok")
+    assert reason in sick["reason"]
+
+
 def test_a_slow_nvlink_is_not_blamed_on_pcie():
     env = machine(2, "cn2:1:nvlinks:9,cn2:1:lanes:8")
     launch(env, THREE_HOSTS, *SMALL, "--access", "read+memory=gpu0")

@@ -19,6 +19,7 @@ typedef enum {
     cudaErrorInvalidDeviceFunction = 98,
     cudaErrorNoDevice = 100,
     cudaErrorInvalidDevice = 101,
+    cudaErrorDeviceUninitialized = 201,
     cudaErrorNoKernelImageForDevice = 209,
     cudaErrorECCUncorrectable = 214,
     cudaErrorUnsupportedLimit = 215,
@@ -28,7 +29,6 @@ typedef enum {
     cudaErrorJitCompilationDisabled = 223,
     cudaErrorOperatingSystem = 304,
     cudaErrorNotReady = 600,
-    cudaErrorPeerAccessAlreadyEnabled = 704,
     cudaErrorTooManyPeers = 711,
     cudaErrorNotPermitted = 800,
     cudaErrorNotSupported = 801,
@@ -65,6 +65,7 @@ enum {
     cudaEventBlockingSync = 1,
     cudaHostAllocMapped = 2,
     cudaHostRegisterMapped = 2,
+    cudaIpcMemLazyEnablePeerAccess = 1,
     cudaMemcpyDefault = 4,
     cudaLimitPersistingL2CacheSize = 6,
     cudaStreamAttributeAccessPolicyWindow = 1
@@ -77,6 +78,10 @@ typedef struct {
 typedef struct {
     char bytes[16];
 } cudaUUID_t;
+
+typedef struct {
+    char reserved[64];
+} cudaIpcMemHandle_t;
 
 struct cudaDeviceProp {
     char name[256];
@@ -109,14 +114,15 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr which, int or
 cudaError_t cudaSetDevice(int ordinal);
 cudaError_t cudaDeviceReset(void);
 cudaError_t cudaDeviceCanAccessPeer(int *reachable, int ordinal, int peer);
-cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags);
-cudaError_t cudaDeviceDisablePeerAccess(int peer);
 cudaError_t cudaDeviceGetLimit(size_t *value, int limit);
 cudaError_t cudaDeviceSetLimit(int limit, size_t value);
 cudaError_t cudaCtxResetPersistingL2Cache(void);
 
 cudaError_t cudaMalloc(void **memory, size_t bytes);
 cudaError_t cudaFree(void *memory);
+cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t *handle, void *memory);
+cudaError_t cudaIpcOpenMemHandle(void **memory, cudaIpcMemHandle_t handle, unsigned flags);
+cudaError_t cudaIpcCloseMemHandle(void *memory);
 cudaError_t cudaHostAlloc(void **memory, size_t bytes, unsigned flags);
 cudaError_t cudaFreeHost(void *memory);
 cudaError_t cudaHostRegister(void *memory, size_t bytes, unsigned flags);

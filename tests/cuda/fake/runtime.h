@@ -7,8 +7,9 @@
 #include "machine.h"
 
 fake_device fake_current(void);
-/* Whether `from` has been granted access to the memory of `to`. */
-bool fake_may_reach(int from, int to);
+
+/* By a process that still lives. */
+bool fake_is_marked_by_another(const char *name, int gpu);
 
 /* Where a test sets it, kernels do not run, and take the time that it gives. */
 extern double (*fake_kernel_ms)(const void *kernel, unsigned threads, const bws_cuda_job *job);

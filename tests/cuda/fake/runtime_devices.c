@@ -14,7 +14,7 @@ fake_ledger fake_seen;
 static fake_device visible[FAKE_MAX_GPUS];
 static int visible_count, current;
 static pid_t started_by;
-static bool has_context[FAKE_MAX_GPUS], peer_enabled[FAKE_MAX_GPUS][FAKE_MAX_GPUS];
+static bool has_context[FAKE_MAX_GPUS];
 
 /* CUDA's own order is not the bus's. */
 static int list_present(fake_device *present)
@@ -96,11 +96,6 @@ fake_device fake_current(void)
     return visible[current];
 }
 
-bool fake_may_reach(int from, int to)
-{
-    return from == to || peer_enabled[from][to];
-}
-
 const char *cudaGetErrorString(cudaError_t error)
 {
     return error == cudaErrorMemoryAllocation ? "out of memory" : "a scripted error";
@@ -159,16 +154,27 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr which, int or
     return cudaSuccess;
 }
 
+bool fake_is_marked_by_another(const char *name, int gpu)
+{
+    unsigned pids[FAKE_MAX_MARKS], count = fake_marked_by(name, gpu, pids);
+    for (unsigned i = 0; i < count; i++)
+        if ((pid_t)pids[i] != getpid() && kill((pid_t)pids[i], 0) == 0)
+            return true;
+    return false;
+}
+
 cudaError_t cudaSetDevice(int ordinal)
 {
     cudaError_t error = enter_on(ordinal, __func__);
     if (error)
         return error;
-    unsigned ranks[FAKE_MAX_MARKS];
     int gpu = visible[ordinal].gpu;
-    /* driver_types.h, at cudaErrorDevicesUnavailable */
-    if (fake_quirk(gpu, "exclusive", 0) && fake_marked_by("rank", gpu, ranks))
-        return cudaErrorDevicesUnavailable;
+    /* cuda_runtime_api.h: this makes a context, which any other process's then rules out. */
+    if (fake_quirk(gpu, "exclusive", 0)) {
+        if (fake_is_marked_by_another("rank", gpu) || fake_is_marked_by_another("context", gpu))
+            return cudaErrorDevicesUnavailable;
+        fake_mark("context", gpu, true);
+    }
     current = ordinal;
     fake_seen.contexts += !has_context[ordinal];
     has_context[ordinal] = true;
@@ -180,8 +186,7 @@ cudaError_t cudaDeviceReset(void)
     ENTER();
     fake_seen.contexts -= has_context[current];
     has_context[current] = false;
-    for (int other = 0, gpu = visible[current].gpu; other < FAKE_MAX_GPUS; other++)
-        peer_enabled[gpu][other] = peer_enabled[other][gpu] = false;
+    fake_mark("context", visible[current].gpu, false);
     return cudaSuccess;
 }
 
@@ -189,23 +194,6 @@ cudaError_t cudaDeviceCanAccessPeer(int *reachable, int ordinal, int peer)
 {
     ENTER();
     *reachable = ordinal != peer && !fake_quirk(visible[ordinal].gpu, "no-peers", 0);
-    return cudaSuccess;
-}
-
-/* cuda_runtime_api.h: the grant is one-way, and ends when either device is reset. */
-cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags)
-{
-    ENTER();
-    if (flags || peer_enabled[visible[current].gpu][visible[peer].gpu])
-        return cudaErrorPeerAccessAlreadyEnabled;
-    peer_enabled[visible[current].gpu][visible[peer].gpu] = true;
-    return cudaSuccess;
-}
-
-cudaError_t cudaDeviceDisablePeerAccess(int peer)
-{
-    ENTER();
-    peer_enabled[visible[current].gpu][visible[peer].gpu] = false;
     return cudaSuccess;
 }
 

@@ -1,6 +1,7 @@
 /* The fake runtime: memory, and work. Work is done at once, and timed by a clock of its own. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "runtime.h"
 #include "shim.h"
@@ -19,7 +20,14 @@ typedef struct {
 
 double (*fake_kernel_ms)(const void *kernel, unsigned threads, const bws_cuda_job *job);
 
+typedef struct {
+    pid_t owner;
+    int gpu;
+    size_t bytes;
+} shared_range;
+
 static range ranges[MAX_RANGES];
+static const void *exported;
 static double clock_ms;
 static int64_t idle_at_ns; /* when the queued work is done, in real time */
 static cudaEvent_t newest_event;
@@ -68,8 +76,56 @@ cudaError_t cudaMalloc(void **memory, size_t bytes)
 
 cudaError_t cudaFree(void *memory)
 {
-    if (memory)
-        forget(memory, &fake_seen.allocations);
+    if (!memory)
+        return cudaSuccess;
+    int gpu = fake_current().gpu;
+    if (home_of(memory) != gpu)
+        abort();
+    if (memory == exported) {
+        /* cuda_runtime_api.h: it is undefined to free what another process has open. */
+        if (fake_is_marked_by_another("imported", gpu))
+            abort();
+        fake_mark("exported", gpu, false);
+        exported = NULL;
+    }
+    forget(memory, &fake_seen.allocations);
+    free(memory);
+    return cudaSuccess;
+}
+
+cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t *handle, void *memory)
+{
+    ENTER();
+    const range *found = range_of(memory);
+    if (!found || found->start != memory || found->home != fake_current().gpu)
+        return cudaErrorInvalidValue;
+    exported = memory;
+    fake_mark("exported", found->home, true);
+    *handle = (cudaIpcMemHandle_t){0};
+    memcpy(handle, &(shared_range){getpid(), found->home, found->bytes}, sizeof(shared_range));
+    return cudaSuccess;
+}
+
+/* The owner never touches what it shares, so the bytes need not really be shared. */
+cudaError_t cudaIpcOpenMemHandle(void **memory, cudaIpcMemHandle_t handle, unsigned flags)
+{
+    ENTER();
+    shared_range shared;
+    memcpy(&shared, &handle, sizeof shared);
+    if (shared.owner == getpid())
+        return cudaErrorDeviceUninitialized;
+    bool is_stale = getenv("FAKE_ROOT") && !fake_is_marked_by_another("exported", shared.gpu);
+    if (flags != cudaIpcMemLazyEnablePeerAccess || !shared.owner || is_stale ||
+        posix_memalign(memory, 256, shared.bytes))
+        return cudaErrorInvalidValue;
+    fake_mark("imported", shared.gpu, true);
+    return remember((range){*memory, shared.bytes, shared.gpu}, &fake_seen.allocations);
+}
+
+cudaError_t cudaIpcCloseMemHandle(void *memory)
+{
+    fake_mark("imported", home_of(memory), false);
+    forget(memory, &fake_seen.allocations);
     free(memory);
     return cudaSuccess;
 }
@@ -137,13 +193,9 @@ static double rate_to(const void *memory)
     if (!memory || home == gpu)
         return FAKE_MEMORY_BYTES_PER_S * fake_quirk(gpu, "slow", 1) /
                (fake_current().slice < 0 ? 1 : 8);
-    if (home >= 0 && !fake_may_reach(gpu, home))
-        abort();
     if (home == PINNED)
         return FAKE_LINK_BYTES_PER_S * lanes_to_host(gpu) / 16;
-    /* cuda_runtime_api.h promises a direct path only in the direction that was granted. Without the
-     * other, assume the worst: the data go through the host. */
-    if (home == PAGEABLE || !fake_may_reach(home, gpu))
+    if (home == PAGEABLE)
         return FAKE_LINK_BYTES_PER_S / 4;
     return FAKE_LINK_BYTES_PER_S * 2 * fake_quirk(gpu, "nvlinks", FAKE_NVLINKS) / FAKE_NVLINKS;
 }
