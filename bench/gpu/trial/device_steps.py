@@ -151,7 +151,7 @@ def benchmark(step: Step) -> str:
         return f"{title}: {', '.join(found) or 'none was measured'}"
 
     return "\n".join(
-        textwrap.fill(text, 96, subsequent_indent="  ")
+        textwrap.fill(text, 96, subsequent_indent="  ", break_on_hyphens=False)
         for text in [
             output.stdout.splitlines()[0],
             line("ours, GB/s and of peak", "read|write|copy|triad", "{} {} {}"),
