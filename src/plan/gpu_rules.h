@@ -39,9 +39,7 @@ static inline const char *bws_gpu_refusal(const bws_access *access)
     bool has_doubles = bws_access_kind_buffers(access->kind) > 1 && access->kind != BWS_COPY;
     if (access->memory == BWS_AT_NUMA)
         return "a GPU reaches its nearest NUMA domain only, as +memory=host";
-    if (access->loop == BWS_LOOP_PLAIN)
-        return "+plain is a CPU's loop; a GPU runs the access without it";
-    if (access->loop && bws_is_gpu_transfer(access))
+    if (access->loop == BWS_LOOP_TUNED && bws_is_gpu_transfer(access))
         return "the copy engine makes this transfer, so +tuned has no launch shape to choose";
     if (access->has_l2_window && access->memory != BWS_AT_LOCAL)
         return "an L2 window covers the GPU's own memory only";

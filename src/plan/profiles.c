@@ -31,6 +31,7 @@ static const probe_set standard[] = {
     {BASIC ",triad,copy+streaming,write+streaming,triad+streaming", "default", 500, 10, ANY,
      BWS_ONCE},
     {"triad+tuned", "default", 500, 10, CPU, BWS_ONCE},
+    {"read+tuned,copy+tuned", "default", 500, 10, GPU, BWS_ONCE},
     {BASIC, "L1,L2,L3", 150, 10, ANY, BWS_ONCE},
     {HOST_LINKS, "default", 500, 10, GPU, BWS_ONCE},
     {HOST_LINKS_ALONE, "default", 200, 5, GPU, BWS_ONCE, .is_extra = true},
@@ -61,6 +62,7 @@ static const probe_set acceptance[] = {
     {STREAM "," STREAM_STREAMING ",read,write", "default", 1000, 10, ANY, BWS_ONCE},
     {STREAM_PLAIN "," STREAM_PLAIN_STREAMING, "default", 1000, 10, CPU, BWS_ONCE},
     {HOST_LINKS "," HOST_LINKS_ALONE, "default", 500, 10, GPU, BWS_ONCE, .is_extra = true},
+    {"read", "default", 500, 10, GPU, BWS_RING, .is_extra = true},
     {0}};
 
 static const char *const profile_names[] = {"quick", "standard", "full", "acceptance"};

@@ -60,8 +60,8 @@ static const char *why_not_on_gpu(const bws_planned_device *device, const bws_ac
 {
     if (access->threads)
         return "+threads is for CPUs";
-    if (access->loop)
-        return "+plain and +tuned choose a CPU's loop; a GPU runs the access without them";
+    if (access->loop == BWS_LOOP_PLAIN)
+        return "+plain is a CPU's loop; a GPU runs the access without it";
     if (access->memory == BWS_AT_GPU && peer && (peer->status != BWS_DEVICE_OK || peer == device))
         return peer == device ? "it is the device itself" : "the peer GPU is not in the survey";
     if (access->memory == BWS_AT_GPU && peer && !bws_cpu_set_has(&peer->gpu->seen_by, device->rank))

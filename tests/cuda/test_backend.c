@@ -386,7 +386,6 @@ TEST(what_cannot_run_has_its_status_and_reason_and_harms_no_later_probe)
         {"", "triad+offset=4", BWS_SKIPPED, "misaligned word"},
         {"", "write+streaming+random", BWS_SKIPPED, "sequential"},
         {"", "read+sync=storage", BWS_SKIPPED, "read has none"},
-        {"", "read+plain", BWS_SKIPPED, "a CPU's loop"},
         {"", "read+tuned+memory=host", BWS_SKIPPED, "no launch shape"},
         {"no-peers", "read+memory=gpu1", BWS_SKIPPED, "no direct path"},
         {"flip", "read+l2=1", BWS_CORRUPT, "1 wrong word; 1 wrong bit at byte 0 of the source"},

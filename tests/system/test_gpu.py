@@ -74,6 +74,18 @@ def test_two_hosts_give_every_gpu_once_and_blame_the_right_one():
         assert row["pcie_width"] == (8 if (row["host"], row["device"]) == ("cn1", "gpu2") else 16)
 
 
+def test_the_standard_profile_tunes_read_and_copy_and_they_never_decide():
+    launch(machine(1), [(host, None) for host in ("cn1", "cn2", "cn3")], *SMALL)
+    tuned = [m for m in measurements("s.h5") if "tuned" in m["access"] and m["host"] == "cn1"]
+    assert [(m["access"], m["kernel_id"], m["threads"]) for m in tuned] == [
+        ("copy+tuned", "cuda-sm-256x1-r1", None),
+        ("read+tuned", "cuda-sm-256x2-r1", None),
+    ]
+    assert [m["bandwidth_bytes_per_s"] for m in tuned] == pytest.approx([MEMORY] * 2, rel=1e-5)
+    cohorts = bws_json("check", "s.h5", code=0)["cohorts"]
+    assert {c["decides"] for c in cohorts if "tuned" in c["access"]} == {False}
+
+
 def test_a_shuffled_list_keeps_the_names_and_accuses_no_hidden_gpu():
     survey(machine(4, "*:1:slow:0.5"), *READ, visible="2,0")
     assert statuses() == {"gpu0": "skipped", "gpu1": "ok", "gpu2": "skipped", "gpu3": "ok"}

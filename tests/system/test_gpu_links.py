@@ -50,8 +50,9 @@ def test_a_contracts_share_of_memory_is_not_asked_of_the_links():
     assert {p["working_set_bytes"] for p in probes if p["level"] != "link"} == {48 << 30}
 
 
-def test_the_ring_passes_mig_slices_by():
-    devices = planned(machine(4, "*:1:mig:2"))
+@pytest.mark.parametrize("profile", ["standard", "acceptance"])
+def test_the_ring_passes_mig_slices_by(profile):
+    devices = planned(machine(4, "*:1:mig:2"), "--profile", profile)
     reads = [(name, p["access"]) for name, probes in devices.items() for p in probes]
     assert [(name, access[-4:]) for name, access in reads if "=gpu" in access] == [
         ("gpu0", "gpu2"),

@@ -111,7 +111,13 @@ def test_every_step_runs_though_one_fails():
     assert {name: text for name, text in results.items() if not text.startswith("passed")} == {}
     assert "-DBWS_CUDA_DEPTH=8" in Path("cmake.txt").read_text()
     assert "--size 75%" in Path("runs.txt").read_text()
-    for figure in ("read 0.00400 78.1%", "cudaMemcpyAsync", "triad cuda-sm-256x1-r1", "cube ", "0.6 100.0%"):
+    for figure in (
+        "read 0.00400 78.1%",
+        "cudaMemcpyAsync",
+        "triad cuda-sm-256x1-r1",
+        "cube ",
+        "0.6 100.0%",
+    ):
         assert figure in results["benchmark"]
     assert "over NVIDIA's: read 1.000, write 1.000, copy 1.000" in results["benchmark"]
     assert results["nvml"].startswith("passed: 19 readings agree")

@@ -30,13 +30,13 @@ def test_they_name_their_loop_and_decide_nothing():
     assert {host["verdict"] for host in result["hosts"]} == {"ok"}
 
 
-def test_a_gpu_skips_them_with_a_reason_unless_a_profile_asked():
+def test_a_gpu_skips_plain_with_a_reason_unless_a_profile_asked():
     def gpu(*flags):
         done = call(FAKE, "plan", *flags, "--format", "json", env=machine(1))
         return next(each for each in json.loads(done.stdout)["devices"] if each["kind"] == "gpu")
 
     asked = gpu("--access", "triad+plain,triad+tuned")
-    assert not asked["probes"]
-    assert ["a CPU's loop" in probe["reason"] for probe in asked["skipped_probes"]] == [True] * 2
+    assert [probe["access"] for probe in asked["probes"]] == ["triad+tuned"]
+    assert ["a CPU's loop" in probe["reason"] for probe in asked["skipped_probes"]] == [True]
     for profile in ("standard", "acceptance"):
-        assert not re.search(r"\+(plain|tuned)", json.dumps(gpu("--profile", profile)))
+        assert not re.search(r"\+plain|triad\+tuned", json.dumps(gpu("--profile", profile)))
