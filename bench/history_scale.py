@@ -37,7 +37,7 @@ def make_year(template: Path, folder: Path, nights: int) -> None:
     decays, cn2 steps, cn3 is slow every sixth night, and the fleet steps with its BIOS."""
     draw = np.random.default_rng(1)
     with h5py.File(template) as file:
-        hosts = file["measurements/host"][:][file["figures/measurement"][:]]
+        hosts = file["measurements/host"][:][file["observations/measurement"][:]]
     for night in range(nights):
         share = np.ones(hosts.max() + 1)
         share[1:4] = 1 - 0.04 * night / nights, 1 - 0.06 * (night > nights / 3), 1
@@ -46,7 +46,7 @@ def make_year(template: Path, folder: Path, nights: int) -> None:
         start = FIRST_NIGHT + datetime.timedelta(night)
         with h5py.File(shutil.copy(template, folder / f"{start:%F}.h5"), "r+") as file:
             rates = 1e11 * share[hosts] * draw.normal(1 - 0.05 * is_updated, 0.005, len(hosts))
-            file["figures/bandwidth_bytes_per_s"][:] = rates
+            file["observations/value"][:] = rates
             file["runs/start_unix_ns"][0] = int(start.timestamp()) * 10**9
             file["runs/start_time"][0] = f"{start:%FT%TZ}"
             if is_updated:

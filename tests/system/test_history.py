@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 import pytest
 from fleets import import_rows, row
-from harness import ROOT, SIM, bws, call
+from harness import ROOT, SHARED, SIM, bws, call, needs_shared
 from nights import date, import_nights, steady
 
 from bwsurvey import history, hostlists
@@ -148,6 +148,114 @@ def test_a_lone_host_and_a_decaying_fleet():
     assert found(import_nights(shares)) == [("cn0", "step", -10, date(12))]
     ((*decay, _),) = found(import_nights(steady(5, 40) * np.linspace(1, 0.94, 40)))
     assert decay == [None, "decay", -6]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("rolling", [False, True])
+def test_dips_that_retests_clear_are_intermittent(seed, rolling):
+    """Any host has one now and then. Those of cn3 come on every other night."""
+    shares, draw = steady(12, 30, seed), np.random.default_rng(seed)
+    dips = draw.random(shares.shape) < 0.03
+    dips[3] = np.arange(30) % 2
+    rows = [
+        row(
+            f"cn{host}",
+            share * (80 if dips[host, night] and attempt == 1 else 100),
+            attempt=attempt,
+            run=1 + 12 * night + rolling * host,
+            start_time=f"{date(night)}T02:{rolling * host:02}:00Z",
+        )
+        for (host, night), share in np.ndenumerate(shares)
+        for attempt in (1, 2, 3)
+    ]
+    path = import_rows(rows)
+    assert found(path) == [("cn3", "intermittent", -20, date(1))]
+    assert history.analyse(path).hosts[0].slow_surveys == 15
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_step_of_the_printed_size_is_named_among_hosts_that_wander(printed, seed):
+    walk = np.random.default_rng(seed + 1000).normal(0, 0.0015, (100, 120)).cumsum(1)
+    shares = steady(100, 120, seed) * np.exp(walk)
+    result = json.loads(printed(import_nights(shares), "--format", "json"))
+    (least,) = result["detectable"]
+    assert result["hosts"] == [] and 0.02 < least["step"] < 0.05 < least["decay"]
+    assert f"a step of over {least['step']:.1%} would have been seen" in printed("nights.h5")
+    shares[:5, 60:] *= 0.93
+    shares[5:15, -5:] *= 1 - least["step"]
+    named = {(host, kind, since) for host, kind, _, since in found(import_nights(shares))}
+    clean = {(f"cn{host}", "step", date(60)) for host in range(5)}
+    assert clean <= named and 8 <= len(named - clean) <= 10
+    assert {host for host, _, _ in named} <= {f"cn{host}" for host in range(15)}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("count", [3, 4, 6])
+def test_among_few_hosts_those_that_moved_are_named(seed, count):
+    shares, movers = steady(count, 45, seed, noise=0.003), range(count // 2 + 1)
+    for host in movers:
+        shares[host, 12 + 6 * host :] *= 0.92
+    steps = [(f"cn{n}", "step", pytest.approx(-8, abs=1), date(12 + 6 * n)) for n in movers]
+    assert sorted(found(import_nights(shares))) == steps
+    shares[:, 38:] *= 0.95
+    fleet, *hosts = found(import_nights(shares))
+    assert fleet == (None, "step", pytest.approx(-5, abs=1), date(38)) and sorted(hosts) == steps
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("count", [3, 6, 30])
+def test_a_host_whose_peers_get_faster_has_lost_nothing(seed, count):
+    shares = steady(count, 60, seed, noise=0.003)
+    shares[1:] *= np.linspace(1, 1.07, 60)
+    assert [change for change in found(import_nights(shares)) if change[2] < 0] == []
+
+
+@pytest.mark.parametrize("has_probe", [True, False])
+def test_a_latency_is_worse_when_it_rises(printed, has_probe):
+    """No import has latencies, so those of a file's bandwidths are made into some."""
+    times, usual = steady(8, 30, noise=0.01), np.ones((8, 30))
+    times[1, 12:] *= 1.5
+    times[2, 2::7] *= 2
+    times[3, 20:] *= 1.05  # under the least change of a latency
+    times[4, 15:] /= 1.25
+    if not has_probe:
+        usual[5, 1::4] = 1.6  # its partners were further away
+    with h5py.File(import_nights(times * usual), "r+") as file:
+        seen = file["observations"]
+        names = file[seen["quantity"].attrs["names"]]
+        is_figure = names.asstr()[:][seen["quantity"][:]] == "bandwidth"
+        names[seen["quantity"][:][is_figure][0]] = "network_latency"
+        if not has_probe:
+            seen["measurement"][:] = -1
+            seen["expected"][is_figure] = 1e11 * usual.ravel()
+    changes = [("cn2", "intermittent", -100, 2), ("cn1", "step", -50, 12), ("cn4", "step", 20, 15)]
+    assert found("nights.h5") == [
+        (host, kind, pytest.approx(size, abs=3), date(night)) for host, kind, size, night in changes
+    ]
+    text = printed("nights.h5")
+    assert "cn1: numa0 network latency rose" in text and "cn4: numa0 network latency fell" in text
+    assert "% high in 4 of 30" in text and "In network latency, a step of over 1" in text
+
+
+@needs_shared
+def test_real_histories():
+    def changes(name):
+        bws("import", "-o", f"{name}.h5", SHARED / "history" / f"{name}.csv")
+        return found(f"{name}.h5")
+
+    bw0 = ("bw0", "step", pytest.approx(-8.9, abs=1), "2024-07-27")
+    bw2 = ("bw2", "step", pytest.approx(-7.4, abs=1), "2024-08-01")
+    assert changes("three-vms") == [bw0, bw2]
+    twelve = changes("twelve-vms")
+    assert all(step in twelve for step in (bw0, bw2, ("bw1", "step", -8, "2023-12-22")))
+    assert not [each for each in twelve if each[0] is None or each[:2] == ("dw1", "decay")]
+
+
+def test_a_change_while_a_host_was_away_is_a_step():
+    shares = steady(6, 160, noise=0.01)
+    shares[1] *= np.interp(range(160), [25, 135], [1, 0.88])
+    shares[1, 30:130] = np.nan
+    assert found(import_nights(shares)) == [("cn1", "step", pytest.approx(-12, abs=1), date(130))]
 
 
 def test_busy_nights_and_another_kernel_are_no_loss(printed):

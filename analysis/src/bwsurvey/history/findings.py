@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from bwsurvey import hostlists, words
 from bwsurvey.history import timeline
 from bwsurvey.history.population import Event, explain
+from bwsurvey.history.reading import Quantity
+from bwsurvey.history.shapes import Reals
 from bwsurvey.history.timeline import Population, Progress, Timeline, quietly
 from bwsurvey.inputs import Source
 
@@ -27,7 +29,7 @@ class Change:
 
     host: str | None
     kind: str  # "decay", "step" or "intermittent"
-    change: float  # a fraction: -0.06 is 6% slower
+    change: float  # a fraction: -0.06 is 6% less bandwidth, or 6% more latency
     since: str | None  # the start time of `survey`, where it has one
     survey: str
     devices: list[str]
@@ -37,6 +39,20 @@ class Change:
     changed: dict[str, dict[str, Any]] = field(default_factory=dict)
     slow_surveys: int | None = None
     surveys: int | None = None
+    quantity: str = "bandwidth"
+    better: str = "higher"
+
+
+@dataclass(frozen=True)
+class Detectable:
+    """The least losses of one quantity that would have been seen, as fractions."""
+
+    quantity: str
+    step: float  # on the median host
+    decay: float
+    noisiest_host: str
+    noisiest_step: float
+    noisiest_decay: float
 
 
 @dataclass(frozen=True)
@@ -47,6 +63,7 @@ class History:
     latest: dict[str, float]  # other hosts whose latest figure is well below their last few
     latest_changed: dict[str, dict[str, Any]]  # on those since their visit before, as in a Change
     restarted: list[str]  # hosts whose latest figures have other hardware or probes than earlier
+    detectable: list[Detectable]
 
 
 class _Settings:
@@ -99,6 +116,11 @@ def _visit_pairs(population: Population, event: Event) -> set[tuple[int, int]]:
     return set(zip(before[both].tolist(), after[both].tolist(), strict=True))
 
 
+def _fraction(quantity: Quantity, size: float) -> float:
+    """A change of the value itself, negative for the worse."""
+    return round(quantity.sign * math.expm1(quantity.sign * size), 4)
+
+
 Found = tuple[Population, Event]
 
 
@@ -121,7 +143,7 @@ def _change(line: Timeline, settings: _Settings, lead: Found, alike: list[Found]
     return Change(
         host=None if is_fleet else line.host_names[population.hosts[event.row]],
         kind=event.kind,
-        change=round(math.expm1(size), 4),
+        change=_fraction(population.quantity, size),
         since=None if pd.isna(run["start_time"]) else run["start_time"],
         survey=run["name"],
         devices=sorted({each.name for each, _ in alike}, key=hostlists.natural),
@@ -130,13 +152,25 @@ def _change(line: Timeline, settings: _Settings, lead: Found, alike: list[Found]
         changed=settings.changed(pairs),
         slow_surveys=event.slow_points or None,
         surveys=event.points or None,
+        quantity=population.quantity.name,
+        better=population.quantity.better,
     )
+
+
+def _measure(population: Population) -> str:
+    """All bandwidths are told together."""
+    return "bandwidth" if population.quantity.is_bandwidth else population.quantity.name
 
 
 def _coincide(one: Found, other: Found) -> bool:
     a, b = one[1], other[1]
     is_near = a.kind != "step" or abs(_round(one) - _round(other)) <= SAME_STEP_ROUNDS
-    return a.kind == b.kind and (a.size < 0) == (b.size < 0) and is_near
+    return (
+        _measure(one[0]) == _measure(other[0])
+        and a.kind == b.kind
+        and (a.size < 0) == (b.size < 0)
+        and is_near
+    )
 
 
 def _is_same(one: Found, other: Found) -> bool:
@@ -175,6 +209,7 @@ def _host_changes(line: Timeline, settings: _Settings, found: list[Found]) -> li
         # Near the noise, one device may read as a step what another reads as a decay.
         is_rereading = each[1].kind != "intermittent" and any(
             lead[0] is not each[0]
+            and lead[0].quantity == each[0].quantity
             and lead[0].model == each[0].model
             and {lead[1].kind, each[1].kind} == {"step", "decay"}
             and each[1].size / lead[1].size > 0.6
@@ -197,13 +232,23 @@ def _latest_loss(losses: list[tuple[Population, float]]) -> float:
 
 def _restarted(line: Timeline, latest_visit: NDArray[np.int64]) -> list[str]:
     has_past, goes_on, has_figure = (np.zeros(len(line.host_names), bool) for _ in range(3))
-    for each in line.populations:
+    for each in (each for each in line.populations if each.quantity.is_bandwidth):
         is_latest = (each.visits == latest_visit[each.hosts, None]).any(1)
         is_earlier = (each.visits >= 0).sum(1) > is_latest
         has_past[each.hosts] |= is_earlier
         has_figure[each.hosts] |= is_latest
         goes_on[each.hosts] |= is_earlier & is_latest
     return [line.host_names[i] for i in np.flatnonzero(has_past & has_figure & ~goes_on)]
+
+
+def _detectable(line: Timeline, quantity: Quantity, by_host: dict[int, Reals]) -> Detectable:
+    noisiest = max(by_host, key=lambda host: by_host[host][0])
+    step, decay, worst_step, worst_decay = (
+        -_fraction(quantity, -size)
+        for size in (*np.median(list(by_host.values()), 0), *by_host[noisiest])
+    )
+    host = line.host_names[noisiest]
+    return Detectable(quantity.name, step, decay, host, worst_step, worst_decay)
 
 
 def analyse(sources: Source | Iterable[Source], progress: Progress = quietly) -> History:
@@ -215,13 +260,18 @@ def analyse(sources: Source | Iterable[Source], progress: Progress = quietly) ->
     of_fleet: list[Found] = []
     of_hosts: dict[int, list[Found]] = defaultdict(list)
     latest: dict[int, list[tuple[Population, float]]] = defaultdict(list)
+    least: dict[Quantity, dict[int, Reals]] = defaultdict(dict)  # of each host's noisiest series
     for done, population in enumerate(line.populations, 1):
         if len(population.rounds) > 1:
             split, events = explain(population, times)
-            of_fleet += [(population, event) for event in split.fleet_events()]
+            of_fleet += [(population, event) for event in split.fleet_events]
             for event in events:
                 of_hosts[int(population.hosts[event.row])].append((population, event))
+            for row, *sizes in split.detectable():
+                own, host = least[population.quantity], int(population.hosts[row])
+                own[host] = np.maximum(sizes, own.get(host, 0))
             is_latest = population.visits == latest_visit[population.hosts, None]
+            is_latest &= population.quantity.is_bandwidth
             for row, loss in split.recent_losses(is_latest):
                 latest[int(population.hosts[row])].append((population, loss))
         progress("analysing", done, len(line.populations))
@@ -230,7 +280,10 @@ def analyse(sources: Source | Iterable[Source], progress: Progress = quietly) ->
     by_host.sort(key=lambda changes: sum(change.change for change in changes))
     fleet = _fleet_changes(line, settings, of_fleet)
     # Just after a step of the fleet, the last few figures are still from before it.
-    is_told = any(e.size < 0 and _round((p, e)) >= line.round_count - 3 for p, e in of_fleet)
+    is_told = any(
+        p.quantity.is_bandwidth and e.size < 0 and _round((p, e)) >= line.round_count - 3
+        for p, e in of_fleet
+    )
     lately = [] if is_told else sorted(latest.keys() - of_hosts.keys())
     last_two = line.visits[line.visits["host"].isin(lately)].groupby("host").tail(2)
     pairs = {(int(own[0]), int(own[-1])) for own in last_two.groupby("host").groups.values()}
@@ -241,4 +294,5 @@ def analyse(sources: Source | Iterable[Source], progress: Progress = quietly) ->
         {line.host_names[host]: _latest_loss(latest[host]) for host in lately},
         settings.changed(pairs),
         _restarted(line, latest_visit),
+        [_detectable(line, *each) for each in sorted(least.items(), key=lambda e: e[0].name)],
     )

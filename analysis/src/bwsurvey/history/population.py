@@ -13,8 +13,10 @@ from bwsurvey.history.shapes import Reals, Shape
 from bwsurvey.history.timeline import Population
 
 MIN_FLEET = 3  # hosts; fewer have no median that one sick host cannot move
-MIN_CHANGE = -math.log(1 - 0.02)
-MIN_DIP = -math.log(1 - 0.05)
+FEW_HOSTS = 10  # under this, a couple of hosts that change in turn move the median
+MIN_CHANGE_SHARE = 0.4  # of the quantity's tolerance, which a dip must exceed
+OWN_SHARE = 0.8  # of a decay, that must show in the host's own figures for it to count whole
+JUMP_SIGMAS, WANDER_SIGMAS = 4.5, 8
 DIP_SIGMAS = 6
 MIN_EPISODES = 3
 MIN_HOST_POINTS, MIN_FLEET_POINTS = 3, 2  # on each side of a step
@@ -55,6 +57,12 @@ def _is_chance(episodes: int, expected: float, hosts: int) -> bool:
     return hosts * math.exp(first) / (1 - expected / (episodes + 1)) > FALSE_ALARM
 
 
+def _is_shared(size: float, moves: Reals) -> bool:
+    """Whether enough of the hosts' `moves` are like `size` for it to be the fleet's."""
+    movers = np.count_nonzero(moves / size > 0.4)
+    return bool(movers >= max(MIN_FLEET, np.isfinite(moves).sum() / 2))
+
+
 class Split:
     """A population as the fleet's level in each round, and each host's distance from that."""
 
@@ -62,31 +70,54 @@ class Split:
         """The rows `left_out` have no say in the fleet's level."""
         self.values = population.log_rates.astype(np.float64)
         self.times = times[population.visits]
+        self.cleared_dips = population.dips
+        self.min_dip = -math.log(1 - population.quantity.tolerance)
+        self.min_change = -math.log(1 - MIN_CHANGE_SHARE * population.quantity.tolerance)
+        self.columns = [np.flatnonzero(np.isfinite(row)) for row in self.values]
         counts = np.isfinite(self.values).sum(0)
         # A round of few hosts, such as a retest of the drained ones, does not speak for the fleet.
         usual = np.median(np.repeat(counts, counts))
         self.full = np.flatnonzero(counts >= max(MIN_FLEET, usual / 4))
+        self.is_few = usual < FEW_HOSTS
+        self.common = self._without_own_changes() if self.is_few and len(self.full) else self.values
         self.level = self._fleet_level(left_out)
         self.own = self.values - self.level
-        self.ranges = np.nanmax(self.own, 1) - np.nanmin(self.own, 1)
         self.sigma = shapes.noise(_differences(self.own))
         self.round_sigma = 1.25 * self.sigma / math.sqrt(usual)
         if len(self.full):
             # Among few hosts each is often the median itself, which hides some of its noise.
             self.sigma *= 1 + 1 / usual
+        self.fleet_events = list(self._fleet_events())
+        self.ranges = np.nanmax(self.own, 1) - np.nanmin(self.own, 1)
+        self.wander = self._wander()
+
+    def _without_own_changes(self) -> Reals:
+        """Each host's figures, less the steps and the decay that most others did not share."""
+        values = self.values.copy()
+        for row, seen in enumerate(self.columns):
+            series, times = self.values[row, seen], self.times[row, seen]
+            sigma = shapes.noise(np.diff(series))
+            for shape in shapes.find(series, times, sigma, self.min_change, MIN_HOST_POINTS):
+                # A noisy decay of the whole fleet may pass for steps, which are then not sudden.
+                is_plain = shapes.moves(series[None], shape.start, shape.end) / shape.size > 0.6
+                of_all = shapes.moves(self.values, *seen[[shape.start, shape.end]])
+                if is_plain and not _is_shared(shape.size, of_all):
+                    values[row, seen] -= shape.curve(times)
+        return values
 
     def _fleet_level(self, left_out: Set[int]) -> Reals:
         """Median polish, so that hosts which come and go do not move the level."""
         if not len(self.full):
             return np.zeros(self.values.shape[1])
-        values = np.delete(self.values[:, self.full], sorted(left_out), 0)
+        values = np.delete(self.common[:, self.full], sorted(left_out), 0)
         level = shapes.medians(values, 0)
         for _ in range(2):
             level = shapes.medians(values - shapes.medians(values - level, 1)[:, None], 0)
         everywhere = pd.Series(level, self.full).reindex(range(self.values.shape[1]))
         return np.asarray(everywhere.ffill().bfill(), np.float64)
 
-    def fleet_events(self) -> Iterator[Event]:
+    def _fleet_events(self) -> Iterator[Event]:
+        """A change of the level that too few hosts share goes back into their own series."""
         level = self.level[self.full]
         if len(level) < 2 * MIN_FLEET_POINTS:
             return
@@ -97,28 +128,34 @@ class Split:
         sigma = np.abs(differences).min() if few else shapes.noise(differences)
         sigma = max(sigma, self.round_sigma, shapes.MIN_SIGMA)
         depths = shapes.dip_depths(level)
-        is_dip, columns = depths > max(MIN_DIP, DIP_SIGMAS * sigma), self.full
+        is_dip, columns = depths > max(self.min_dip, DIP_SIGMAS * sigma), self.full
         if _episodes(is_dip) >= MIN_EPISODES:
             depth, first = -float(np.median(depths[is_dip])), int(columns[is_dip][0])
             yield Event("intermittent", depth, -1, first, int(is_dip.sum()), len(level))
             level, times, columns = level[~is_dip], times[~is_dip], columns[~is_dip]
-        found = shapes.find(level, times, sigma, MIN_CHANGE, MIN_FLEET_POINTS)
+        found = shapes.find(level, times, sigma, self.min_change, MIN_FLEET_POINTS)
         cuts = [0, *(shape.start for shape in found if shape.kind == "step"), len(level)]
         for shape in found:
             event = Event(shape.kind, shape.size, -1, int(columns[shape.start]))
             if shape.kind == "step":
                 at = cuts.index(shape.start)
-                before, after = (columns[cuts[i] : cuts[i + 1]] for i in (at - 1, at))
-                event = self._of_movers(event, before, after)
-            yield event
+                stretches = (columns[cuts[i] : cuts[i + 1]] for i in (at - 1, at))
+                old, new = (shapes.medians(self.common[:, each], 1) for each in stretches)
+                moves = new - old
+                event = self._of_movers(event, moves)
+            else:
+                moves = shapes.moves(self.common, *columns[[shape.start, shape.end]])
+            if not self.is_few or _is_shared(shape.size, moves):
+                yield event
+            else:
+                self.own += np.interp(range(len(self.level)), columns, shape.curve(times))
 
-    def _of_movers(self, step: Event, before: NDArray[np.intp], after: NDArray[np.intp]) -> Event:
+    def _of_movers(self, step: Event, moves: Reals) -> Event:
         """Where about half of the hosts took a step, their median moved by less than any did."""
-        old, new = (shapes.medians(self.values[:, columns], 1) for columns in (before, after))
-        rows = np.flatnonzero(np.isfinite(new - old))
+        rows = np.flatnonzero(np.isfinite(moves))
         if len(rows) < MIN_FLEET:
             return step
-        moves = (new - old)[rows] * np.sign(step.size)
+        moves = moves[rows] * np.sign(step.size)
         has_moved = moves > np.quantile(moves, 0.75) / 2
         if not 0.25 <= has_moved.mean() <= 0.9:
             return step
@@ -127,58 +164,107 @@ class Split:
             return step
         return replace(step, size=math.copysign(size, step.size), movers=tuple(rows[has_moved]))
 
-    def _min_change(self) -> float:
-        """Where all hosts wander, a change must stand out from that as well."""
+    def _wander(self) -> float:
+        """Where all hosts wander, a change that is not sudden must stand out from that as well."""
         third = self.own.shape[1] // 3
         if not third:
-            return MIN_CHANGE
+            return self.min_change
         moves = shapes.medians(self.own[:, -third:], 1) - shapes.medians(self.own[:, :third], 1)
         moves = moves[np.isfinite(moves)]
         if len(moves) < MIN_HOSTS_FOR_WANDER:
-            return MIN_CHANGE
+            return self.min_change
         spread = shapes.MAD_TO_SIGMA * np.median(np.abs(moves - np.median(moves)))
         # Many hosts that lost together are no wander. From the 60th to the 90th percentile is
         # about one sigma, and those hosts do not reach it.
         spread = min(spread, np.ptp(np.quantile(moves, (0.6, 0.9))))
-        return max(MIN_CHANGE, 8 * float(spread))
+        return max(self.min_change, WANDER_SIGMAS * float(spread))
+
+    def _min_jump(self, sigma: float) -> float:
+        """A move that is this large within a few surveys is no wander."""
+        return max(self.min_change, JUMP_SIGMAS * max(self.sigma, sigma))
+
+    def _beyond_wander(self, found: list[Shape], own: Reals) -> list[Shape]:
+        """The shapes that are large or sudden, and the rest as one decay if they add up to one."""
+        kept, rest = [], []
+        for shape in found:
+            (move,) = shapes.moves(own[None], shape.start, shape.end)
+            is_sudden = move * np.sign(shape.size) >= self._min_jump(shapes.noise(np.diff(own)))
+            if abs(shape.size) >= self.wander:
+                kept.append(shape)
+            elif shape.kind == "step" and is_sudden:
+                kept.append(replace(shape, size=float(move)))
+            else:
+                rest.append(shape)
+        if (total := sum(shape.size for shape in rest)) <= -self.wander:
+            kept.append(Shape("decay", rest[0].start, total, rest[-1].end))
+        return sorted(kept, key=lambda shape: shape.start)
+
+    def detectable(self) -> Iterator[tuple[int, float, float]]:
+        """Each row that is long enough, with the least step and the least decay that would nearly
+        always be seen in it: three standard errors more than it takes to be named."""
+        enough = math.sqrt(shapes.STEP_COST)
+        for row, seen in enumerate(self.columns):
+            if (count := len(seen)) < 2 * MIN_HOST_POINTS:
+                continue
+            own, short = self.own[row, seen], min(shapes.WINDOW, count // 2)
+            sigma = max(self.sigma, shapes.noise(np.diff(own)))
+            lasting = max(sigma, shapes.lasting_noise(own))
+            error = lasting * math.sqrt(1 / short + 1 / (count - short))
+            step = max(enough * error, min(self.wander, self._min_jump(sigma)))
+            # A ramp must first pass for a step between its halves, which lie half of it apart.
+            ramp_error = 4 * lasting / math.sqrt(count)
+            decay = max(enough * ramp_error, self.wander)
+            drift = self.wander / WANDER_SIGMAS if self.wander > self.min_change else 0
+            yield row, step + max(3 * error, drift), decay + 3 * max(ramp_error, drift)
 
     def _dips(self, row: int, seen: NDArray[np.intp]) -> NDArray[np.bool_]:
-        limit = max(MIN_DIP, DIP_SIGMAS * self.sigma)
+        limit = max(self.min_dip, DIP_SIGMAS * self.sigma)
         if self.ranges[row] < limit:
             return np.zeros(len(seen), bool)
+        own, alone = (shapes.dip_depths(matrix[row, seen]) for matrix in (self.own, self.values))
+        # A host may be noisier than its peers, even between its dips.
+        limit = max(limit, DIP_SIGMAS * shapes.noise(np.diff(self.own[row, seen[own <= limit]])))
         # The host must have been slow itself, and not merely have missed a good night.
-        depths = (shapes.dip_depths(matrix[row, seen]) for matrix in (self.own, self.values))
-        return np.asarray((next(depths) > limit) & (next(depths) > limit / 2))
+        return np.asarray((own > limit) & (alone > limit / 2))
 
     def host_events(self) -> Iterator[Event]:
-        columns = [np.flatnonzero(np.isfinite(row)) for row in self.own]
+        columns = self.columns
         dips = [self._dips(row, seen) for row, seen in enumerate(columns)]
-        episodes = np.array([_episodes(own) for own in dips])
+        # A dip that a retest cleared ended within its survey, so each is an episode.
+        episodes = np.array(
+            [
+                _episodes(is_dip) + np.count_nonzero(self.cleared_dips[row, seen[~is_dip]])
+                for row, (seen, is_dip) in enumerate(zip(columns, dips, strict=True))
+            ]
+        )
         ordinary = np.minimum(episodes, np.median(episodes) + MIN_EPISODES)
         total, all_points = ordinary.sum(), sum(map(len, columns))
-        min_change = self._min_change()
         for row, (seen, is_dip) in enumerate(zip(columns, dips, strict=True)):
             expected = len(seen) * (total - ordinary[row]) / max(all_points - len(seen), 1)
             if episodes[row] >= MIN_EPISODES and not (
                 expected and _is_chance(episodes[row], expected, len(columns))
             ):
                 yield self._intermittent(row, seen, is_dip)
-            yield from self._lasting(row, seen[~is_dip], min_change)
+            yield from self._lasting(row, seen[~is_dip])
 
     def _intermittent(self, row: int, seen: NDArray[np.intp], is_slow: NDArray[np.bool_]) -> Event:
         slow, good = seen[is_slow], seen[~is_slow]
-        depth = np.median(self.own[row, slow] - np.interp(slow, good, self.own[row, good]))
-        return Event("intermittent", float(depth), row, int(slow[0]), len(slow), len(seen))
+        depths = self.cleared_dips[row].astype(np.float64)
+        depths[slow] = np.interp(slow, good, self.own[row, good]) - self.own[row, slow]
+        slow = np.union1d(slow, np.flatnonzero(depths))
+        depth = -float(np.median(depths[slow]))
+        return Event("intermittent", depth, row, int(slow[0]), len(slow), len(seen))
 
-    def _lasting(self, row: int, seen: NDArray[np.intp], min_change: float) -> list[Event]:
-        own = self.own[row, seen]
+    def _lasting(self, row: int, seen: NDArray[np.intp]) -> list[Event]:
+        own, values, times = (matrix[row, seen] for matrix in (self.own, self.values, self.times))
+        least = min(self.wander, self._min_jump(0))
         # Most series end here, cheaply: no stretch of them lies far enough from another.
         sums = np.convolve(own, np.ones(MIN_HOST_POINTS), "valid")
-        if len(own) < 2 * MIN_HOST_POINTS or sums.max() - sums.min() < MIN_HOST_POINTS * min_change:
+        if len(own) < 2 * MIN_HOST_POINTS or sums.max() - sums.min() < MIN_HOST_POINTS * least:
             return []
-        sigma = max(self.sigma, shapes.noise(np.diff(own)))
-        found = shapes.find(own, self.times[row, seen], sigma, min_change, MIN_HOST_POINTS)
-        found = _own_doing(found, self.values[row, seen])
+        sigma = max(self.sigma, shapes.noise(np.diff(own)), shapes.lasting_noise(own))
+        found = shapes.find(own, times, sigma, self.min_change, MIN_HOST_POINTS)
+        found = self._beyond_wander(_own_doing(found, values, times), own)
         steps = [shape for shape in found if shape.kind == "step"]
         falls = [step.size < 0 for step in steps]
         if sum(falls) >= MIN_EPISODES and falls[:-1] == [not fell for fell in falls[1:]]:
@@ -195,7 +281,7 @@ class Split:
             series = self.values[row][np.isfinite(self.values[row])][-RECENT_POINTS - 1 :].tolist()
             if len(series) > 1:
                 changes[int(row)] = series[-1] - sorted(series[:-1])[(len(series) - 2) // 2]
-        limit = MIN_DIP
+        limit = self.min_dip
         if len(changes) >= MIN_FLEET:
             limit = max(limit, DIP_SIGMAS * self.sigma)
             if (usual := np.median(list(changes.values()))) < -MIN_RECENT_FLEET_LOSS:
@@ -213,12 +299,23 @@ def explain(population: Population, times: Reals) -> tuple[Split, list[Event]]:
         events = list(split.host_events())
         more = {event.row for event in events if event.kind != "intermittent"} - left_out
         left_out = left_out | more
-        if len(more) <= max(1, count / 10) or count - len(left_out) < max(MIN_FLEET, count / 3):
+        if (
+            split.is_few
+            or len(more) <= max(1, count / 10)
+            or count - len(left_out) < max(MIN_FLEET, count / 3)
+        ):
             break
     return split, events
 
 
-def _own_doing(found: list[Shape], values: Reals) -> list[Shape]:
+def _own_decay(decay: Shape, found: list[Shape], values: Reals, times: Reals) -> Shape:
+    """A host falls behind peers that get faster, but has lost only what its own figures show."""
+    rest = values - sum(shape.curve(times) for shape in found if shape is not decay)
+    share = float(np.polyfit(decay.curve(times), rest, 1)[0])
+    return decay if share > OWN_SHARE else replace(decay, size=decay.size * max(share, 0))
+
+
+def _own_doing(found: list[Shape], values: Reals, times: Reals) -> list[Shape]:
     """Drops the steps in which only the fleet moved. An update that is rolled out over some days
     gives each host one of those, and a step of its own that cancels it; both go."""
     kept: list[Shape] = []
@@ -231,4 +328,5 @@ def _own_doing(found: list[Shape], values: Reals) -> list[Shape]:
         else:
             kept.append(shape)
             last_is_own.append(is_own)
-    return [shape for shape, is_own in zip(kept, last_is_own, strict=True) if is_own]
+    kept = [shape for shape, is_own in zip(kept, last_is_own, strict=True) if is_own]
+    return [s if s.kind == "step" else _own_decay(s, kept, values, times) for s in kept]

@@ -1,5 +1,6 @@
-"""Dips, steps and ramps in one series of log bandwidths. Plain functions of arrays."""
+"""Dips, steps and ramps in one series of logarithms. Plain functions of arrays."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -20,6 +21,7 @@ RAMP_KNOTS = 13
 STEP_COST, RAMP_COST, KNOT_COST = 36.0, 42.0, 5.0
 SPLIT_COST = 9.0  # a weak split is tried, since it may be one side of a short low stretch
 MAX_STEPS_ON_A_RAMP = 2
+BLOCKS = 20
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,12 @@ class Shape:
     kind: str  # "step" or "decay"
     start: int  # the first point after a step; the last one before a decay
     size: float  # of the logarithm
+    end: int  # the first point with the whole of that
+
+    def curve(self, times: Reals) -> Reals:
+        if self.kind == "step":
+            return np.where(np.arange(len(times)) >= self.start, self.size, 0)
+        return np.interp(times, times[[self.start, self.end]], (0, self.size))
 
 
 def medians(values: NDArray[Any], axis: int) -> Reals:
@@ -44,6 +52,17 @@ def noise(differences: NDArray[Any]) -> float:
         return MIN_SIGMA
     spread = np.median(np.abs(differences - np.median(differences)))
     return max(MIN_SIGMA, float(MAD_TO_SIGMA * spread / 2**0.5 * (1 + 8 / len(differences))))
+
+
+def lasting_noise(values: Reals) -> float:
+    """Real figures wander for weeks, so the mean of many is less sure than `noise` implies. This is
+    the deviation that the means of long blocks imply; 0 where the series is too short."""
+    length = len(values) // BLOCKS
+    if length < WINDOW:
+        return 0
+    blocks = values[-BLOCKS * length :].reshape(BLOCKS, length).mean(1)
+    # Halved, it all but never exceeds `noise` by chance.
+    return noise(np.diff(blocks)) * math.sqrt(length) / 2
 
 
 def _windows(values: Reals, width: int) -> Reals:
@@ -126,6 +145,7 @@ def _best_ramp(scaled: Reals, times: Reals, cuts: list[int], starts: Reals, ends
     products = shapes @ rest
     sizes = products / np.maximum(np.einsum("ij,ij->i", shapes, shapes), 1e-9)
     costs = KNOT_COST * (first > 0) + KNOT_COST * (end < last) - sizes * products
+    costs[np.diff(ramps).max(1) > 0.5] = np.inf  # a step while the host was away
     best = costs.argmin()
     cost = rest @ rest + costs[best] + RAMP_COST + STEP_COST * len(cuts)
     return _Fit(cost, cuts, sizes[best] * ramps[best], int(first[best]), int(end[best]))
@@ -141,6 +161,13 @@ def _with_ramp(scaled: Reals, times: Reals, cuts: list[int]) -> _Fit:
 def jump(values: Reals, at: int) -> float:
     """The change across a point, by its nearest neighbours."""
     return float(np.median(values[at : at + 3]) - np.median(values[max(at - 3, 0) : at]))
+
+
+def moves(matrix: Reals, start: int, end: int) -> Reals:
+    """Of each row, across a step or a decay from column `start` to column `end`."""
+    inside = (end - start + 7) // 8  # a decay may begin with the series, or last to its end
+    before = matrix[:, max(start - WINDOW, 0) : start + inside]
+    return medians(matrix[:, end - inside : end + WINDOW], 1) - medians(before, 1)
 
 
 def find(
@@ -162,9 +189,9 @@ def find(
     best = min(fits, key=lambda fit: fit.cost)
     levels = sigma * _levels(scaled - best.ramp, best.cuts)[0]
     shapes = [
-        Shape("step", at, after - before)
+        Shape("step", at, after - before, at)
         for at, (before, after) in zip(best.cuts, pairwise(levels), strict=True)
     ]
     if best.ramp[-1] < 0:
-        shapes.append(Shape("decay", best.start, sigma * best.ramp[-1]))
+        shapes.append(Shape("decay", best.start, sigma * best.ramp[-1], best.end))
     return sorted((s for s in shapes if abs(s.size) >= min_size), key=lambda shape: shape.start)

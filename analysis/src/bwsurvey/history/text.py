@@ -10,10 +10,24 @@ from typing import Any
 import pandas as pd
 
 from bwsurvey import hostlists, words
-from bwsurvey.history.findings import Change, History
+from bwsurvey.history.findings import Change, Detectable, History
 from bwsurvey.history.population import MIN_FLEET_POINTS, MIN_HOST_POINTS
+from bwsurvey.history.shapes import WINDOW
 
-CSV_COLUMNS = ("scope", "host", "kind", "change", "since", "survey", "devices", "changed", "detail")
+CSV_COLUMNS = (
+    "scope",
+    "host",
+    "kind",
+    "change",
+    "since",
+    "survey",
+    "devices",
+    "changed",
+    "detail",
+    "quantity",
+)
+CLEARLY_NOISIER = 1.25
+VERBS = {"higher": ("slow", "lost", "lost", "gained"), "lower": ("high", "risen", "rose", "fell")}
 
 
 def _date(start_time: object, name: str) -> str:
@@ -42,12 +56,13 @@ def detail(change: Change) -> str:
     if change.host is None:
         models = f" ({words.some(change.models, 2)})" if change.models else ""
         devices += f" of {words.counted(change.host_count, 'host')}{models}"
+    slow, gradually, lost, gained = VERBS[change.better]
     if change.kind == "intermittent":
         often = f"{change.slow_surveys} of {change.surveys} surveys"
-        return f"{devices} was {size} slow in {often}, first on {when(change)}"
+        return f"{devices} was {size} {slow} in {often}, first on {when(change)}"
     if change.kind == "decay":
-        return f"{devices} has gradually lost {size} since about {when(change)}"
-    text = f"{devices} {'lost' if change.change < 0 else 'gained'} {size} on {when(change)}"
+        return f"{devices} has gradually {gradually} {size} since about {when(change)}"
+    text = f"{devices} {lost if change.change < 0 else gained} {size} on {when(change)}"
     if change.changed:
         return f"{text}, when {_settings(change)}"
     return text if change.host else f"{text}; no recorded setting changed then"
@@ -57,7 +72,7 @@ def rows(history: History) -> list[tuple[str, str, str]]:
     """Who, the kind, and a sentence. Hosts that took the same step together share a row."""
     alike: dict[object, list[Change]] = {}
     for change in history.hosts:
-        shared = (when(change), change.change < 0, _settings(change))
+        shared = (change.quantity, when(change), change.change < 0, _settings(change))
         alike.setdefault(shared if change.kind == "step" else id(change), []).append(change)
     lines = [("the fleet", change.kind, detail(change)) for change in history.fleet]
     for first, *others in alike.values():
@@ -110,6 +125,18 @@ def gaps(history: History) -> list[str]:
     return notes
 
 
+def _would_be_seen(least: Detectable) -> str:
+    step, decay = words.percent(least.step), words.percent(least.decay)
+    text = (
+        f"In {least.quantity.replace('_', ' ')}, a step of over {step} would have been seen within "
+        f"{WINDOW} surveys, and so would a decay of over {decay} in all."
+    )
+    if least.noisiest_step < CLEARLY_NOISIER * least.step:
+        return text
+    step, decay = words.percent(least.noisiest_step), words.percent(least.noisiest_decay)
+    return f"{text} Noisier hosts take more, up to {step} and {decay} on {least.noisiest_host}."
+
+
 def notes(history: History) -> list[str]:
     line, found = history.timeline, gaps(history)
     longest = max((int((p.visits >= 0).sum(1).max()) for p in line.populations), default=0)
@@ -122,6 +149,7 @@ def notes(history: History) -> list[str]:
         )
     elif not history.hosts and not history.fleet:
         found.insert(0, "No decay, step or repeated slowness was found.")
+    found += map(_would_be_seen, history.detectable)
     if line.round_count > 1 and pd.isna(line.run_of(0)["start_time"]):
         found.append("No survey has a start time, so they are taken in the order given.")
     return found
@@ -146,7 +174,7 @@ def as_csv(history: History) -> str:
     writer.writerow(CSV_COLUMNS)
     for each in [*history.fleet, *history.hosts]:
         devices = hostlists.fold(each.devices)
-        texts = (each.since, each.survey, devices, _settings(each), detail(each))
+        texts = (each.since, each.survey, devices, _settings(each), detail(each), each.quantity)
         scope = "fleet" if each.host is None else "host"
         writer.writerow([scope, _cell(each.host), each.kind, each.change, *map(_cell, texts)])
     return out.getvalue()
@@ -161,6 +189,7 @@ def as_json(history: History) -> str:
         "fleet": [entry(change, ("host",)) for change in history.fleet],
         "latest": [{"host": host, "change": change} for host, change in history.latest.items()],
         "latest_changed": history.latest_changed,
+        "detectable": [asdict(each) for each in history.detectable],
         "surveys": history.timeline.round_count,
         "notes": notes(history),
     }

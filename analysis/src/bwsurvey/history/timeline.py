@@ -18,20 +18,23 @@ MAX_ROUND_NS = 20 * 3600 * 10**9
 
 @dataclass(frozen=True)
 class Population:
-    """One memory or link on all the hosts that measured it on like hardware with the same probes.
-    A row of the matrices is one host's series, and a column is a round."""
+    """One quantity of a memory or link, on all the hosts that measured it on like hardware with
+    the same probes. A row of the matrices is one host's series, and a column is a round."""
 
+    quantity: reading.Quantity
     device: str
     link: str | None  # such as "link to numa1" or "sending"; None for the device's own memory
     model: str | None
     hosts: NDArray[np.int64]
     rounds: NDArray[np.int64]
-    log_rates: NDArray[np.float32]  # NaN where the host has no figure
+    log_rates: NDArray[np.float32]  # higher is better; NaN where the host has no figure
     visits: NDArray[np.int32]  # -1 there
+    dips: NDArray[np.float32]  # as in Figures
 
     @property
     def name(self) -> str:
-        return self.device if self.link is None else f"{self.device} {self.link}"
+        quantity = None if self.quantity.is_bandwidth else self.quantity.name.replace("_", " ")
+        return " ".join(word for word in (self.device, self.link, quantity) if word)
 
     @property
     def is_numa_link(self) -> bool:
@@ -71,7 +74,7 @@ def _read_files(
         with opened(source) as survey:
             try:
                 runs, visits = reading.read_runs(survey), reading.read_visits(survey)
-                figures = reading.read_figures(survey, visits)
+                figures = list(reading.read_figures(survey, visits))
             except InputError:
                 raise
             except (LookupError, TypeError, ValueError) as error:
@@ -80,7 +83,7 @@ def _read_files(
         visits["run"] = runs.index.get_indexer(pd.Index(visits["run"])) + run_count
         all_runs.append(runs)
         all_visits.append(visits)
-        all_figures.append(replace(figures, visit=figures.visit + np.int32(visit_count)))
+        all_figures += [replace(each, visit=each.visit + np.int32(visit_count)) for each in figures]
         run_count, visit_count = run_count + len(runs), visit_count + len(visits)
         progress("reading", done, len(sources))
     runs, visits = pd.concat(all_runs, ignore_index=True), pd.concat(all_visits, ignore_index=True)
@@ -113,11 +116,14 @@ def _number_rounds(hosts: NDArray[np.int64], times: NDArray[np.int64]) -> NDArra
 def _populations(
     files: list[reading.Figures], new_number: NDArray[np.int32], visits: pd.DataFrame
 ) -> Iterator[Population]:
+    if not files:
+        return
     setups = {key: value for file in files for key, value in file.setups.items()}
     keys = np.array(sorted(setups), np.uint64)
     setup = np.concatenate([np.searchsorted(keys, file.setup).astype(np.int32) for file in files])
     visit = new_number[np.concatenate([file.visit for file in files])]
     log_rate = np.concatenate([file.log_rate for file in files])
+    dip = np.concatenate([file.dip for file in files])
     files.clear()
     order = np.argsort(setup, kind="stable")
     host_of, round_of = visits["host"].to_numpy(), visits["round"].to_numpy()
@@ -130,7 +136,9 @@ def _populations(
         log_rates = np.full((len(hosts), len(rounds)), np.nan, np.float32)
         places = np.full(log_rates.shape, -1, np.int32)
         log_rates[row, column], places[row, column] = log_rate[own], visit[own]
-        yield Population(*setups[int(key)], hosts, rounds, log_rates, places)
+        dips = np.zeros(log_rates.shape, np.float32)
+        dips[row, column] = dip[own]
+        yield Population(*setups[int(key)], hosts, rounds, log_rates, places, dips)
 
 
 def read(sources: Source | Iterable[Source], progress: Progress = quietly) -> Timeline:

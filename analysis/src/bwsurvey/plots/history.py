@@ -23,12 +23,13 @@ def _percent(population: Population) -> NDArray[np.float32]:
     values = population.log_rates
     seen = np.isfinite(values)
     first = np.take_along_axis(values, seen.argmax(1)[:, None], 1)
-    return np.where(seen.sum(1)[:, None] > 1, 100 * np.expm1(values - first), np.float32("nan"))
+    percent = 100 * np.expm1(population.quantity.sign * (values - first))
+    return np.where(seen.sum(1)[:, None] > 1, percent, np.float32("nan"))
 
 
 def _draw_fleet(axes: Axes, line: Timeline) -> None:
     by_round: dict[int, list[NDArray[np.float32]]] = {}
-    for population in line.populations:
+    for population in (each for each in line.populations if each.quantity.is_bandwidth):
         percent = _percent(population)
         # A first figure is 0 by definition, and says nothing of a later survey's fleet.
         is_repeat = np.isfinite(percent) & (np.isfinite(percent).cumsum(1) > 1)
@@ -48,7 +49,7 @@ def _draw_fleet(axes: Axes, line: Timeline) -> None:
     axes.fill_between(places, low, high, facecolor=style.SKY, alpha=0.4, label=style.BAND_LABEL)
     marker = "o" if len(places) <= MAX_MARKED_POINTS else ""
     axes.plot(places, median, marker=marker, color=style.BLUE, label="median")
-    axes.set_title("the fleet", fontsize=9)
+    axes.set_title("the fleet's bandwidth", fontsize=9)
 
 
 def _draw_hosts(axes: Axes, history: History) -> None:
@@ -89,7 +90,7 @@ def trend(surveys: History | Source | Iterable[Source]) -> Figure:
     Takes surveys, their paths or folders, or what `history.analyse` made of them."""
     history = surveys if isinstance(surveys, History) else analyse(surveys)
     line = history.timeline
-    figure = style.new_figure("Bandwidth over time", 4.2)
+    figure = style.new_figure("Change over time", 4.2)
     fleet, hosts = figure.subplots(1, 2)
     _draw_fleet(fleet, line)
     _draw_hosts(hosts, history)
