@@ -113,7 +113,12 @@ struct bws_cohort {
 };
 
 /* What an observation is held against. */
-typedef enum { BWS_AGAINST_COHORT, BWS_AGAINST_OWN_PAST, BWS_AGAINST_MODELS_PAST } bws_reference;
+typedef enum {
+    BWS_AGAINST_COHORT,
+    BWS_AGAINST_OWN_PAST,
+    BWS_AGAINST_MODELS_PAST,
+    BWS_AGAINST_PEAK
+} bws_reference;
 
 /* A reason for a verdict other than ok. */
 typedef struct {

@@ -1,8 +1,10 @@
 /* The verdicts as tables, with the cohorts and thresholds behind them, so that a plot needs no
  * judge of its own. */
 #include "judge/explain/incidents.h"
+#include "judge/explain/remarks.h"
 #include "judge/judge.h"
 #include "judge/observe/sources.h"
+#include "util/hostlist.h"
 #include "util/key_index.h"
 
 static void record_verdict(bws_survey *survey, const bws_judged_host *host)
@@ -47,6 +49,20 @@ static void record_incidents(bws_survey *survey, const bws_judgement *judgement)
         free(hosts);
     }
     bws_incidents_free(&incidents);
+}
+
+static void record_remarks(bws_survey *survey, const bws_judgement *judgement)
+{
+    bws_remarks remarks = bws_find_remarks(judgement);
+    BWS_EACH (remark, remarks) {
+        char *hosts = bws_hostlist_fold(remark->hosts.at, remark->hosts.count);
+        bws_survey_add(survey, BWS_REMARKS,
+                       &(bws_remark_row){(int32_t)survey->remarks.count,
+                                         (int32_t)remark->hosts.count, hosts, remark->cause,
+                                         remark->detail.text});
+        free(hosts);
+    }
+    bws_remarks_free(&remarks);
 }
 
 static void record_cohort(bws_survey *survey, const bws_cohort *cohort)
@@ -212,6 +228,7 @@ void bws_record_verdicts(bws_survey *survey, const bws_judgement *judgement)
         if (bws_tables[table].flags & BWS_TABLE_DERIVED)
             survey->tables[table].count = 0;
     record_incidents(survey, judgement);
+    record_remarks(survey, judgement);
     record_figures(survey, judgement);
     BWS_EACH (host, judgement->hosts) {
         record_verdict(survey, host);

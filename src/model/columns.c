@@ -99,6 +99,10 @@ static const bws_column hosts_columns[] = {
     COUNT(cut_off, NULL, "1 where it was stopped by a break that may be at a switch or the root"),
     COUNT(virtual_machine, NULL, "1 where it is a virtual machine, else 0"),
     COUNT(rdma_ports, NULL, "its RDMA ports, working or not"),
+    COUNT(filled_channels, NULL, "memory channels that hold a DIMM"),
+    COUNT(empty_channels, NULL, "those of its sockets that hold none"),
+    COUNT(least_channel_bytes, "bytes", "the memory in its smallest filled channel"),
+    COUNT(most_channel_bytes, "bytes", "and in its largest"),
 };
 #undef ROW
 
@@ -278,6 +282,17 @@ static const bws_column incidents_columns[] = {
     CHOICE(verdict, bws_verdict_names, "their verdict"),
     TEXT(cause, "the code of the likely cause, on the worst of them"),
     TEXT(detail, "what they share, and the worst one's finding"),
+};
+#undef ROW
+
+#define ROW bws_remark_row
+ORDER(remarks, BY(remark))
+static const bws_column remarks_columns[] = {
+    COUNT(remark, NULL, "something amiss that like hosts share; from 0, of the most hosts first"),
+    TEXT(hosts, "its hosts, folded as Slurm does"),
+    COUNT(host_count, NULL, "how many they are"),
+    TEXT(cause, "its code"),
+    TEXT(detail, "the same in words"),
 };
 #undef ROW
 

@@ -38,7 +38,8 @@ enum {
     X(OBSERVATIONS, observations, observation_row, 9,                                              \
       BWS_TABLE_DERIVED | BWS_TABLE_FOR_PLOTS | BWS_TABLE_INDEXED)                                 \
     X(QUANTITIES, quantities, quantity_row, 3, BWS_TABLE_DERIVED | BWS_TABLE_FOR_PLOTS)            \
-    X(LINK_ERRORS, link_errors, link_errors, 4, BWS_TABLE_INDEXED)
+    X(LINK_ERRORS, link_errors, link_errors, 4, BWS_TABLE_INDEXED)                                 \
+    X(REMARKS, remarks, remark_row, 1, BWS_TABLE_DERIVED | BWS_TABLE_FOR_PLOTS)
 
 #define BWS_TABLE_ID(id, ...) BWS_##id,
 typedef enum {

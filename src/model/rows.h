@@ -91,6 +91,8 @@ typedef struct {
     int8_t cut_off;
     int32_t max_clock_mhz, rdma_ports;
     int8_t virtual_machine;
+    int32_t filled_channels, empty_channels;
+    int64_t least_channel_bytes, most_channel_bytes;
 } bws_host;
 
 typedef struct {
@@ -214,6 +216,11 @@ typedef struct {
     bws_verdict_kind verdict;
     const char *hosts, *cause, *detail;
 } bws_incident_row;
+
+typedef struct {
+    int32_t remark, host_count;
+    const char *hosts, *cause, *detail;
+} bws_remark_row;
 
 typedef struct {
     const char *host, *device, *part, *quantity, *access;

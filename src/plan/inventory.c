@@ -78,6 +78,12 @@ bws_host *bws_add_inventory(bws_survey *survey, const char *host, const bws_topo
     row.virtual_machine = topology->virtual_machine;
     row.rdma_ports = topology->rdma_ports;
     row.microcode = topology->microcode;
+    if (topology->population.filled) {
+        row.filled_channels = topology->population.filled;
+        row.empty_channels = topology->population.empty;
+        row.least_channel_bytes = topology->population.least_bytes;
+        row.most_channel_bytes = topology->population.most_bytes;
+    }
     BWS_EACH (gpu, topology->gpus)
         if (*gpu->driver)
             row.driver = gpu->driver;

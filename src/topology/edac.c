@@ -1,10 +1,17 @@
-/* The kernel's counts of memory errors. A controller's counts include those that it could not place
- * on a DIMM, and kernels before 4.11 have no others. */
+/* The kernel's memory controllers: their channels, and their counts of errors. A controller's
+ * counts include those that it could not place on a DIMM, and kernels before 4.11 have no others.
+ */
 #include <string.h>
 
 #include "topology/health.h"
+#include "topology/slots.h"
 #include "util/files.h"
 #include "util/sysfs.h"
+#include "util/units.h"
+
+#define CONTROLLERS "sys/devices/system/edac/mc/mc[0-9]*"
+/* AMD's driver lists ranks, and most others DIMMs. */
+#define DIMMS "{dimm,rank}[0-9]*"
 
 /* The kernel's counters have 32 bits. */
 static int64_t read_count(const char *folder, const char *name)
@@ -25,10 +32,9 @@ static int64_t sum_of(const bws_strings *controllers, const char *name)
     return sum;
 }
 
-/* AMD's driver lists ranks, and most others DIMMs. */
 static void add_dimms(bws_survey *rows, bws_ecc_count row, const char *controller)
 {
-    bws_strings dimms = bws_sysfs_list(controller, "{dimm,rank}[0-9]*");
+    bws_strings dimms = bws_sysfs_list(controller, DIMMS);
     BWS_EACH (dimm, dimms) {
         bws_phrase label = bws_read_setting("%s/dimm_label", *dimm);
         row.dimm = *dimm + (strrchr(controller, '/') + 1 - controller);
@@ -43,7 +49,7 @@ static void add_dimms(bws_survey *rows, bws_ecc_count row, const char *controlle
 
 void bws_read_ecc_counts(const bws_health_query *query)
 {
-    bws_strings controllers = bws_sysfs_list(query->root, "sys/devices/system/edac/mc/mc[0-9]*");
+    bws_strings controllers = bws_sysfs_list(query->root, CONTROLLERS);
     bws_ecc_count total = {.host = query->host,
                            .dimm = BWS_ALL_DIMMS,
                            .run = 1,
@@ -56,4 +62,27 @@ void bws_read_ecc_counts(const bws_health_query *query)
         BWS_EACH (controller, controllers)
             add_dimms(query->rows, total, *controller);
     bws_strings_free(&controllers);
+}
+
+/* A location is "channel 1 slot 0" or "csrow 2 channel 7", within its controller. The firmware's
+ * driver, ghes_edac, names no channel. */
+bws_memory_channels bws_read_edac_channels(const char *root)
+{
+    bws_memory_channels channels = {0};
+    bws_strings dimms = bws_sysfs_list(root, CONTROLLERS "/" DIMMS);
+    BWS_EACH (dimm, dimms) {
+        int64_t number = bws_read_field("channel ", "%s/dimm_location", *dimm),
+                mib = read_count(*dimm, "size");
+        if (number < 0 || mib < 0) {
+            channels.count = 0;
+            break;
+        }
+        *strrchr(*dimm, '/') = '\0';
+        if (mib)
+            bws_add_to_channel(&channels,
+                               bws_phrase_of("%s/%d", strrchr(*dimm, '/') + 1, (int)number).text,
+                               mib * (int64_t)BWS_MIB);
+    }
+    bws_strings_free(&dimms);
+    return channels;
 }

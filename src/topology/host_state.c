@@ -189,5 +189,5 @@ void bws_read_host_state(const char *root, bws_topology *topology)
     read_settings(root, topology);
     topology->virtual_machine = read_virtual_machine(root);
     topology->rdma_ports = bws_visit_ports(&(bws_health_query){root}, NULL);
-    bws_read_smbios_peaks(root, topology);
+    bws_read_peaks(root, topology);
 }

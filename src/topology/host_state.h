@@ -7,9 +7,8 @@
 /* `root` goes in front of /proc and /sys: "" for this host. */
 void bws_read_host_state(const char *root, bws_topology *topology);
 
-/* Sets every domain's peak or none. The table, which only root may read, does not say which module
- * serves which domain, so it takes a host whose channels and domains are all alike. `root` goes in
- * front of /sys. */
-void bws_read_smbios_peaks(const char *root, bws_topology *topology);
+/* Sets the channels' population, and the peak of every DDR domain or of none. `root` goes in front
+ * of /sys and /run. */
+void bws_read_peaks(const char *root, bws_topology *topology);
 
 #endif

@@ -1,135 +1,124 @@
-/* A NUMA domain's theoretical peak, from the firmware's list of memory modules. */
-#include "topology/host_state.h"
-
-#include <ctype.h>
+/* The memory slots in the firmware's table, as DMTF DSP0134 lays it out. */
 #include <limits.h>
 #include <string.h>
 
-#include "topology/smbios_table.h"
+#include "topology/slots.h"
+#include "util/files.h"
 #include "util/units.h"
 
-#define MAX_MODULES 1024
-#define MAX_MODULES_PER_CHANNEL 3
-#define MIN_MODULE_BYTES (32 * (int64_t)BWS_MIB)
-#define CHANNEL_BITS 64
-/* Firmware and the kernel keep the rest of a domain's modules. */
-#define MIN_VISIBLE_SHARE 0.85
+#define MAX_TABLE_BYTES BWS_MIB
 
-enum { DDR3 = 0x18, DDR4 = 0x1a, DDR5 = 0x22 };
+enum { HEADER_BYTES = 4, MEMORY_DEVICE = 17, END_OF_TABLE = 127 };
+
+/* Offsets in a Memory Device. */
+enum {
+    DATA_WIDTH = 0x0a,
+    SIZE = 0x0c,
+    LOCATOR = 0x10,
+    BANK_LOCATOR = 0x11,
+    MEMORY_TYPE = 0x12,
+    TYPE_DETAIL = 0x13,
+    RATED_SPEED = 0x15,
+    MANUFACTURER = 0x17,
+    SERIAL_NUMBER = 0x18,
+    PART_NUMBER = 0x1a,
+    EXTENDED_SIZE = 0x1c,
+    CONFIGURED_SPEED = 0x20,
+    TECHNOLOGY = 0x28
+};
+
+enum { FLASH = 0x09, DDR3 = 0x18, DDR4 = 0x1a, DDR5 = 0x22 };
+enum { NON_VOLATILE = 1 << 12, REGISTERED = 1 << 13, LOAD_REDUCED = 1 << 15 };
 enum { TECHNOLOGY_DRAM = 3 };
+enum { SIZE_IS_EXTENDED = 0x7fff, SIZE_IS_IN_KIB = 0x8000, UNKNOWN = 0xffff };
 
 typedef struct {
-    char prefix[96], name[16]; /* "P0_Node1_" and "2" of "P0_Node1_Channel2_Dimm0" */
-    int64_t bytes;
-    int modules;
-} channel;
+    const char *fields, *strings;
+    size_t length; /* of the fields */
+} structure;
 
-typedef struct {
-    BWS_LIST(channel) channels;
-    uint32_t megatransfers_per_s;
-} population;
-
-/* Only the word "channel" is trusted: the A of "DIMM_A1" is a channel to one vendor and a socket to
- * another. */
-static bool name_channel(const bws_smbios_module *module, size_t offset, channel *found)
+/* 0 for a field that an older table lacks. */
+static uint32_t number_at(const structure *device, size_t offset, size_t bytes)
 {
-    const char *label = bws_smbios_text(module, offset), *word = strcasestr(label, "channel");
-    if (!word)
-        return false;
-    const char *name = word + strlen("channel");
-    name += strspn(name, " _-");
-    int length = isdigit((unsigned char)*name) ? (int)strspn(name, "0123456789")
-                                               : isalpha((unsigned char)*name) != 0;
-    BWS_FORMAT(found->prefix, "%u %.*s", bws_smbios_number(module, BWS_SMBIOS_ARRAY_HANDLE, 2),
-               (int)(word - label), label);
-    BWS_FORMAT(found->name, "%.*s", length, name);
-    return length && !isalnum((unsigned char)name[length]);
+    uint32_t value = 0;
+    for (size_t i = 0; i < bytes && offset + bytes <= device->length; i++)
+        value |= (uint32_t)(unsigned char)device->fields[offset + i] << 8 * i;
+    return value;
 }
 
-/* 0 where it is unknown or doubtful. Some firmware gives the clock, which is half the rate. */
-static uint32_t speed_of(const bws_smbios_module *module)
+static int known_word_at(const structure *device, size_t offset)
 {
-    uint32_t type = bws_smbios_number(module, BWS_SMBIOS_MEMORY_TYPE, 1),
-             speed = bws_smbios_number(module, BWS_SMBIOS_CONFIGURED_SPEED, 2);
-    uint32_t slowest = type == DDR3 ? 800 : type == DDR4 ? 1600 : type == DDR5 ? 3200 : UINT32_MAX;
-    bool is_clock = speed <= bws_smbios_number(module, BWS_SMBIOS_RATED_SPEED, 2) / 2 + 1;
-    return speed < slowest || speed == BWS_SMBIOS_SEE_ELSEWHERE || is_clock ? 0 : speed;
+    return (int)(number_at(device, offset, 2) % UNKNOWN);
 }
 
-/* False where the module makes the peak uncertain. */
-static bool add_module(void *context, const bws_smbios_module *module)
+static bws_phrase text_at(const structure *device, size_t offset)
 {
-    population *memory = context;
-    int64_t bytes = bws_smbios_module_bytes(module);
-    uint32_t speed = speed_of(module);
-    if (!bytes)
-        return true;
-    channel found = {.bytes = bytes, .modules = 1};
-    if (!speed || (memory->megatransfers_per_s && speed != memory->megatransfers_per_s) ||
-        bytes < MIN_MODULE_BYTES ||
-        bws_smbios_number(module, BWS_SMBIOS_DATA_WIDTH, 2) != CHANNEL_BITS ||
-        bws_smbios_number(module, BWS_SMBIOS_TECHNOLOGY, 1) > TECHNOLOGY_DRAM ||
-        !(name_channel(module, BWS_SMBIOS_BANK_LOCATOR, &found) ||
-          name_channel(module, BWS_SMBIOS_LOCATOR, &found)))
-        return false;
-    memory->megatransfers_per_s = speed;
-    BWS_EACH (known, memory->channels)
-        if (!strcmp(known->prefix, found.prefix) && !strcmp(known->name, found.name)) {
-            known->bytes += found.bytes;
-            return ++known->modules <= MAX_MODULES_PER_CHANNEL;
+    const char *text = device->strings;
+    uint32_t number = number_at(device, offset, 1);
+    for (uint32_t i = 1; i < number && *text; i++)
+        text += strlen(text) + 1;
+    bws_phrase padded = bws_phrase_of("%s", number ? text : "");
+    return bws_phrase_of("%s", bws_trim(padded.text));
+}
+
+static int64_t bytes_of(const structure *device)
+{
+    int64_t size = number_at(device, SIZE, 2);
+    if (size == UNKNOWN)
+        return -1;
+    if (size & SIZE_IS_IN_KIB)
+        return (size - SIZE_IS_IN_KIB) * 1024;
+    if (size != SIZE_IS_EXTENDED)
+        return size * (int64_t)BWS_MIB;
+    size = number_at(device, EXTENDED_SIZE, 4);
+    return size ? size * (int64_t)BWS_MIB : -1;
+}
+
+static bws_memory_slot slot_of(const structure *device)
+{
+    uint32_t type = number_at(device, MEMORY_TYPE, 1), detail = number_at(device, TYPE_DETAIL, 2);
+    bws_memory_slot slot = {.bytes = bytes_of(device),
+                            .generation = type == DDR3   ? 3
+                                          : type == DDR4 ? 4
+                                          : type == DDR5 ? 5
+                                                         : 0,
+                            .data_bits = known_word_at(device, DATA_WIDTH),
+                            .speed_mts = known_word_at(device, CONFIGURED_SPEED),
+                            .rated_speed_mts = known_word_at(device, RATED_SPEED),
+                            .is_registered = detail & (REGISTERED | LOAD_REDUCED),
+                            .is_persistent = detail & NON_VOLATILE ||
+                                             number_at(device, TECHNOLOGY, 1) > TECHNOLOGY_DRAM};
+    BWS_FORMAT(slot.bank, "%s", text_at(device, BANK_LOCATOR).text);
+    BWS_FORMAT(slot.locator, "%s", text_at(device, LOCATOR).text);
+    BWS_FORMAT(slot.manufacturer, "%s", text_at(device, MANUFACTURER).text);
+    BWS_FORMAT(slot.part_number, "%s", text_at(device, PART_NUMBER).text);
+    BWS_FORMAT(slot.serial_number, "%s", text_at(device, SERIAL_NUMBER).text);
+    return slot;
+}
+
+bws_memory_slots bws_read_smbios_slots(const char *root)
+{
+    char path[PATH_MAX];
+    bws_buffer table = {0};
+    bws_memory_slots slots = {0};
+    bws_read_file(BWS_FORMAT(path, "%s/sys/firmware/dmi/tables/DMI", root), MAX_TABLE_BYTES, &table,
+                  NULL);
+    /* Each structure is its fields and then its strings, which end in two zero bytes. */
+    for (size_t next = 0; table.count - next >= HEADER_BYTES && table.at[next] != END_OF_TABLE;) {
+        const char *at = table.at + next;
+        size_t length = (unsigned char)at[1], left = table.count - next;
+        const char *last = length >= HEADER_BYTES && length < left
+                               ? memmem(at + length, left - length, "\0\0", 2)
+                               : NULL;
+        if (!last || slots.count > BWS_MAX_MEMORY_SLOTS) {
+            slots.count = 0;
+            break;
         }
-    BWS_PUSH(memory->channels, found);
-    return memory->channels.count <= MAX_MODULES;
-}
-
-/* Unequal channels are not all interleaved, and unequal sockets make unequal domains. */
-static bool is_balanced(const population *memory, size_t packages)
-{
-    size_t per_prefix = 0;
-    BWS_EACH (one, memory->channels) {
-        size_t same_prefix = 0;
-        BWS_EACH (other, memory->channels)
-            same_prefix += !strcmp(one->prefix, other->prefix);
-        if (one->bytes != memory->channels.at->bytes || (per_prefix && same_prefix != per_prefix))
-            return false;
-        per_prefix = same_prefix;
+        structure device = {at, at + length, length};
+        if (*at == MEMORY_DEVICE && number_at(&device, MEMORY_TYPE, 1) != FLASH)
+            BWS_PUSH(slots, slot_of(&device));
+        next = (size_t)(last - table.at) + 2;
     }
-    /* Labels that do not tell the sockets apart would count two channels as one. */
-    return per_prefix && memory->channels.count / per_prefix % packages == 0;
-}
-
-static bool domains_share_evenly(const population *memory, const bws_topology *topology)
-{
-    if (!topology->domains.count || memory->channels.count % topology->domains.count)
-        return false;
-    size_t channels = memory->channels.count / topology->domains.count;
-    double share = (double)channels * (double)memory->channels.at->bytes;
-    bws_cpu_set cpus = {{0}};
-    int cpu_count = 0;
-    BWS_EACH (domain, topology->domains) {
-        int own = bws_cpu_set_count(&domain->local_cpus);
-        bws_cpu_set_unite(&cpus, &domain->local_cpus);
-        cpu_count += own;
-        if (!own || bws_cpu_set_count(&cpus) != cpu_count ||
-            strcmp(domain->memory_kind, "DDR") != 0 || domain->memory_side_cache_bytes > 0 ||
-            (double)domain->memory_bytes > share ||
-            (double)domain->memory_bytes < MIN_VISIBLE_SHARE * share)
-            return false;
-    }
-    return true;
-}
-
-void bws_read_smbios_peaks(const char *root, bws_topology *topology)
-{
-    population memory = {0};
-    int packages = 1;
-    BWS_EACH (cpu, topology->cpus)
-        packages = BWS_MAX(packages, cpu->package + 1);
-    if (bws_smbios_each_module(root, add_module, &memory) &&
-        is_balanced(&memory, (size_t)packages) && domains_share_evenly(&memory, topology))
-        BWS_EACH (domain, topology->domains)
-            domain->peak_bytes_per_s = (double)memory.channels.count /
-                                       (double)topology->domains.count *
-                                       memory.megatransfers_per_s * 1e6 * CHANNEL_BITS / CHAR_BIT;
-    free(memory.channels.at);
+    free(table.at);
+    return slots;
 }

@@ -4,6 +4,7 @@
 
 #include "model/rows.h"
 #include "site/job.h"
+#include "topology/slots.h"
 #include "util/alloc.h"
 #include "util/cpu_set.h"
 
@@ -69,6 +70,7 @@ typedef struct {
     BWS_LIST(bws_domain) domains; /* by OS index */
     uint64_t *distances;          /* [from * domains + to], or NULL */
     int line_bytes;               /* of the longest cache line; a power of two */
+    bws_population population;    /* of the memory channels */
     bws_gpus gpus;
     bws_cpu_set allowed; /* the cgroup's cpuset */
     bws_cpu_set owned;   /* the part of it that is the job's */

@@ -15,7 +15,7 @@ from pathlib import Path
 from harness import BUILD, ROOT, check_outcome
 
 HERE = Path(__file__).resolve().parent
-# Debian's kernel and static busybox, as scripts/test unpacks them.
+# Debian's kernel, static busybox and udev, as scripts/test unpacks them.
 BOOT_FILES = Path(os.environ.get("BWS_GUEST_BOOT", ROOT / "build-guest")).resolve()
 QEMU = "qemu-system-x86_64"
 # In the order of loading. One that the kernel has built in is not found, and not needed.
@@ -45,7 +45,7 @@ def why_not():
     return None
 
 
-def hardware():
+def hardware(memory_devices):
     # With a thread for each CPU it is no quicker on a small host, and a boot can hang.
     options = ["-accel", "tcg,thread=single", "-nodefaults", "-nic", "none"]
     # As AMD's, which is the default, the emulated CPU cannot tell Linux of its SMT.
@@ -58,7 +58,9 @@ def hardware():
         options += ["-numa", f"node,nodeid={node},memdev=ram{node}{cpus}"]
     options += ["-smbios", f"type=0,vendor=bwsurvey,version={BIOS_VERSION}"]
     options += ["-smbios", "type=1,manufacturer=bwsurvey,product=guest,serial=G0001"]
-    options += ["-smbios", "type=17,loc_pfx=DIMM,bank=P0_Node0_Channel0,speed=3200"]
+    own_dimms = "type=17,loc_pfx=DIMM,bank=P0_Node0_Channel0,speed=3200"
+    for entry in [f"file={path}" for path in memory_devices] or [own_dimms]:
+        options += ["-smbios", entry]
     return options
 
 
@@ -117,9 +119,12 @@ class Process:
 
 
 class Guest:
-    """`scratch`, the source and the build have the same paths inside as outside."""
+    """`scratch`, the source and the build have the same paths inside as outside.
 
-    def __init__(self, scratch, cgroup):
+    `memory_devices` are files of one SMBIOS structure each, in place of qemu's own.
+    """
+
+    def __init__(self, scratch, cgroup, memory_devices=()):
         self.cgroup = cgroup
         self.home = Path(tempfile.mkdtemp(prefix=f"guest-{cgroup}-", dir=scratch))
         self.console = self.home / "console.log"
@@ -132,7 +137,7 @@ class Guest:
         shares.append(("scratch", scratch, "cache=none"))
         make_initramfs(self.home / "initramfs", cgroup, shares)
 
-        command = ["setpriv", "--pdeathsig", "KILL", QEMU, *hardware(), "-no-reboot"]
+        command = ["setpriv", "--pdeathsig", "KILL", QEMU, *hardware(memory_devices), "-no-reboot"]
         for tag, folder, *_ in [("usr", "/usr"), ("etc", "/etc"), *shares]:
             access = "" if tag == "scratch" else ",readonly=on"
             share = f"local,path={folder},mount_tag={tag},security_model=none,multidevs=remap"

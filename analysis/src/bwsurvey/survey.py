@@ -224,6 +224,11 @@ class Survey:
         )
 
     @cached_property
+    def remarks(self) -> pd.DataFrame:
+        """What is amiss on like hosts alike. Empty for a file from before they were kept."""
+        return self.table("remarks") if self.has_table("remarks") else pd.DataFrame()
+
+    @cached_property
     def pairs(self) -> pd.DataFrame:
         """Each transfer of the network rounds. Empty where there were none."""
         return self.table("pairs") if self.has_table("pairs") else pd.DataFrame()

@@ -40,6 +40,7 @@ const bws_cause bws_causes[] = {
     {"firmware", BWS_VERDICT_SLOW, BWS_OF_LOW_FIGURE, bws_has_other_firmware},
     {"memory_channel", BWS_VERDICT_SLOW, BWS_OF_LOW_FIGURE, bws_has_fine_caches, BWS_KIND_NUMA},
     {"unknown", BWS_VERDICT_SLOW, BWS_OF_LOW_FIGURE, unknown},
+    {"below_peak", BWS_VERDICT_SLOW, BWS_OF_DEVICE, bws_is_below_peak, BWS_KIND_GPU},
     {"fades", BWS_VERDICT_SLOW, BWS_OF_DEVICE, bws_fades},
     {"ecc_errors", BWS_VERDICT_ODD, BWS_OF_HOST | BWS_OF_DEVICE, bws_has_ecc_errors},
     {"gpu_memory_repair", BWS_VERDICT_ODD, BWS_OF_DEVICE, bws_needs_memory_repair},

@@ -9,7 +9,7 @@
 bws_sentence bws_finding_detail(const bws_finding *finding)
 {
     static const char *const references[] = {"its cohort's", "its baseline's",
-                                             "its model's baseline of"};
+                                             "its model's baseline of", "its memory's peak of"};
     double measured = finding->bandwidth_bytes_per_s, expected = finding->expected_bytes_per_s;
     char figures[120] = "", shortfall[80] = "";
     if (measured < 0.99 * expected || finding->verdict == BWS_VERDICT_SLOW)

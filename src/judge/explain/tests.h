@@ -27,6 +27,9 @@ bws_cause_test bws_has_ecc_errors, bws_needs_memory_repair, bws_has_slowdown,
     bws_has_downgraded_link, bws_has_uncorrected_errors, bws_has_more_corrected_errors,
     bws_is_throttled;
 
+/* peak.c */
+bws_cause_test bws_is_below_peak;
+
 /* network.c */
 bws_cause_test bws_is_under_slow_switch, bws_has_slow_network_link, bws_lacks_sound_partner;
 /* Sets `slow_switch` on the hosts under a switch whose uplink is low. */

@@ -7,6 +7,8 @@
 
 /* Worst first, and folded more and more until it fits `max_lines`. */
 void bws_print_judgement(FILE *out, const bws_judgement *judgement, int max_lines);
+/* The first few, with which that ends. Returns their lines; `out` may be NULL. */
+int bws_print_remarks(FILE *out, const bws_judgement *judgement);
 
 /* The keys of one host: its name, verdict and findings. */
 void bws_json_verdict(bws_json *json, const bws_judged_host *host);
@@ -15,7 +17,7 @@ bool bws_only_lacks_peers(const bws_judgement *judgement);
 #define BWS_HOW_TO_GET_A_VERDICT                                                                   \
     "A verdict needs three like hosts in one survey, or 'bwsurvey check FILE --baseline OLD.h5'."
 
-/* The keys "incidents", "hosts" and "cohorts". */
+/* The keys "incidents", "remarks", "hosts" and "cohorts". */
 void bws_json_judgement(bws_json *json, const bws_judgement *judgement);
 
 /* A state for each host, in their order. The caller frees. */

@@ -1,4 +1,5 @@
 #include "judge/explain/incidents.h"
+#include "judge/explain/remarks.h"
 #include "report/check/formats.h"
 
 static void put_finding(bws_json *json, const bws_finding *finding)
@@ -93,9 +94,28 @@ static void put_incidents(bws_json *json, const bws_judgement *judgement)
     bws_incidents_free(&incidents);
 }
 
+static void put_remarks(bws_json *json, const bws_judgement *judgement)
+{
+    bws_remarks remarks = bws_find_remarks(judgement);
+    bws_json_open(json, "remarks", '[');
+    BWS_EACH (remark, remarks) {
+        bws_json_open(json, NULL, '{');
+        bws_json_open(json, "hosts", '[');
+        BWS_EACH (host, remark->hosts)
+            bws_json_text(json, NULL, *host);
+        bws_json_close(json, ']');
+        bws_json_text(json, "cause", remark->cause);
+        bws_json_text(json, "detail", remark->detail.text);
+        bws_json_close(json, '}');
+    }
+    bws_json_close(json, ']');
+    bws_remarks_free(&remarks);
+}
+
 void bws_json_judgement(bws_json *json, const bws_judgement *judgement)
 {
     put_incidents(json, judgement);
+    put_remarks(json, judgement);
     bws_json_open(json, "hosts", '[');
     BWS_EACH (host, judgement->hosts) {
         bws_json_open(json, NULL, '{');

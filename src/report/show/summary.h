@@ -10,6 +10,7 @@ typedef struct {
     const bws_access *access;
     const bws_measurement *lowest;
     double median_bytes_per_s, highest_bytes_per_s, median_latency_ns;
+    double share_of_peak; /* the median, over the devices that have one; or NaN */
     size_t devices;
     bool sizes_differ;
 } bws_probe_summary;

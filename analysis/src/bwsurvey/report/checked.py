@@ -28,14 +28,17 @@ def _host_row(host: Json) -> Json:
     )
 
 
-def _incident_row(incident: Json) -> Json:
+def _shared_row(shared: Json) -> Json:
     return {
-        "hosts": hostlists.fold(incident["hosts"]),
-        "host_count": len(incident["hosts"]),
-        "verdict": _verdict(incident),
-        "cause": incident["cause"],
-        "detail": incident["detail"],
+        "hosts": hostlists.fold(shared["hosts"]),
+        "host_count": len(shared["hosts"]),
+        "cause": shared["cause"],
+        "detail": shared["detail"],
     }
+
+
+def _incident_row(incident: Json) -> Json:
+    return _shared_row(incident) | {"verdict": _verdict(incident)}
 
 
 class CheckedSurvey(Survey):
@@ -49,6 +52,7 @@ class CheckedSurvey(Survey):
             numbers = dict.fromkeys((*FINDING_NUMBERS, "detectable_loss"), float)
             self.verdicts = pd.DataFrame(map(_host_row, result["hosts"])).astype(numbers)
             self.incidents = pd.DataFrame(map(_incident_row, result["incidents"]))
+            self.remarks = pd.DataFrame(map(_shared_row, result.get("remarks", [])))
             self._slow = {
                 (host["host"], finding["device"], finding["access"])
                 for host in result["hosts"]

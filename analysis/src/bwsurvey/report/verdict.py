@@ -38,9 +38,7 @@ def _incidents(incidents: pd.DataFrame) -> list[Html]:
     shown = incidents.sort_values("host_count", key=lambda count: count == 1, kind="stable")
     rows = [
         (
-            each["hosts"]
-            if each["host_count"] == 1
-            else _folded(each["hosts"], each["host_count"]),
+            _folded(each["hosts"], each["host_count"]),
             badge(each["verdict"]),
             words.known(each["detail"]),
         )
@@ -53,6 +51,8 @@ def _incidents(incidents: pd.DataFrame) -> list[Html]:
 
 
 def _folded(hostlist: str, count: int) -> str:
+    if count == 1:
+        return hostlist
     brief = hostlist
     if len(hostlist) > 60:
         brief = hostlist[:57].rsplit(",", 1)[0] + ",…"
@@ -65,6 +65,14 @@ def _findings(survey: Survey) -> list[Html]:
     if incidents.empty:  # as in a file of 0.1.0, where each finding stands alone
         incidents = views.suspects(survey).reset_index(names="hosts").assign(host_count=1)
     return _incidents(incidents) if len(incidents) else []
+
+
+def _remarks(survey: Survey) -> list[Html]:
+    rows = [
+        (_folded(each["hosts"], each["host_count"]), each["detail"])
+        for each in survey.remarks.head(MAX_FINDINGS).to_dict("records")
+    ]
+    return [table(["Hosts", "Remark, which changes no verdict"], rows)] if rows else []
 
 
 def _unjudged(hosts: pd.DataFrame) -> list[Html]:
@@ -83,4 +91,4 @@ def section(survey: Survey, check: Path | None) -> Html:
         parts.append(note(f"{source} The plots below compare hosts only with each other."))
     if hosts["verdict"].isna().any():
         parts.append(note("The file records no verdicts; 'bwsurvey merge' adds them."))
-    return join([*parts, _tally(hosts), *_findings(survey), *_unjudged(hosts)])
+    return join([*parts, _tally(hosts), *_findings(survey), *_remarks(survey), *_unjudged(hosts)])
