@@ -238,7 +238,7 @@ static void add_worst_links(bws_judgement *judgement, const bws_judged_host *hos
 
 static void observe_count(bws_judged_host *host, bws_observation fact, port_count count)
 {
-    fact.value = count.is_known ? count.working : NAN;
+    fact.value = count.is_known ? (double)count.working : NAN;
     bws_observe_evidence(host, fact, false);
 }
 
@@ -324,6 +324,8 @@ void bws_observe_adapters(bws_judgement *judgement)
     BWS_EACH (host, judgement->hosts)
         count_layouts(&all, host);
     BWS_EACH (host, judgement->hosts) {
+        if (!all.layouts.count || !all.commonest.count) /* no host has any adapter */
+            break;
         bws_adapter_rows rows = bws_adapters_of(host);
         observe_totals(&all, host);
         BWS_EACH (port, rows)
