@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "accept/steps.h"
+#include "judge/explain/causes.h"
+#include "judge/judge.h"
 #include "util/hostlist.h"
 
 static const char *name_of_host(const void *hosts, size_t index)
@@ -63,8 +65,44 @@ static bws_flaw_kind flaw_of_loss(int8_t blameless)
     return blameless > 0 ? BWS_FLAW_INCOMPLETE : BWS_FLAW_MISSING;
 }
 
+/* A host that is both slow and odd has the verdict slow, so each finding is looked at. */
+static void find_odd_hosts(const bws_survey *survey, bws_acceptance *result)
+{
+    bws_host_rows rows = {0};
+    BWS_EACH (host, survey->hosts)
+        if (host->run == result->run)
+            BWS_PUSH(rows, host);
+    bws_judgement *judgement = bws_judge_survey(survey, NULL, BWS_DEFAULT_TOLERANCE);
+    if (result->run) {
+        bws_judgement *chosen = bws_compare_runs(judgement, &rows);
+        bws_judgement_destroy(judgement);
+        bws_give_verdicts(judgement = chosen);
+    }
+    BWS_EACH (host, judgement->hosts)
+        BWS_EACH (finding, host->findings)
+            if (finding->verdict == BWS_VERDICT_ODD)
+                add_flaw(result, BWS_FLAW_ODD, host->row->run, host->row->name);
+    bws_judgement_destroy(judgement);
+    free(rows.at);
+}
+
+/* A host that had a result `before` a repair, and has none now, was replaced under another name. */
+static void find_absent_hosts(const bws_rules *rules, const bws_acceptance *before,
+                              bws_acceptance *result)
+{
+    BWS_EACH (rule, *rules)
+        BWS_EACH (name, rule->host_names)
+            if (!bws_accept_find_host(result->survey, *name, result->run) &&
+                (!before || bws_find_listed_host(*name, &before->absent_names) >= 0))
+                bws_strings_add(&result->absent_names, *name);
+    bws_sort_hosts(&result->absent_names);
+    BWS_EACH (name, result->absent_names)
+        add_flaw(result, BWS_FLAW_ABSENT, result->run, *name);
+}
+
 static void find_flaws(const bws_survey *survey, bws_acceptance *result)
 {
+    find_odd_hosts(survey, result);
     BWS_EACH (run, survey->runs)
         if (run->complete == 0)
             add_flaw(result, BWS_FLAW_INCOMPLETE, run->run, NULL);
@@ -136,6 +174,7 @@ int bws_accept(const bws_accept_input *input, const bws_rules *rules, bws_accept
     *result = (bws_acceptance){.survey = survey, .passed = true, .run = run};
     if (check_choice_of_run(survey, run, err))
         return -1;
+    find_absent_hosts(rules, input->before, result);
     find_flaws(survey, result);
     result->has_run_rules = bws_check_run_rules(survey, run, result->run_rules);
     for (int i = 0; i < BWS_RUN_RULES; i++)
@@ -154,6 +193,7 @@ void bws_acceptance_free(bws_acceptance *result)
     BWS_EACH (rule, result->rules)
         bws_rule_result_free(rule);
     free(result->rules.at);
+    bws_strings_free(&result->absent_names);
     for (int kind = 0; kind < BWS_FLAWS; kind++)
         free(result->flaws[kind].hosts.at);
 }

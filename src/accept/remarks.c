@@ -69,14 +69,10 @@ static void remark_on_handicaps(bws_trial *t)
 
 static void remark_on_hosts(bws_trial *t)
 {
-    size_t absent = 0, missing = 0;
-    BWS_EACH (name, t->rule->host_names)
-        absent += !bws_accept_find_host(t->survey, *name, t->run);
+    size_t missing = 0;
     BWS_EACH (host, t->survey->hosts)
         missing +=
             host->status == BWS_HOST_MISSING && bws_trial_covers_host(t, host->name, host->run);
-    if (absent)
-        REMARK(t, "the survey lacks %zu of the hosts that it names", absent);
     if (missing && t->rule->per == BWS_PER_CLUSTER)
         REMARK(t, "%zu of its hosts did not answer", missing);
 }

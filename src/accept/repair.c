@@ -79,11 +79,11 @@ static int match_hosts(const bws_acceptance *before, const bws_survey *retest,
 static bool is_kept(const bws_survey *from, int32_t chosen, const char **successors,
                     const char *host, int32_t run)
 {
-    return (!chosen || run == chosen) &&
-           !(successors && successors[bws_survey_find_host(from, host, run) - from->hosts.at]);
+    const bws_host *row = bws_survey_find_host(from, host, run);
+    return row && (!chosen || run == chosen) && !(successors && successors[row - from->hosts.at]);
 }
 
-/* What the rules go by: of the run `chosen`, or of all for 0, and without the hosts that have a
+/* The rows of the run `chosen`, or of all for 0, and without the hosts that have a
  * successor. Each run's number grows by `shift`. */
 static void copy_rows(bws_survey *to, const bws_survey *from, int32_t chosen,
                       const char **successors, int32_t shift)
@@ -94,15 +94,22 @@ static void copy_rows(bws_survey *to, const bws_survey *from, int32_t chosen,
     BWS_EACH (label, from->labels)
         if ((!chosen || label->run == chosen) && bws_survey_find_run(from, label->run))
             ((bws_label *)bws_survey_add(to, BWS_LABELS, label))->run += shift;
-    BWS_EACH (host, from->hosts)
-        if (is_kept(from, chosen, successors, host->name, host->run))
-            ((bws_host *)bws_survey_add(to, BWS_HOSTS, host))->run += shift;
-    BWS_EACH (device, from->devices)
-        if (is_kept(from, chosen, successors, device->host, device->run))
-            ((bws_device *)bws_survey_add(to, BWS_DEVICES, device))->run += shift;
     BWS_EACH (row, from->measurements)
         if (is_kept(from, chosen, successors, row->host, row->run))
             bws_survey_copy_measurement(to, from, row)->run += shift;
+    for (bws_table_id table = 0; table < BWS_TABLES; table++) {
+        const bws_column *host = bws_find_column(table, table == BWS_HOSTS ? "name" : "host"),
+                         *run = bws_find_column(table, "run");
+        if (!host || !run || table == BWS_MEASUREMENTS || table == BWS_PAIRS ||
+            bws_tables[table].flags & BWS_TABLE_DERIVED)
+            continue;
+        for (size_t i = 0; i < bws_survey_row_count(from, table); i++) {
+            const void *row = bws_survey_row(from, table, i);
+            int32_t number = (int32_t)bws_cell_count(row, run);
+            if (is_kept(from, chosen, successors, bws_cell_text(row, host), number))
+                bws_cell_set_count(bws_survey_add(to, table, row), run, number + shift);
+        }
+    }
     /* All of them: what a replaced host sent is what a kept one received. */
     BWS_EACH (pair, from->pairs)
         ((bws_pair *)bws_survey_add(to, BWS_PAIRS, pair))->run += shift;

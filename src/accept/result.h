@@ -44,7 +44,14 @@ typedef struct {
 } bws_rule_result;
 
 /* What fails a survey whatever the rules are. */
-typedef enum { BWS_FLAW_INCOMPLETE, BWS_FLAW_MISSING, BWS_FLAW_CORRUPT, BWS_FLAWS } bws_flaw_kind;
+typedef enum {
+    BWS_FLAW_INCOMPLETE,
+    BWS_FLAW_MISSING,
+    BWS_FLAW_CORRUPT,
+    BWS_FLAW_ODD,
+    BWS_FLAW_ABSENT,
+    BWS_FLAWS
+} bws_flaw_kind;
 
 typedef struct {
     const bws_survey *survey;
@@ -55,6 +62,7 @@ typedef struct {
         bool is_present;
         bws_accept_hosts hosts;
     } flaws[BWS_FLAWS];
+    bws_strings absent_names; /* which the rules name and the survey lacks; `flaws` points here */
     bool has_run_rules;
     bws_run_rule run_rules[BWS_RUN_RULES];
 } bws_acceptance;

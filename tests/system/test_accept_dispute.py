@@ -262,6 +262,29 @@ def test_a_repair_cannot_pass_by_leaving_out_what_failed():
     assert "cn9 replaces cn2, so add it to the rule's hosts" in refusal("rules.csv", *renamed)
 
 
+def test_an_odd_host_fails_whatever_the_rules_until_it_is_repaired():
+    def gpus(path, **errors):
+        rows = [row(host, "gpu0", GB, ecc_uncorrected=count) for host, count in errors.items()]
+        survey(*rows, path=path)
+
+    gpus("survey.h5", cn1=0, cn2=3, cn3=0, cn4=1)
+    rules("each,device,gpu,triad,median,1 MB/s,")
+    assert accept().startswith("FAILED: every rule is met, but a host")
+    assert result()["flaws"] == result("--run", 1)["flaws"] == {"odd": ["cn2", "cn4"]}
+    gpus("one.h5", cn2=0)
+    assert result("--repaired", "one.h5")["flaws"] == {"odd": ["cn4"]}
+    gpus("two.h5", cn4=0)
+    accept("--repaired", "one.h5", "--repaired", "two.h5", code=0)
+
+
+def test_a_host_that_a_rule_names_must_be_there():
+    fleet(cn1=200, cn2=100)
+    rules(f"{NODE_TRIAD},cn[1-3]", columns=",hosts")
+    assert result()["flaws"] == {"absent": ["cn3"]}
+    fleet("new.h5", cn3=200)
+    assert result("--repaired", "new.h5", "--replace", "cn2=cn3", code=0)["flaws"] == {}
+
+
 def test_a_host_that_was_lost_can_be_made_good_but_only_that_one():
     fleet("first.h5", cn1=200)
     bws("merge", "-o", "survey.h5", "--expect-hosts", "cn[1-3]", "first.h5", code=None)

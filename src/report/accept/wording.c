@@ -6,7 +6,10 @@
 const bws_flaw_text bws_flaw_texts[] = {
     {"incomplete", "the survey is incomplete"},
     {"missing", "a host or a device did not answer, crashed or hung"},
-    {"corrupt", "data read back wrong"}};
+    {"corrupt", "data read back wrong"},
+    {"odd",
+     "a host lacks hardware that its peers have, or has errors; 'bwsurvey check' says which"},
+    {"absent", "the survey lacks a host that a rule names"}};
 
 bws_phrase bws_headline_text(const bws_acceptance *result)
 {
