@@ -48,6 +48,7 @@ typedef struct {
     char kernel[16]; /* "" for the CPU's best */
     BWS_LIST(bws_peak) peaks;
     int64_t soak_ns, ramp_ns; /* 0 for none; see soak.h */
+    bool chooses_ramp;        /* by the number of hosts, since the user gave none */
 } bws_request;
 
 /* `accesses` and `sizes` are lists that replace the profile's, or NULL. `iterations` may be 0. */

@@ -9,6 +9,10 @@
 /* A device is held to its own start, so even a day's soak begins with short intervals. */
 #define SHORT_INTERVALS 8
 #define SHORT_INTERVAL_NS (3 * BWS_SECOND)
+/* A larger step in power can trip a breaker, so the starts are spread at this many a second. */
+#define HOSTS_AT_ONCE 16
+#define MIN_RAMP_NS (10 * BWS_SECOND)
+#define MAX_RAMP_NS (120 * BWS_SECOND)
 
 /* Sizes of different kinds cannot be compared before there is a device. */
 static int rank_of(const bws_size_class *size)
@@ -78,6 +82,16 @@ bool bws_soak_task(const bws_plan *plan, const bws_planned_device *device,
     if (holder)
         BWS_FORMAT(task->skip_reason, "its cores load %s in the soak", holder->name);
     return true;
+}
+
+int64_t bws_soak_ramp_ns(const bws_request *request, int hosts)
+{
+    if (!request->chooses_ramp || hosts <= HOSTS_AT_ONCE)
+        return request->ramp_ns;
+    int64_t ramp_ns =
+        BWS_MAX(MIN_RAMP_NS, BWS_MIN(MAX_RAMP_NS, hosts * BWS_SECOND / HOSTS_AT_ONCE));
+    /* All hosts are still loaded together for half of the soak. */
+    return BWS_MIN(ramp_ns, request->soak_ns / 2);
 }
 
 int32_t bws_soak_intervals(int64_t soak_ns, int hosts)

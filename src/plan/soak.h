@@ -21,6 +21,9 @@ static inline bool bws_is_soak_slot(const bws_request *request, bws_slot slot)
 bool bws_soak_task(const bws_plan *plan, const bws_planned_device *device,
                    const bws_request *request, int hosts, bws_task *task);
 
+/* The time over which so many hosts start their soaks, and end them. */
+int64_t bws_soak_ramp_ns(const bws_request *request, int hosts);
+
 /* Does not grow past a few minutes of soak, and falls with many hosts, to bound the root's memory.
  */
 int32_t bws_soak_intervals(int64_t soak_ns, int hosts);
