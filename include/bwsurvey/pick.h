@@ -25,12 +25,13 @@ typedef struct {
 typedef enum {
     BWS_PICKED,          /* `need` of them, or none where too few can be used */
     BWS_PICK_SPARE,      /* could be used, and was not picked */
-    BWS_PICK_UNSOUND,    /* left out for its verdict */
+    BWS_PICK_UNSOUND,    /* left out for its verdict, or unjudged and in doubt */
     BWS_PICK_UNLISTABLE, /* left out for its name */
     BWS_PICK_OUTSIDE     /* not in `among` */
 } bws_pick_group;
 
-/* "ok" comes before "unjudged", then faster before slower, and then earlier before later. `options`
+/* "ok" comes before "unjudged", then faster before slower, and then earlier before later. Hosts of
+ * a slower group, and then those under a slow switch, come last, and only fill `need`. `options`
  * may be NULL. The judgement must live as long as the selection. */
 BWS_API bws_selection *bws_pick(const bws_judgement *judgement, const bws_pick_options *options,
                                 bws_error *err);

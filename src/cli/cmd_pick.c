@@ -3,6 +3,7 @@
 #include "cli/messages.h"
 #include "judge/act/pick.h"
 #include "report/check/formats.h"
+#include "site/job.h"
 #include "util/hostlist.h"
 #include "util/units.h"
 
@@ -20,15 +21,39 @@ static const bws_option options[] = {{"need", 0, BWS_OPTION_TEXT, offsetof(pick_
                                      BWS_FORMAT_OPTION(FORMATS),
                                      {0}};
 
-static void say_about(const bws_host_choice *hosts, bws_verdict_kind verdict, const char *what)
+static void say_hosts(bws_host_names *names, const char *what, const char *verdict,
+                      const char *cause)
+{
+    if (names->count)
+        bws_say("%s %s: %s%s%s%s", what, verdict,
+                bws_hostlist_brief(names->at, names->count, LIST_CHARACTERS).text,
+                *cause ? " (" : "", cause, *cause ? ")" : "");
+    names->count = 0;
+}
+
+/* A line for each verdict but ok, and for each cause of unjudged. */
+static void say_about(const bws_host_choice *hosts, const char *what)
 {
     bws_host_names names = {0};
+    for (bws_verdict_kind verdict = 0; verdict < BWS_VERDICT_UNJUDGED; verdict++) {
+        BWS_EACH (each, *hosts)
+            if (each->host->verdict == verdict)
+                BWS_PUSH(names, each->name);
+        say_hosts(&names, what, bws_verdict_names[verdict], "");
+    }
+    bws_host_names causes = {0};
     BWS_EACH (each, *hosts)
-        if (each->host->verdict == verdict)
-            BWS_PUSH(names, each->name);
-    if (names.count)
-        bws_say("%s %s: %s", what, bws_verdict_names[verdict],
-                bws_hostlist_brief(names.at, names.count, LIST_CHARACTERS).text);
+        if (each->host->verdict == BWS_VERDICT_UNJUDGED)
+            BWS_PUSH(causes, each->host->findings.at->cause);
+    causes.count = bws_sort_unique(causes.at, causes.count, sizeof *causes.at, bws_compare_texts);
+    BWS_EACH (cause, causes) {
+        BWS_EACH (each, *hosts)
+            if (each->host->verdict == BWS_VERDICT_UNJUDGED &&
+                !strcmp(each->host->findings.at->cause, *cause))
+                BWS_PUSH(names, each->name);
+        say_hosts(&names, what, bws_verdict_names[BWS_VERDICT_UNJUDGED], *cause);
+    }
+    free(causes.at);
     free(names.at);
 }
 
@@ -38,8 +63,7 @@ static void say_left_out(const bws_selection *selection)
     if (outside)
         bws_say("leaving out %zu host%s outside this job's allocation", outside,
                 bws_plural(outside));
-    for (bws_verdict_kind verdict = 0; verdict <= BWS_VERDICT_OK; verdict++)
-        say_about(&selection->groups[BWS_PICK_UNSOUND], verdict, "left out as");
+    say_about(&selection->groups[BWS_PICK_UNSOUND], "left out as");
     BWS_EACH (each, selection->groups[BWS_PICK_UNLISTABLE])
         bws_can_list_host(each->name);
 }
@@ -57,6 +81,23 @@ static void warn_of_batch_host(const bws_judgement *judgement, const bws_host_ch
     bws_say("warning: the batch host %s is not among those picked. The job script goes on "
             "running there, so start all work with srun or a hostfile",
             name);
+}
+
+/* The file may be left from an earlier job, whose survey this job's failed to replace. */
+static void warn_of_other_job(const bws_host_choice *picked)
+{
+    const char *job = bws_job_id();
+    BWS_EACH (each, *picked) {
+        const bws_run *run =
+            bws_survey_find_run(each->host->judgement->survey, each->host->row->run);
+        if (!job || !run || !strcmp(run->job_id, job))
+            continue;
+        bws_say("warning: the survey of %s is from %s%s, and this is job %s; it began at %s",
+                each->name, *run->job_id ? "another job, " : "no job",
+                bws_printable(run->job_id).text, job,
+                *run->start_time ? bws_printable(run->start_time).text : "an unknown time");
+        return;
+    }
 }
 
 static void print_choice(const bws_host_choice *picked, bws_format_id format)
@@ -99,9 +140,12 @@ static int pick(const bws_invocation *call, const bws_judgement *judgement, size
     bws_selection *selection = select_hosts(judgement, wanted);
     const bws_host_choice *picked = &selection->groups[BWS_PICKED];
     say_left_out(selection);
+    if (!need)
+        say_about(&selection->groups[BWS_PICK_SPARE], "taken only to fill --need, as");
     bool is_enough = picked->count > 0;
     if (is_enough) {
-        say_about(picked, BWS_VERDICT_UNJUDGED, "warning: picked although");
+        say_about(picked, "warning: picked although");
+        warn_of_other_job(picked);
         warn_of_batch_host(judgement, picked, allocation);
         print_choice(picked, call->format);
     } else if (!need) {

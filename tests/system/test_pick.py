@@ -41,6 +41,28 @@ def test_unjudged_hosts_come_last_and_with_a_warning():
     assert pick(survey, 4, "--strict", code=1).stdout == ""
 
 
+def test_a_busy_host_is_taken_only_where_it_kept_its_speed():
+    rows = [row(f"cn{i}", 100, other_load_cores=0) for i in range(1, 5)]
+    busy = [row("cn5", 30, other_load_cores=4), row("cn6", 99, other_load_cores=4)]
+    done = bws("pick", import_rows(rows + busy))
+    assert done.stdout == "cn[1-4,6]\n" and "left out as unjudged: cn5 (busy)" in done.stderr
+    pick("fleet.h5", 6, code=1)
+
+
+def test_a_slower_group_only_fills_the_need():
+    survey = fleet(12, **{f"cn{i}": 88 for i in range(1, 6)})
+    assert bws("pick", survey).stdout == "cn[6-12]\n"
+    done = pick(survey, 8)
+    assert done.stdout == "cn[1,6-12]\n" and "although unjudged: cn1 (slower_group)" in done.stderr
+
+
+def test_inside_a_job_it_warns_of_another_jobs_survey():
+    call(SIM, "run", "--access", "copy", "-o", "s.h5", env={"SLURM_JOB_ID": 7})
+    assert "another job, 7" in bws("pick", "s.h5", env={"SLURM_JOB_ID": 8}).stderr
+    for env in ({"SLURM_JOB_ID": 7}, {}):
+        assert "job" not in bws("pick", "s.h5", env=env).stderr
+
+
 def test_hosts_are_ranked_within_their_own_kind():
     speeds = {"a1": 100, "a2": 100, "a3": 100, "b1": 500, "b2": 490, "b3": 500}
     survey = import_rows([row(host, speed, model=host[0]) for host, speed in speeds.items()])
