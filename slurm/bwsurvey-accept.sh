@@ -1,15 +1,18 @@
 # shellcheck shell=bash
 # What acceptance.sbatch and stream.sbatch share: holding $OUTPUT to a contract. Their settings:
-#   BASELINE  the survey for limits such as 90% of baseline
-#   EARLIER   after a repair: the first survey and those of earlier repairs, joined by colons
-#   REPLACE   hosts that came back under another name, such as "cn7=cn251 cn9=cn252"
+#   CONTRACT_BASELINE  the survey for limits such as 90% of baseline
+#   EARLIER            after a repair: the first survey and those of earlier repairs, joined by colons
+#   REPLACE            hosts that came back under another name, such as "cn7=cn251 cn9=cn252"
+
+# The site file's BASELINE is for verdicts, and is renewed. A contract's is not.
+[[ -z $BASELINE || $CONTRACT_BASELINE ]] || CONTRACT_BASELINE=$BASELINE
 
 # shellcheck source=slurm/bwsurvey-common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/bwsurvey-common.sh" || exit 2
 
 # accept_surveys FIRST_SURVEY [LATER_SURVEY]... -- [OPTIONS OF bwsurvey accept]
 accept_surveys() {
-    local words=("$1" --rules "$rules" ${BASELINE:+--baseline "$BASELINE"})
+    local words=("$1" --rules "$rules" ${CONTRACT_BASELINE:+--baseline "$CONTRACT_BASELINE"})
     while shift && [[ $1 != -- ]]; do
         words+=(--repaired "$1")
     done
@@ -30,14 +33,15 @@ is_in_job() {
 # check_contract RULES.csv [OPTIONS OF bwsurvey accept --dry-run]
 # Exits where the survey could not decide the rules, before any node's time goes into it.
 check_contract() {
-    local pair
+    local pair file
     rules=$1 report=${OUTPUT%.h5} renamings=()
     [[ -f $rules && -r $rules ]] || stop 2 "the first argument must be a readable rules file, not '$rules'"
     refuse_old_output
-    # An earlier job's reports must not stand for this one, should it fail.
-    rm -f -- "$report.json" "$report.txt" "$report.failures.csv" || exit 2
+    for file in "$report".{json,txt,failures.csv}; do
+        [[ ! -e $file ]] || stop 2 "$file is left from an earlier job; move it, or set OUTPUT"
+    done
 
-    "$BWSURVEY" accept --dry-run --rules "$rules" ${BASELINE:+--baseline "$BASELINE"} "${@:2}" ||
+    "$BWSURVEY" accept --dry-run --rules "$rules" ${CONTRACT_BASELINE:+--baseline "$CONTRACT_BASELINE"} "${@:2}" ||
         stop 2 "nothing was measured"
     IFS=: read -ra earlier <<<"$EARLIER"
     if [[ $EARLIER ]]; then

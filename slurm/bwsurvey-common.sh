@@ -1,13 +1,6 @@
 # shellcheck shell=bash
 # What the scripts beside this file share. They source it.
 
-# In PREFIX/share/bwsurvey/slurm, the program is PREFIX/bin/bwsurvey, whatever PATH holds.
-prefix=$(realpath "${BASH_SOURCE[0]}")
-prefix=${prefix%/share/bwsurvey/slurm/*}
-[[ ${BWSURVEY:-} || ! -x $prefix/bin/bwsurvey ]] || BWSURVEY=$prefix/bin/bwsurvey
-BWSURVEY=${BWSURVEY:-bwsurvey}
-MPI=${MPI-pmix} # empty leaves the site's MpiDefault
-
 say() {
     echo "${SCRIPT:-bwsurvey}: $*" >&2
 }
@@ -18,11 +11,57 @@ stop() {
     exit "$1"
 }
 
+# Takes each setting that the environment lacks from the site's file, and nothing else from it.
+read_site_file() {
+    local file=${BWSURVEY_CONF:-/etc/bwsurvey/bwsurvey.conf} name settings
+    [[ ${BWSURVEY_CONF:-} || -e $file ]] || return 0
+    settings=$(
+        set -e
+        # shellcheck source=/dev/null
+        source "$file" >&2
+        for name in BWSURVEY MPI BASELINE HOST_GROUPS TOLERANCE MAX_DRAIN SLURM_{BIN,CONF} \
+            {START,STRAGGLER,BENCHMARK}_TIMEOUT BENCHMARK_DEVICES TIME_LIMIT STATES DEADLINE \
+            DUE_AFTER_MINUTES KEEP_DAYS SURVEY_NETWORK CONTRACT_BASELINE; do
+            [[ ! -v $name ]] || echo "[[ -v $name ]] || export $name=${!name@Q}"
+        done
+        echo :
+    )
+    [[ $settings ]] || stop 2 "cannot read the settings in $file"
+    eval "$settings"
+}
+
+read_site_file
+[[ -z ${SLURM_BIN:-} ]] || PATH=$SLURM_BIN:$PATH
+# In PREFIX/share/bwsurvey/slurm, the program is PREFIX/bin/bwsurvey, whatever PATH holds.
+prefix=$(realpath "${BASH_SOURCE[0]}")
+prefix=${prefix%/share/bwsurvey/slurm/*}
+[[ ${BWSURVEY:-} || ! -x $prefix/bin/bwsurvey ]] || BWSURVEY=$prefix/bin/bwsurvey
+BWSURVEY=${BWSURVEY:-bwsurvey}
+MPI=${MPI-pmix} # empty leaves the site's MpiDefault
+
+# set_judging [OPTIONS OF bwsurvey run]
+# Sets `judging` to what hosts are held to. Those options win over the settings.
+set_judging() {
+    local -A given=([--baseline]=${BASELINE:-} [--groups]=${HOST_GROUPS:-} [--tolerance]=${TOLERANCE:-})
+    local name
+    while (($#)); do
+        case $1 in
+        --baseline | --groups | --tolerance) given[$1]=$2 ;;
+        --baseline=* | --groups=* | --tolerance=*) given[${1%%=*}]=${1#*=} ;;
+        esac
+        shift
+    done
+    judging=()
+    for name in --baseline --groups --tolerance; do
+        [[ -z ${given[$name]} ]] || judging+=("$name" "${given[$name]}")
+    done
+}
+
 # Called from inside a job, as by scrontab, srun and salloc would otherwise take its settings.
 forget_own_job() {
     local name
     for name in "${!SLURM_@}" SRUN_CPUS_PER_TASK; do
-        [[ $name == SLURM_CONF* ]] || unset "$name"
+        [[ $name == SLURM_CONF* || $name == SLURM_BIN ]] || unset "$name"
     done
 }
 
@@ -146,10 +185,9 @@ survey() {
         say "the survey died; $OUTPUT has what was in its journals"
         return 3
     fi
-    ((status != 0)) || return 0
     case $(outcome_of "$OUTPUT") in
     finished) return 0 ;;
-    stopped) say "the survey was stopped; $OUTPUT has what was measured until then" ;;
+    stopped) say "the survey was cut short; $OUTPUT has what was measured until then" ;;
     *) say "nothing was measured; $OUTPUT has the reasons" ;;
     esac
     return 3

@@ -14,7 +14,6 @@
 
 SCRIPT=no-mpi.sbatch
 OUTPUT=${OUTPUT:-bwsurvey-$SLURM_JOB_ID.h5}
-PATIENCE=${PATIENCE:-300} # seconds that the other nodes get, once the first has finished
 
 # sbatch runs a copy of this script, so look beside the original and the installed program too.
 original=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p;T;q')
@@ -24,13 +23,17 @@ program=$(realpath -q -- "$(command -v "${BWSURVEY:-bwsurvey}")")
 PATH=${0%/*}:${original%/*}:${program%/*}/../share/bwsurvey/slurm:$PATH \
     source bwsurvey-common.sh || exit 2
 
+# Seconds that the other nodes get, once the first has finished.
+STRAGGLER_TIMEOUT=${PATIENCE:-${STRAGGLER_TIMEOUT:-300}}
+set_judging "$@"
+
 # The journals of the MPI survey that failed may be there, and are not read.
 [[ ! -e $OUTPUT ]] || refuse_old_output
 parts=$(mktemp -d "$OUTPUT.parts-XXXXXX") || exit 2
 # Two tasks on a node would measure each other.
-SLURM_NTASKS_PER_NODE=1 srun_whole_nodes "--mpi=none --no-kill --kill-on-bad-exit=0 --wait=$PATIENCE" \
-    "$BWSURVEY" run --no-mpi -o "$parts/%h.h5" "$@"
+SLURM_NTASKS_PER_NODE=1 srun_whole_nodes "--mpi=none --no-kill --kill-on-bad-exit=0 --wait=$STRAGGLER_TIMEOUT" \
+    "$BWSURVEY" run --no-mpi -o "$parts/%h.h5" "$@" "${judging[@]}"
 "$BWSURVEY" merge -o "$OUTPUT" --expect-hosts "$SLURM_JOB_NODELIST" "$parts" || exit
 rm -r "$parts"
-"$BWSURVEY" check "$OUTPUT"
+"$BWSURVEY" check "$OUTPUT" "${judging[@]}"
 [[ $(outcome_of "$OUTPUT") != empty ]] || stop 3 "nothing was measured; $OUTPUT has the reasons"

@@ -21,13 +21,16 @@ leave_alone() {
     exit 0
 }
 
-# Slurm's hooks pass on no environment, so settings come from a file. The environment still wins.
-# The file is sourced in a subshell, where a mistake cannot end the hook with a status that drains.
+# read_settings NAMED_FILE [USUAL_FILE]...
+# Slurm's hooks pass on no environment, so settings come from a file: the named one, or else the
+# first of the others that exists. What is set already wins. The file is sourced in a subshell, where
+# a mistake cannot end the hook with a status that drains.
 read_settings() {
     local file given exports
-    for file in "$NODE_CHECK_CONF" "${0%.sh}.conf" /etc/bwsurvey/node-check.conf; do
-        [[ $file && ($file == "$NODE_CHECK_CONF" || -e $file) ]] || continue
-        given=$(declare -p BWSURVEY BASELINE HOST_GROUPS TOLERANCE DEVICES PATIENCE LOCK_FOLDER SLURM_{BIN,CONF} 2>/dev/null)
+    for file; do
+        [[ $file && ($file == "$1" || -e $file) ]] || continue
+        given=$(declare -p BWSURVEY BASELINE HOST_GROUPS TOLERANCE MAX_DRAIN {CHECK_,}DEVICES \
+            CHECK_TIMEOUT PATIENCE LOCK_FOLDER SLURM_{BIN,CONF} 2>/dev/null)
         exports=$(
             set -ae
             # shellcheck source=/dev/null
@@ -128,31 +131,76 @@ cpus_of_a_job() {
     paste -sd , <<<"$cpus"
 }
 
-# Prints the reason to drain the node with, or nothing.
+# judge COMMAND [ARGUMENT]...
+# Sets `action`, `cause` and `reason` to what the program decides for this node.
+judge() {
+    local lines
+    choose_baseline || exit "$UNCUT"
+    lines=$(BWSURVEY_HOST=$node "$BWSURVEY" "$@" --baseline "$baseline" --tolerance "$TOLERANCE" \
+        ${HOST_GROUPS:+--groups "$HOST_GROUPS"} --format actions 2>"$work/log")
+    [[ $lines ]] || leave_alone "$(tail -n 1 "$work/log")"
+    IFS=$'\t' read -r _ action cause _ reason <<<"$lines"
+}
+
+# Prints "drain" or "timeout" and the reason, or nothing.
 examine() {
-    local line action reason
     leave_if_in_use
     choose_baseline || exit "$UNCUT"
     leave_slurms_cgroups
     if [[ $record =~ \ (CoreSpecCount|CPUSpecList)= ]]; then
         taskset --cpu-list --pid "$(cpus_of_a_job)" $$ &>/dev/null
     fi
-    line=$(BWSURVEY_HOST=$node "$BWSURVEY" run --no-mpi --profile quick --access copy --journal none \
-        --baseline "$baseline" --tolerance "$TOLERANCE" ${HOST_GROUPS:+--groups "$HOST_GROUPS"} \
-        ${DEVICES:+--devices "$DEVICES"} --format actions -o "$work/survey.h5" 2>"$work/log") ||
-        leave_alone "$(tail -n 1 "$work/log")"
-    IFS=$'\t' read -r _ action _ _ reason <<<"$line"
+    # The deadline makes it give up on a device that hangs, in time to report the others.
+    judge run --no-mpi --profile quick --access copy --journal none --deadline "$CHECK_TIMEOUT" \
+        ${CHECK_DEVICES:+--devices "$CHECK_DEVICES"} --force -o "$work/survey.h5"
     [[ $action != leave ]] || exit 0
-    [[ $action == drain ]] || leave_alone "$reason"
+    [[ $action == drain || $cause == timeout ]] || leave_alone "$reason"
     leave_if_squeue_has_a_job # one may have started meanwhile
-    echo "$reason"
+    [[ $action == drain ]] && echo "drain $reason" || echo "timeout $reason"
 }
 
-# Someone else's reason for a drain is kept.
+# Every node and its reason. NHC gives its own reason to a node that this script failed. This node
+# counts as in service unless the reason is ours: `drain` sees to another's.
+list_reasons() {
+    local listing
+    listing=$(sinfo --all --noheader --Node --format='%N %E') && [[ $listing ]] || return
+    sed -E 's/ NHC: .*(node-check|bwsurvey).*/ bwsurvey: NHC/' <<<"$listing" |
+        awk -v own="$node" -v hides="$1" '$1 == own && (hides || $2 != "bwsurvey:") { $0 = own " none" } 1'
+}
+
+# weigh LISTING. As `judge`, but with the cap, and with the tags that the node has already.
+weigh() {
+    judge check "$work/survey.h5" --reasons /dev/stdin ${MAX_DRAIN:+--max-drain "$MAX_DRAIN"} <<<"$1"
+    [[ $action == drain ]]
+}
+
+say_capped() {
+    local message
+    message="$node is not drained: $(tail -n 1 "$work/log")"
+    echo "node-check: $message" >&2
+    log err "$message"
+}
+
+# drain [--nhc]. Prints the finding, and then "done" unless something went wrong.
 drain() {
+    local before after
+    before=$(list_reasons) || leave_alone "sinfo does not answer"
+    weigh "$before" || { say_capped && echo && echo 'done' && return; }
+    echo "$reason"
+    log err "$reason"
+    [[ $1 != --nhc ]] || { echo 'done' && return; }
     ask_slurm
-    [[ $state =~ DRAIN|DOWN|FAIL ]] || scontrol update NodeName="$node" State=DRAIN Reason="$1" || return
-    echo drained
+    if [[ $record == *" Reason=bwsurvey:"* && $before == *"$node bwsurvey:"* ]]; then
+        scontrol update NodeName="$node" Reason="$reason" || return
+    elif [[ ! $state =~ DRAIN|DOWN|FAIL ]]; then # someone else's reason is kept
+        scontrol update NodeName="$node" State=DRAIN Reason="$reason" || return
+        # The nodes of one job are checked at once, and each may have seen room under the cap.
+        after=$(list_reasons hiding-own)
+        if [[ $after && $after != "$before" ]] && ! weigh "$after"; then
+            scontrol update NodeName="$node" State=UNDRAIN && say_capped
+        fi
+    fi
+    echo 'done'
 }
 
 # within SECONDS FUNCTION [ARGUMENT]...
@@ -161,16 +209,16 @@ within() {
     timeout --signal=KILL "$1" bash -c '"$@"' node-check "${@:2}" >"$work/output"
 }
 
-read_settings
+read_settings "$NODE_CHECK_CONF" "${0%.sh}.conf" /etc/bwsurvey/node-check.conf
+read_settings "$BWSURVEY_CONF" /etc/bwsurvey/bwsurvey.conf
 export BWSURVEY=${BWSURVEY:-$(find_program)}
 export BASELINE=${BASELINE:-/etc/slurm/bwsurvey-baseline.h5}
-export HOST_GROUPS=${HOST_GROUPS:-} # a file for check --groups
 export TOLERANCE=${TOLERANCE:-10%}
-export DEVICES=${DEVICES:-} # such as cpu, where starting the GPUs takes too long
+export CHECK_DEVICES=${DEVICES:-$CHECK_DEVICES} # such as cpu, where starting the GPUs takes too long
 export LOCK_FOLDER=${LOCK_FOLDER:-/run}
 # Seconds for the survey and its retests.
-[[ -e /dev/nvidiactl && $DEVICES != cpu ]] && usual_patience=20 || usual_patience=4
-PATIENCE=${PATIENCE:-$usual_patience}
+[[ -e /dev/nvidiactl && $CHECK_DEVICES != cpu ]] && usual_timeout=20 || usual_timeout=4
+export CHECK_TIMEOUT=${PATIENCE:-${CHECK_TIMEOUT:-$usual_timeout}}
 export cut=$LOCK_FOLDER/bwsurvey-$node.baseline UNCUT=75
 mapfile -t functions < <(compgen -A function)
 export -f "${functions[@]?}"
@@ -181,31 +229,42 @@ for name in "${!SLURM_@}" CUDA_VISIBLE_DEVICES; do
 done
 
 [[ $BWSURVEY ]] || leave_alone "bwsurvey is not in $PATH; set BWSURVEY"
-[[ $PATIENCE =~ ^[0-9]*\.?[0-9]+$ ]] || leave_alone "PATIENCE is '$PATIENCE', not a number of seconds"
+[[ $CHECK_TIMEOUT =~ ^[0-9]*\.?[0-9]+$ ]] ||
+    leave_alone "CHECK_TIMEOUT (or PATIENCE) is '$CHECK_TIMEOUT', not a number of seconds"
 { exec 9>"$LOCK_FOLDER/bwsurvey-$node.lock" && flock --nonblock 9; } ||
     leave_alone "another check holds the lock, or it cannot be made"
 work=$(mktemp -d) || leave_alone "no temporary folder"
 export work
 trap 'rm -rf "$work"' EXIT
 
-within "$PATIENCE" examine
-status=$?
-if ((status == UNCUT)); then
-    # Slurm ends a health check after 60 s, without a word.
-    within 30 cut_baseline ||
-        leave_alone "its part of $BASELINE was not cut out: $(tail -n 1 "$work/log" | grep . || echo it took over 30 s)"
-    within "$PATIENCE" examine
-    status=$?
-fi
-((status != UNCUT)) || leave_alone "$BASELINE changed while it was read"
-((status == 0)) ||
-    leave_alone "it took over $PATIENCE s; raise PATIENCE, or set DEVICES=cpu if GPUs are slow to start"
-reason=$(<"$work/output")
-[[ $reason ]] || exit 0
+# Sets `found` to what `examine` printed, and exits where that is nothing.
+examine_in_time() {
+    within "$CHECK_TIMEOUT" examine
+    local status=$?
+    if ((status == UNCUT)); then
+        # Slurm ends a health check after 60 s, without a word.
+        within 30 cut_baseline ||
+            leave_alone "its part of $BASELINE was not cut out: $(tail -n 1 "$work/log" | grep . || echo it took over 30 s)"
+        within "$CHECK_TIMEOUT" examine
+        status=$?
+    fi
+    ((status != UNCUT)) || leave_alone "$BASELINE changed while it was read"
+    ((status == 0)) || leave_alone "it took over $CHECK_TIMEOUT s; raise CHECK_TIMEOUT (or PATIENCE), \
+or set CHECK_DEVICES=cpu if GPUs are slow to start"
+    found=$(<"$work/output")
+    [[ $found ]] || exit 0
+}
 
-echo "$reason"
-log err "$reason"
-[[ $1 != --nhc ]] || exit 1
-within "$(awk "BEGIN { print $PATIENCE / 4 }")" drain "$reason"
-[[ -s $work/output ]] || log err "$node failed the check, but Slurm did not drain it"
+examine_in_time
+if [[ $found == timeout* ]]; then
+    first=$found
+    examine_in_time
+    [[ $found == drain* || $found == "$first" ]] || leave_alone "${found#* }, but only once"
+fi
+
+within "$(awk "BEGIN { print 3 + $CHECK_TIMEOUT / 4 }")" drain "$1"
+{ read -r reason && read -r is_done; } <"$work/output"
+[[ -z $reason ]] || echo "$reason"
+[[ $is_done ]] || log err "$node failed the check, but Slurm did not drain it: ${found#* }"
+[[ $1 == --nhc && $reason ]] && exit 1
 exit 0

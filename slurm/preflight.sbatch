@@ -11,9 +11,6 @@
 choose_nodes() (
     SCRIPT=preflight
     OUTPUT=${OUTPUT:-bwsurvey-$SLURM_JOB_ID.h5}
-    BASELINE=${BASELINE:-}                # an earlier survey to compare with as well
-    HOST_GROUPS=${HOST_GROUPS:-}          # a file for pick --groups
-    SURVEY_NETWORK=${SURVEY_NETWORK:-yes} # with "no", the links between the nodes are not measured
 
     # sbatch runs a copy of this script, so look beside the original and the installed program too.
     original=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p;T;q')
@@ -27,8 +24,8 @@ choose_nodes() (
     if [[ $# -lt 2 || ! $1 =~ ^(all|[1-9][0-9]{0,8})$ ]] || ((${need:-1} > SLURM_JOB_NUM_NODES)); then
         stop 2 "usage: sbatch -N NODES preflight.sbatch NEED PROGRAM..., with NEED from 1 to NODES, or 'all'"
     fi
-    case $SURVEY_NETWORK in
-    yes) network=--network ;;
+    case ${SURVEY_NETWORK:-yes} in
+    yes) ((SLURM_JOB_NUM_NODES > 1)) && network=--network || network='' ;;
     no) network='' ;;
     *) stop 2 "SURVEY_NETWORK is '$SURVEY_NETWORK', not yes or no" ;;
     esac
@@ -36,7 +33,8 @@ choose_nodes() (
     # A requeued job keeps its number, and must not go by its last allocation's survey.
     ((${SLURM_RESTART_COUNT:-0} == 0)) || OUTPUT=${OUTPUT%.h5}-$SLURM_RESTART_COUNT.h5
 
-    judging=(${BASELINE:+--baseline "$BASELINE"} ${HOST_GROUPS:+--groups "$HOST_GROUPS"})
+    # shellcheck disable=SC2119 # the arguments are the program's
+    set_judging
     # One rank a node, whatever layout the job itself asked for. A survey cut short still ranks nodes.
     SLURM_NTASKS_PER_NODE=1 survey --profile quick ${network:+"$network"} "${judging[@]}" >&2
     "$BWSURVEY" pick "$OUTPUT" ${need:+--need "$need"} "${judging[@]}"

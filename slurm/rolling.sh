@@ -6,12 +6,13 @@
 # Run that job in another partition, or use cron: the node that it runs on is not idle.
 
 SCRIPT=rolling.sh
-DUE_AFTER_MINUTES=${DUE_AFTER_MINUTES:-1440}
-TIME_LIMIT=${TIME_LIMIT:-5} # minutes, for one node
-KEEP_DAYS=${KEEP_DAYS:-400} # of history; with 0, FOLDER/history is neither written nor pruned
 
 # shellcheck source=slurm/bwsurvey-common.sh
 source "$(dirname "$(realpath "$0")")/bwsurvey-common.sh" || exit 2
+
+DUE_AFTER_MINUTES=${DUE_AFTER_MINUTES:-1440}
+TIME_LIMIT=${TIME_LIMIT:-5} # minutes, for one node
+KEEP_DAYS=${KEEP_DAYS:-400} # of history; with 0, FOLDER/history is neither written nor pruned
 
 partition=${1:?usage: rolling.sh PARTITION FOLDER [OPTIONS OF bwsurvey run]}
 folder=${2:?usage: rolling.sh PARTITION FOLDER [OPTIONS OF bwsurvey run]}
@@ -21,6 +22,7 @@ failed=
 
 [[ $KEEP_DAYS =~ ^(0|[1-9][0-9]{0,4})$ ]] || stop 2 "KEEP_DAYS is '$KEEP_DAYS', not a number of days"
 forget_own_job
+set_judging "${options[@]}"
 
 is_due() {
     [[ -z $(find "$folder/nodes/$1.h5" -mmin "-$DUE_AFTER_MINUTES" 2>/dev/null) ]]
@@ -52,6 +54,21 @@ survey_node() {
     [[ -f $stem.new ]]
 }
 
+# set_aside_damaged FILE... Succeeds if any could not be read. Its node is then due again.
+set_aside_damaged() {
+    local file status=1
+    for file; do
+        [[ -f $file ]] || continue
+        "$BWSURVEY" export "$file" --table samples &>/dev/null
+        (($? == 2)) || continue
+        mv -- "$file" "$file.damaged" || exit 3
+        say "warning: $file cannot be read, and is set aside as $file.damaged"
+        rm -f -- "${file%.h5}.unkept"
+        status=0
+    done
+    return "$status"
+}
+
 # Adds the new results to the day's file. Each has a mark, nodes/NODE.unkept, which is removed first
 # so that no result is added twice.
 keep_history() {
@@ -66,7 +83,7 @@ keep_history() {
         mv "$folder/next-day.h5" "$day" && return
     say "could not add to $day; the next call tries again"
     touch -- "${marks[@]}"
-    failed=yes
+    set_aside_damaged "${inputs[@]}" || failed=yes
 }
 
 # By the date in the name, since copying a folder changes its files' times.
@@ -82,7 +99,9 @@ prune_history() {
 publish() {
     local start_ms end_ms
     start_ms=$(date +%s%3N)
-    "$BWSURVEY" merge --force -o "$folder/survey.h5" "$folder/nodes" || exit 3
+    until "$BWSURVEY" merge --force -o "$folder/survey.h5" "$folder/nodes"; do
+        set_aside_damaged "$folder"/nodes/*.h5 || exit 3
+    done
     end_ms=$(date +%s%3N)
     # Merging grows with the fleet, so it gets at most a fifth of the time.
     next_merge_ms=$((end_ms + 4 * (end_ms - start_ms)))
@@ -116,5 +135,5 @@ publish
 keep_history
 
 # Findings are for whoever reads the file; to scrontab, the call has done its work.
-"$BWSURVEY" check "$folder/survey.h5"
+"$BWSURVEY" check "$folder/survey.h5" "${judging[@]}"
 [[ $? == [013] && -z $failed ]] || exit 3

@@ -2,7 +2,7 @@
 # For a contract that names STREAM or BabelStream. Runs the site's own binary on every node at once,
 # imports what it printed, and holds that to the rules. The job exits as `accept` does:
 #   sbatch -p PARTITION -w NODES slurm/stream.sbatch RULES.csv ./stream
-#   DEVICES=gpu sbatch -p PARTITION -w NODES slurm/stream.sbatch RULES.csv ./cuda-stream [OPTION]...
+#   BENCHMARK_DEVICES=gpu sbatch -p PARTITION -w NODES slurm/stream.sbatch RULES.csv ./cuda-stream
 # bwsurvey-accept.sh has the settings for a baseline and for a repair.
 #SBATCH --job-name=bwsurvey-stream
 #SBATCH --exclusive
@@ -14,8 +14,6 @@
 
 SCRIPT=stream
 OUTPUT=${OUTPUT:-stream-$SLURM_JOB_ID.h5}
-DEVICES=${DEVICES:-cpu}   # cpu: once on each node. gpu: once on each GPU, with --device N
-PATIENCE=${PATIENCE:-900} # seconds after which the benchmark counts as hung
 
 # sbatch runs a copy of this script, so look beside the original and the installed program too.
 original=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p;T;q')
@@ -25,7 +23,11 @@ program=$(realpath -q -- "$(command -v "${BWSURVEY:-bwsurvey}")")
 PATH=${0%/*}:${original%/*}:${program%/*}/../share/bwsurvey/slurm:$PATH \
     source bwsurvey-accept.sh || exit 2
 
-# on_node LOGS DEVICES PATIENCE PROGRAM [ARGUMENT]...
+# cpu: once on each node. gpu: once on each GPU, with --device N.
+BENCHMARK_DEVICES=${DEVICES:-${BENCHMARK_DEVICES:-cpu}}
+BENCHMARK_TIMEOUT=${PATIENCE:-${BENCHMARK_TIMEOUT:-900}} # seconds after which it counts as hung
+
+# on_node LOGS cpu|gpu SECONDS PROGRAM [ARGUMENT]...
 # Leaves LOGS/DEVICE/HOST.out for each device, and an empty LOGS/none/HOST.out where there is none.
 on_node() {
     local logs=$1 kind=$2 limit=$3 gpu
@@ -73,25 +75,25 @@ read_logs() {
                 add_failure "$host" "$device" failed "the benchmark printed no result"
             fi
         done
-        [[ $found ]] || add_failure "$host" "${DEVICES/cpu/numa}0" failed "the benchmark did not start"
+        [[ $found ]] || add_failure "$host" "${BENCHMARK_DEVICES/cpu/numa}0" failed "the benchmark did not start"
     done
     rm -f -- "$logs/one.h5" "$logs/said"
 }
 
 logs=${OUTPUT%.h5}.logs
 program=$(type -P -- "$2") || stop 2 "the second argument must be STREAM's or BabelStream's binary, not '$2'"
-[[ $PATIENCE =~ ^[1-9][0-9]*$ ]] || stop 2 "PATIENCE must be a number of seconds, not '$PATIENCE'"
-[[ $DEVICES == cpu || $DEVICES == gpu ]] || stop 2 "DEVICES must be cpu or gpu, not '$DEVICES'"
+[[ $BENCHMARK_TIMEOUT =~ ^[1-9][0-9]*$ ]] || stop 2 "BENCHMARK_TIMEOUT must be a number of seconds, not '$BENCHMARK_TIMEOUT'"
+[[ $BENCHMARK_DEVICES == cpu || $BENCHMARK_DEVICES == gpu ]] || stop 2 "BENCHMARK_DEVICES must be cpu or gpu, not '$BENCHMARK_DEVICES'"
 [[ ! -e $logs ]] || stop 2 "$logs is left from an earlier job; remove it, or set OUTPUT"
-check_contract "$1" --benchmark "$DEVICES"
+check_contract "$1" --benchmark "$BENCHMARK_DEVICES"
 mkdir -- "$logs" || exit 2
 
 # Threads that wander between sockets would fail a sound node.
 export OMP_PROC_BIND=${OMP_PROC_BIND:-spread} OMP_PLACES=${OMP_PLACES:-cores}
 started=$(date -u +%FT%TZ)
 # A node that hangs too hard for `timeout` is left behind by --wait.
-SLURM_NTASKS_PER_NODE=1 srun_whole_nodes "--mpi=none --no-kill --kill-on-bad-exit=0 --wait=$((PATIENCE + 30))" \
-    bash -c "$(declare -f on_node); on_node \"\$@\"" - "$logs" "$DEVICES" "$PATIENCE" "$program" "${@:3}"
+SLURM_NTASKS_PER_NODE=1 srun_whole_nodes "--mpi=none --no-kill --kill-on-bad-exit=0 --wait=$((BENCHMARK_TIMEOUT + 30))" \
+    bash -c "$(declare -f on_node); on_node \"\$@\"" - "$logs" "$BENCHMARK_DEVICES" "$BENCHMARK_TIMEOUT" "$program" "${@:3}"
 
 has_result=''
 read_logs

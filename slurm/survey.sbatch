@@ -20,4 +20,5 @@ program=$(realpath -q -- "$(command -v "${BWSURVEY:-bwsurvey}")")
 PATH=${0%/*}:${original%/*}:${program%/*}/../share/bwsurvey/slurm:$PATH \
     source bwsurvey-common.sh || exit 2
 
-survey "$@"
+set_judging "$@"
+survey "$@" "${judging[@]}"

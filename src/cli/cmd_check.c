@@ -1,12 +1,15 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "cli/commands.h"
 #include "cli/judging.h"
 #include "cli/messages.h"
 #include "judge/act/pick.h"
+#include "judge/explain/incidents.h"
 #include "report/check/formats.h"
+#include "util/clock.h"
 #include "util/csv.h"
 #include "util/files.h"
 #include "util/hostlist.h"
@@ -15,6 +18,8 @@
 #define FORMATS "text, json, hostlist, hostfile, prometheus, drain, resume, actions"
 #define SCREEN_LINES 23
 #define MAX_REASONS_BYTES (256 * BWS_MIB)
+#define MAX_YEAR 2200 /* nanoseconds since 1970 overflow soon after */
+#define SINFO_LINE "sinfo -hN -o '%N %H %E'"
 
 typedef struct {
     bws_judging_values judging;
@@ -27,9 +32,9 @@ static const bws_option options[] = {
     {"output", 'o', BWS_OPTION_TEXT, offsetof(check_values, output), "FILE",
      "prometheus: replace this file in one step"},
     {"max-drain", 0, BWS_OPTION_TEXT, offsetof(check_values, max_drain), "PERCENT",
-     "drain, actions: never drain several hosts that\nare more than this share; 5% by default"},
+     "drain, actions: the share of the hosts that one\nincident may drain; 5% by default"},
     {"reasons", 0, BWS_OPTION_TEXT, offsetof(check_values, reasons), "FILE",
-     "drain, resume, actions: why nodes are out of\nservice, from sinfo -hN -o '%N %E'"},
+     "why nodes are out of service, and since when,\nfrom " SINFO_LINE},
     {0}};
 
 static void print_hosts_with_findings(const bws_judgement *judgement, bool strict, bool as_hostfile)
@@ -42,10 +47,13 @@ static void print_hosts_with_findings(const bws_judgement *judgement, bool stric
     free(names.at);
 }
 
-static int exit_code_for(const bws_judgement *judgement, bool strict)
+/* A slow switch is a finding, although its hosts are unjudged. A known absence is none. */
+static int exit_code_for(const bws_cluster_state *cluster, bool strict)
 {
+    const bws_judgement *judgement = cluster->judgement;
     BWS_EACH (host, judgement->hosts)
-        if (!bws_verdict_is_sound(host->verdict, strict))
+        if ((!bws_verdict_is_sound(host->verdict, strict) || bws_is_in_incident(host)) &&
+            !(bws_is_absent(host) && cluster->nodes.at[host - judgement->hosts.at].reason))
             return BWS_EXIT_FINDINGS;
     return judgement->counts[BWS_VERDICT_OK] ? BWS_EXIT_DONE : BWS_EXIT_NOTHING;
 }
@@ -62,8 +70,6 @@ static int read_options(const bws_invocation *call, double *max_drained, bws_err
     bool drains = call->format == BWS_DRAIN || call->format == BWS_ACTIONS;
     if (values->max_drain && !drains)
         return bws_fail(err, "--max-drain is for --format drain or actions");
-    if (values->reasons && !drains && call->format != BWS_RESUME)
-        return bws_fail(err, "--reasons is for --format drain, resume or actions");
     if (values->max_drain && bws_parse_percent(values->max_drain, max_drained, err))
         return bws_fail_in(err, "--max-drain");
     if (*max_drained > 1)
@@ -91,10 +97,32 @@ static int write_metrics(const bws_judgement *judgement, const char *path, bws_e
     return rc;
 }
 
-/* Each line is a node's name and its reason. The states point into `text`. */
-static int read_reasons(const char *path, const bws_judgement *judgement, bws_node_state *states,
-                        bws_buffer *text, bws_strings *notes, bws_error *err)
+/* Takes the time that `*line` starts with, in the local zone as sinfo prints it; else 0. */
+static int64_t take_time(char **line)
 {
+    struct tm parts = {.tm_isdst = -1};
+    char *rest = strptime(*line, "%Y-%m-%dT%H:%M:%S", &parts);
+    int64_t time_ns = rest && parts.tm_year >= 70 && parts.tm_year < MAX_YEAR - 1900
+                          ? mktime(&parts) * BWS_SECOND
+                          : 0;
+    if (!rest && bws_starts_with(*line, "Unknown"))
+        rest = *line + strlen("Unknown");
+    if (rest && (*rest == ' ' || *rest == '\t'))
+        *line = bws_trim(rest);
+    return time_ns;
+}
+
+static int compare_nodes(const void *a, const void *b)
+{
+    return bws_natural_compare(((const bws_node_state *)a)->node,
+                               ((const bws_node_state *)b)->node);
+}
+
+/* Each line is a node's name, perhaps a time, and its reason. The states point into `text`. */
+static int read_reasons(const char *path, bws_cluster_state *cluster, bws_buffer *text,
+                        bws_strings *notes, bws_error *err)
+{
+    const bws_judgement *judgement = cluster->judgement;
     if (bws_read_file(path, MAX_REASONS_BYTES, text, err))
         return -1;
     if (!text->count) /* to go on would take every drained node to be in service */
@@ -104,50 +132,54 @@ static int read_reasons(const char *path, const bws_judgement *judgement, bws_no
     for (char *rest = text->at, *line; (line = strsep(&rest, "\r\n"));) {
         bws_tidy_pasted_text(line);
         line = bws_trim(line);
-        const char *node = strsep(&line, " \t"), *reason = line ? bws_trim(line) : "";
+        const char *node = strsep(&line, " \t");
         if (!*node || *node == '#')
             continue;
-        if (!*reason || !bws_host_name_is_plain(node))
-            return bws_fail(
-                err, "%s: '%s' is not one node followed by its reason; use sinfo -hN -o '%%N %%E'",
-                path, bws_printable(node).text);
+        if (!line || !bws_host_name_is_plain(node))
+            return bws_fail(err, "%s: '%s' is not one node followed by its reason; use %s", path,
+                            bws_printable(node).text, SINFO_LINE);
+        line = bws_trim(line);
+        bws_node_state state = {node, .since_ns = take_time(&line)};
+        state.reason = strcmp(line, "none") ? line : NULL;
         const bws_judged_host *host = bws_judged_host_named(judgement, node);
         if (host)
-            states[host - judgement->hosts.at] =
-                (bws_node_state){node, strcmp(reason, "none") ? reason : NULL};
+            cluster->nodes.at[host - judgement->hosts.at] = state;
+        else
+            BWS_PUSH(cluster->nodes, state);
     }
+    /* sinfo lists a node once for each of its partitions. */
+    size_t hosts = judgement->hosts.count;
+    if (cluster->nodes.count > hosts)
+        cluster->nodes.count =
+            hosts + bws_sort_unique(cluster->nodes.at + hosts, cluster->nodes.count - hosts,
+                                    sizeof(bws_node_state), compare_nodes);
     return 0;
 }
 
-static int print_decisions(const bws_invocation *call, const bws_judgement *judgement,
-                           double max_drained, bws_error *err)
+static int print_decisions(const bws_invocation *call, bws_cluster_state *cluster,
+                           bws_strings *notes, bws_error *err)
 {
-    const char *reasons = ((const check_values *)call->values)->reasons;
-    bws_node_state *states = bws_nodes_in_service(judgement);
-    bws_buffer text = {0};
-    bws_strings notes = {0};
-    int rc = reasons ? read_reasons(reasons, judgement, states, &text, &notes, err) : 0;
-    /* A resume line looks for our reason when it is run, so any host may turn out to have one. */
-    for (size_t i = 0; !reasons && call->format == BWS_RESUME && i < judgement->hosts.count; i++)
-        states[i].reason = BWS_OUR_REASON;
-    if (!rc && call->format == BWS_DRAIN)
-        rc = bws_print_drain_commands(stdout, judgement, states, max_drained, &notes, err);
-    else if (!rc && call->format == BWS_RESUME)
-        bws_print_resume_commands(stdout, judgement, states, &notes);
-    else if (!rc)
-        bws_print_actions(stdout, judgement, states, max_drained, &notes);
-    for (size_t i = 0; !rc && i < notes.count; i++)
-        bws_say("%s", notes.at[i]);
-    bws_strings_free(&notes);
-    free(text.at);
-    free(states);
-    return rc;
+    if (call->format == BWS_DRAIN)
+        return bws_print_drain_commands(stdout, cluster, notes, err);
+    if (call->format == BWS_ACTIONS)
+        return bws_print_actions(stdout, cluster, notes), 0;
+    /* A resume line reads the node's reason when it is run, so any host may turn out to need one.
+     */
+    if (!((const check_values *)call->values)->reasons)
+        BWS_EACH (state, cluster->nodes)
+            state->reason = BWS_OUR_REASON " [unknown:host]";
+    bws_print_resume_commands(stdout, cluster, notes);
+    return 0;
 }
 
-static int report(const bws_invocation *call, const bws_judgement *judgement,
-                  const bws_digest *digest, double max_drained)
+static int report(const bws_invocation *call, bws_cluster_state *cluster, const bws_digest *digest,
+                  bws_strings *notes)
 {
     const check_values *values = call->values;
+    const bws_judgement *judgement = cluster->judgement;
+    int exit_code = exit_code_for(cluster, values->judging.strict);
+    if (call->format != BWS_TEXT && exit_code_for(cluster, false) == BWS_EXIT_NOTHING)
+        bws_strings_add(notes, "no host could be judged; --format text has the reasons");
     bws_json json = {.out = stdout};
     bws_error err;
     switch (call->format) {
@@ -168,13 +200,35 @@ static int report(const bws_invocation *call, const bws_judgement *judgement,
     case BWS_DRAIN:
     case BWS_RESUME:
     case BWS_ACTIONS:
-        if (print_decisions(call, judgement, max_drained, &err))
+        if (print_decisions(call, cluster, notes, &err))
             return bws_refuse("%s", err.text);
         break;
     default:
         bws_print_judgement(stdout, judgement, SCREEN_LINES);
     }
-    return exit_code_for(judgement, values->judging.strict);
+    return exit_code;
+}
+
+static int check_judged(const bws_invocation *call, const bws_judgement *judgement,
+                        const bws_digest *digest, double max_drained)
+{
+    const char *reasons = ((const check_values *)call->values)->reasons;
+    bws_cluster_state cluster = bws_cluster_in_service(judgement);
+    cluster.max_share = max_drained;
+    struct stat file;
+    if (!stat(call->operands.at[0], &file))
+        cluster.undated_ns = file.st_mtim.tv_sec * BWS_SECOND + file.st_mtim.tv_nsec;
+    bws_buffer text = {0};
+    bws_strings notes = {0};
+    int exit_code = reasons && read_reasons(reasons, &cluster, &text, &notes, call->err)
+                        ? -1
+                        : report(call, &cluster, digest, &notes);
+    BWS_EACH (note, notes)
+        bws_say("%s", *note);
+    bws_strings_free(&notes);
+    free(text.at);
+    free(cluster.nodes.at);
+    return exit_code;
 }
 
 static int check_main(const bws_invocation *call)
@@ -187,10 +241,7 @@ static int check_main(const bws_invocation *call)
     bws_digest digest;
     int rc = bws_judge_file(call->operands.at[0], &values->judging,
                             call->format == BWS_JSON ? &digest : NULL, &judged, call->err);
-    int exit_code = rc ? -1 : report(call, judged.judgement, &digest, max_drained);
-    if (!rc && call->format != BWS_TEXT &&
-        exit_code_for(judged.judgement, false) == BWS_EXIT_NOTHING)
-        bws_say("no host could be judged; --format text has the reasons");
+    int exit_code = rc ? -1 : check_judged(call, judged.judgement, &digest, max_drained);
     bws_close_judged_file(&judged);
     return exit_code;
 }

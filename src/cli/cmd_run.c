@@ -114,15 +114,14 @@ static bws_judgement *judge(void *context, bws_survey *survey)
 
 static void print_actions(FILE *out, const bws_judgement *judgement)
 {
-    bws_node_state *states = bws_nodes_in_service(judgement);
+    bws_cluster_state cluster = bws_cluster_in_service(judgement);
     bws_strings notes = {0};
-    for (size_t i = 0; i < judgement->hosts.count; i++)
-        states[i].is_unreviewed = true;
-    bws_print_actions(out, judgement, states, BWS_DEFAULT_MAX_DRAINED, &notes);
+    cluster.is_unreviewed = true;
+    bws_print_actions(out, &cluster, &notes);
     BWS_EACH (note, notes)
         bws_say("%s", *note);
     bws_strings_free(&notes);
-    free(states);
+    free(cluster.nodes.at);
 }
 
 /* Frees the judgement before the file takes its share of memory. */

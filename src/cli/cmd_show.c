@@ -21,7 +21,7 @@ static const bws_option options[] = {
     {"tolerance", 0, BWS_OPTION_TEXT, offsetof(show_values, judging.tolerance), "PERCENT",
      "with --host, as for check"},
     {"get", 0, BWS_OPTION_TEXT, offsetof(show_values, get), "NAME",
-     "outcome, profile or cpus; prints that one fact\nfor a script, and cpus needs --host"},
+     "outcome, or with --host cpus, partners or ranks;\nprints that one fact for a script"},
     BWS_FORMAT_OPTION(FORMATS),
     {0}};
 

@@ -40,7 +40,9 @@ const bws_option bws_plan_options[] = {
     OPTION("soak", 0, TEXT, soak, "TIME",
            "after the probes, load every CPU and GPU at once\nfor this long; it draws the "
            "machine's full power"),
-    OPTION("ramp", 0, TEXT, ramp, "TIME", "spread the hosts' starts of the soak over this time"),
+    OPTION("ramp", 0, TEXT, ramp, "TIME",
+           "spread the hosts' starts of the soak over this time;\n0 for none, and by default only "
+           "above 16 hosts"),
     OPTION("label", 0, REPEATED, labels, "KEY=VALUE", "a note to keep in the file"),
     OPTION("journal", 0, TEXT, journal, "DIR|none",
            "where each host keeps its results until the file\nis safe; by default OUTPUT.journals"),
@@ -79,7 +81,9 @@ static int read_soak(const bws_run_values *values, bws_request *request, bws_err
             return bws_fail(err, "--access: " BWS_SOAK_ACCESS " is run by --soak TIME");
     if (!values->soak)
         return values->ramp ? bws_fail(err, "--ramp needs --soak") : 0;
-    if (values->ramp && bws_parse_duration(values->ramp, &ramp_ns, err))
+    request->chooses_ramp = !values->ramp;
+    if (values->ramp && strcmp(values->ramp, "0") != 0 && strcmp(values->ramp, "0s") != 0 &&
+        bws_parse_duration(values->ramp, &ramp_ns, err))
         return bws_fail_in(err, "--ramp");
     if (bws_parse_duration(values->soak, &soak_ns, err) ||
         bws_request_add_soak(request, soak_ns, ramp_ns, err))

@@ -18,7 +18,8 @@ static void keep_attempts(const bws_survey *survey, const bws_observation *figur
 }
 
 /* Evenly spaced by speed, so that the sample has the cohort's median, spread and modes. */
-static void keep_sample(const bws_survey *survey, const bws_cohort *cohort, bool *is_kept)
+static void keep_sample(const bws_survey *survey, const bws_cohort *cohort,
+                        const bws_judged_host *host, bool *is_kept)
 {
     bws_members sorted = {0};
     BWS_EACH (member, cohort->members)
@@ -28,6 +29,10 @@ static void keep_sample(const bws_survey *survey, const bws_cohort *cohort, bool
     size_t picks = BWS_MIN(sorted.count, SAMPLE_DEVICES);
     for (size_t i = 0; i < picks; i++)
         keep_attempts(survey, sorted.at[(2 * i + 1) * sorted.count / (2 * picks)], is_kept);
+    /* The other hosts next to it in speed show whether it was in a slower group. */
+    for (size_t i = 1; i < sorted.count; i++)
+        if ((sorted.at[i - 1]->host == host) != (sorted.at[i]->host == host))
+            keep_attempts(survey, sorted.at[i - (sorted.at[i]->host == host)], is_kept);
     free(sorted.at);
 }
 
@@ -35,10 +40,10 @@ bool *bws_rows_of_baseline(bws_survey *fleet, const char *host_name)
 {
     bws_judgement *judgement = bws_judge_by_default(fleet);
     bool *is_kept = bws_alloc(fleet->measurements.count, sizeof *is_kept);
+    const bws_judged_host *host = bws_judged_host_named(judgement, host_name);
     BWS_EACH (cohort, judgement->cohorts)
         if (bws_is_figure((*cohort)->key.quantity) && !(*cohort)->key.is_cached)
-            keep_sample(fleet, *cohort, is_kept);
-    const bws_judged_host *host = bws_judged_host_named(judgement, host_name);
+            keep_sample(fleet, *cohort, host, is_kept);
     if (host)
         BWS_EACH (row, host->measurements)
             is_kept[row - fleet->measurements.at] = true;

@@ -90,7 +90,7 @@ def test_preflight_surveys_whole_nodes_and_leaves_the_program_its_layout(cluster
 
 
 def test_a_retest_gets_every_core_and_gpu_of_a_drained_node(cluster):
-    slurm, env = cluster(gpus=MIXED), surveyor() | {"OUTPUT": "out"}
+    slurm, env = cluster(gpus=MIXED), surveyor() | {"OUTPUT": "out", "XDG_STATE_HOME": "state"}
     rows = [row(f"peer{n}", 100) for n in range(3)]
     slurm.call("scontrol", "update", "NodeName=n3", "State=DRAIN", "Reason=bwsurvey: slow")
     # Such a baseline has nothing to judge the node by.

@@ -37,6 +37,9 @@ def test_rules_that_the_survey_cannot_meet_stop_the_job_before_it_measures(slurm
     env = {"BWSURVEY": SIM, "OUTPUT": "s.h5", "SIM_LOG": "passes"}
     assert exit_code_of_job(slurm, *job, "--access", "copy", env=env) == 2
     assert "would not measure triad" in Path("log").read_text()
+    Path("s.json").write_text("an earlier result")
+    assert exit_code_of_job(slurm, *job, env=env) == 2
+    assert Path("s.json").read_text() == "an earlier result"
     assert not Path("passes").exists() and not Path("s.h5").exists()
 
 

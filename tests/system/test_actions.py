@@ -1,9 +1,12 @@
 """Decisions as data: --format actions, the tag of a drain reason, and show --get."""
 
+import os
 import shlex
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
+from batch_jobs import write_script
 from fleets import fleet, import_rows, row
 from harness import SIM, bws, bws_json, call, make_topology
 
@@ -34,8 +37,8 @@ def test_every_host_has_a_line_and_the_commands_agree_with_it():
     speeds = {f"cn{i}": 100 for i in range(1, 8)} | {"cn2": 70, "cn6": 70}
     survey = import_rows([*map(row, speeds, speeds.values()), row("new\t1", 100, model="new")])
     reasons = (
-        "cn1 none\ncn2 none\ncn3 bwsurvey: reworded [unknown numa0 copy] : Not responding\n"
-        "cn4 fan broken\ncn5 bwsurvey: slow [network_link net0 write+memory=remote]\n"
+        "cn1 none\ncn2 none\ncn3 bwsurvey: reworded [unknown:numa0/copy] : Not responding\n"
+        "cn4 fan broken\ncn5 bwsurvey: slow [network_link:net0/write+memory=remote]\n"
         "cn6 leak\ncn99 bwsurvey: not in this survey\n"
     )
     found = actions(survey, reasons=reasons)
@@ -47,30 +50,106 @@ def test_every_host_has_a_line_and_the_commands_agree_with_it():
         "cn5": ("retest", "network_link", "--profile standard --network"),
         "cn6": ("leave", "-", "-"),
         "cn7": ("leave", "-", "-"),
+        "cn99": ("retest", "earlier", "--profile standard"),
         "new\\x091": ("retest", "small_cohort", "--profile standard"),
     }
     drain = shlex.split(check(survey, "drain", reasons=reasons).stdout)
-    assert drain[2:] == ["NodeName=cn2", "State=DRAIN", f"Reason={found['cn2'][3]}"]
+    assert drain[-3:] == ["NodeName=cn2", "State=DRAIN", f"Reason={found['cn2'][3]}${{kept%%|*}}"]
     (resume,) = check(survey, "resume", reasons=reasons).stdout.splitlines()
     assert resume.endswith("NodeName=cn3 State=RESUME")
 
 
-def test_over_the_cap_no_host_in_service_is_drained():
-    survey = fleet(8, cn1=70, cn2=70)
-    done = check(survey, "actions")
-    assert {fields[0] for fields in parse(done.stdout).values()} == {"leave"}
-    assert "2 of 8" in done.stderr
-    assert actions(survey, "--max-drain", "25%")["cn2"][0] == "drain"
-    assert actions(survey, reasons="cn1 bwsurvey: slow\n")["cn2"][0] == "drain"
+def drained(survey, *options, **more):
+    return [host for host, to in actions(survey, *options, **more).items() if to[0] == "drain"]
+
+
+def test_the_cap_counts_the_hosts_of_one_incident():
+    assert drained(fleet(8, cn1=70, cn5=50)) == ["cn1", "cn5"]
+    survey = fleet(20, cn1=70, cn2=70, cn3=70, cn8=40, cn9=None)
+    assert drained(survey) == ["cn9"]
+    done = check(survey, "drain", code=2)
+    assert "3 of 20" in done.stderr and len(done.stdout.splitlines()) == 1
+    assert len(drained(survey, "--max-drain", "25%")) == 5
+    # Those that we drained before count too, and those that someone else did do not.
+    assert "cn3" not in drained(survey, reasons="cn1 bwsurvey: a\ncn2 bwsurvey: b\n")
+    assert "cn3" in drained(survey, reasons="cn1 fan\ncn2 fan\n")
+    assert not drained(fleet(12, cn1=70, cn3=60, cn5=50, cn7=40))
+
+
+def test_a_lone_hosts_cap_is_a_share_of_the_cluster():
+    alone = [fleet(1, cn1=70), "--baseline", fleet(3, "old.h5")]
+    for ours, expected in [(1, True), (2, False)]:
+        lines = [f"cn{i + 2} {'bwsurvey: slow' if i < ours else 'none'}\n" for i in range(39)]
+        assert ("cn1" in drained(*alone, reasons="".join(lines * 2))) == expected
+
+
+def run_lines(lines, reason, since="2020-01-01T00:00:00", comment=""):
+    """What the lines would change, on a node with that record."""
+    record = f"NodeName=cn1\n   Reason={reason} [root@{since}]\n" if reason else "NodeName=cn1\n"
+    Path("record").write_text(record + (f"   Comment={comment}\n" if comment else ""))
+    write_script("bin/scontrol", '[[ $1 == show ]] && exec cat record; printf "%s\\n" "${@:2}"')
+    done = call("sh", "-c", lines, env={"PATH": f"bin:{os.environ['PATH']}"}, code=(0, 1))
+    assert not done.stderr
+    return dict(word.split("=", 1) for word in done.stdout.splitlines())
+
+
+def survey_of(year, speed):
+    when = {"start_time": f"{year}-01-01T00:00:00Z"}
+    rows = [row(f"cn{i}", speed if i == 1 else 100, **when) for i in range(1, 5)]
+    return import_rows(rows, f"{year}-{speed}.h5")
+
+
+def tags(reason):
+    return {word for word in reason.split() if word.startswith("[") and ":" in word[:-2]}
+
+
+@pytest.mark.parametrize("year", [2019, 2021])
+@pytest.mark.parametrize("speed", [70, 100])
+def test_the_plain_commands_decide_as_the_actions_do(year, speed):
+    survey, form = survey_of(year, speed), "drain" if speed == 70 else "resume"
+    lines = check(survey, form).stdout.splitlines()[0]
+    since = datetime(2020, 1, 1, tzinfo=UTC).astimezone().strftime("%Y-%m-%dT%H:%M:%S")
+    for reason in [
+        "",
+        "fan broken [unknown:numa0/copy]",
+        "bwsurveyor",
+        "bwsurvey: by hand [ticket 7]",
+        "bwsurvey: slow [unknown:numa0/copy]",
+        "bwsurvey: slow [unknown:numa0/copy] [fades:numa0/soak] : Not responding",
+        "bwsurvey: it's $(a) `b` | [no_answer:host] [no_answer:network]",
+        "bwsurvey: slow [unknown:numa]",
+    ]:
+        returned = "" if reason else "bwsurvey@2020-01-01T00:00:00.000Z"
+        change = run_lines(lines, reason, comment=returned)
+        action, _, _, new = actions(survey, reasons=f"cn1 {since} {reason or 'none'}\n")["cn1"]
+        assert bool(change) == (action == form), reason
+        if change and form == "drain":
+            assert tags(change["Reason"]) == tags(new) >= tags(reason), reason
+
+
+def test_the_commands_keep_an_administrators_comment_and_the_latest_surveys_time():
+    old, new = (check(survey_of(year, 70), "drain").stdout for year in (2021, 2022))
+    first = run_lines(old, "", comment="rack 7 | it's `new`")["Comment"]
+    assert first == "rack 7 | it's `new` bwsurvey@2021-01-01T00:00:00.000Z"
+    assert not run_lines(old, "", comment=first)
+    second = run_lines(new, "", comment=f"{first} more")["Comment"]
+    assert second == f"{first.replace('2021', '2022')} more"
+    assert run_lines(old, "bwsurvey: slow", comment=second)["Comment"] == second
+
+
+def test_a_known_absence_is_no_finding():
+    bws("merge", "-o", "m.h5", "--expect-hosts", "cn[1-4]", fleet(3))
+    check("m.h5", "text", reasons="cn4 none\n", code=1)
+    assert "1 missing" in check("m.h5", "text", reasons="cn4 fan\n", code=0).stdout
 
 
 @pytest.mark.parametrize("letter", ["x", "é", "€", "\n"])
 def test_a_long_reason_keeps_its_tag(letter):
-    failed = row("cn1", None, reason=f"[slow_core numa9] {letter * 300}.")
+    failed = row("cn1", None, reason=f"[slow_core:numa9] {letter * 300}.")
     survey = import_rows([failed, *(row(f"cn{i}", 100, reason="") for i in (2, 3, 4))])
     reason = actions(survey)["cn1"][3]
     assert len(reason.encode()) <= 255 and "\ufffd" not in reason
-    assert reason.endswith("... [failed numa0 copy]")
+    assert reason.endswith("... [failed:numa0/copy]")
     assert actions(fleet(4), reasons=f"cn1 {reason}\n")["cn1"][:2] == ("resume", "failed")
 
 
@@ -104,18 +183,18 @@ def test_a_reason_with_no_tag_asks_for_what_the_baseline_measured_on_like_hosts(
             survey = import_rows([row(host, 100, **more) for more in rows])
             found = actions(survey, "--baseline", old, reasons=f"{host} bwsurvey: slow\n")[host]
             assert found[0] == expected and "--network" in found[2]
-            assert bool(check(survey, "resume", "--baseline", old).stdout) == (expected == "resume")
+            after = run_lines(check(survey, "resume", "--baseline", old).stdout, "bwsurvey: slow")
+            assert bool(after) == (expected == "resume")
 
 
-def test_run_drains_no_host_for_a_crash_that_nobody_has_read(two_domains):
+def test_run_drains_for_a_memory_error_but_not_for_our_own_crash(two_domains):
     env = {"SIM_TOPOLOGY": two_domains}
     simulate("old.h5", "--access", "copy", **env)
     options = ["--access", "copy", "--baseline", "old.h5", "--format", "actions"]
     done = simulate("s.h5", *options, faults="*:numa1:crash:4", **env)
     assert parse(done.stdout)["cn1"][0] == "retest"
-    done = simulate("s.h5", *options, faults="*:numa1:crash:7,*:numa0:slow:0.7", **env)
-    assert parse(done.stdout)["cn1"][:2] == ("drain", "unknown")
-    assert actions("s.h5", "--baseline", "old.h5")["cn1"][:2] == ("drain", "failed")
+    done = simulate("s.h5", *options, faults="*:numa1:crash:7", **env)
+    assert parse(done.stdout)["cn1"][:2] == ("drain", "failed")
 
 
 def test_reasons_that_cannot_be_read_are_refused():
@@ -123,7 +202,6 @@ def test_reasons_that_cannot_be_read_are_refused():
     for text in ("cn[1-2] fan\n", "cn1\n", ""):
         assert "sinfo -hN" in check(survey, "actions", reasons=text, code=2).stderr
     assert "none.txt" in check(survey, "drain", "--reasons", "none.txt", code=2).stderr
-    assert "--reasons" in check(survey, "text", reasons="", code=2).stderr
     Path("saved.txt").write_text("\ncn1\tbwsurvey: slow \r\n", encoding="utf-16")
     assert actions(survey, "--reasons", "saved.txt")["cn1"][0] == "resume"
 
@@ -135,7 +213,8 @@ def test_show_gives_a_script_one_fact():
     assert device["cpus"]
     for survey, arguments, fact in [
         ("s.h5", ["outcome"], "finished"),
-        ("s.h5", ["profile"], "quick"),
+        ("s.h5", ["ranks", "--host", "cn1"], "1"),
+        (fleet(5, "five.h5", cn3=70), ["partners", "--host", "cn1"], "cn2\ncn4\ncn5"),
         ("s.h5", ["cpus", "--host", "cn1"], device["cpus"]),
         ("s.h5", ["cpus", "--host", "cn2"], ""),
         (fleet(1, cn1=None), ["outcome"], "empty"),

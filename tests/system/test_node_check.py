@@ -78,7 +78,7 @@ def test_the_epilog_drains_a_slow_node_and_spares_a_healthy_one(slurm, hook):
     assert (slurm.states()["n1"], slurm.states()["n2"]) == ("idle", "drain")
     reason = slurm.call("sinfo", "-hn", "n2", "-o", "%E").stdout
     assert reason.startswith("bwsurvey: slow: numa0 copy at 70.0 GB/s, 30% below")
-    assert reason.endswith(" [unknown numa0 copy]\n")
+    assert reason.endswith(" [unknown:numa0/copy]\n")
     assert "daemon.err -- bwsurvey: slow: numa0" in syslog()
 
 
@@ -90,6 +90,29 @@ def test_the_health_check_drains_only_the_slow_node(slurm, hook):
     for node in NODES:
         slurm.call("flock", f"bwsurvey-{node}.lock", "true")
     assert slurm.states() == {"n1": "idle", "n2": "idle", "n3": "drain", "n4": "idle"}
+
+
+def test_it_drains_no_more_than_the_cap_even_where_all_nodes_are_checked_at_once(slurm, hook):
+    script = hook(SIM_FAULTS="*:*:slow:0.85", MAX_DRAIN="50%")
+    for each in [slurm.start("env", "-i", f"SLURMD_NODENAME={node}", script) for node in NODES]:
+        each.communicate()
+    assert list(slurm.states().values()).count("drain") <= 2
+    for node in NODES:
+        slurm.call("env", "-i", f"SLURMD_NODENAME={node}", script)
+    assert list(slurm.states().values()).count("drain") == 2
+    assert "is not drained: bwsurvey: refusing to drain more" in syslog()
+
+
+def test_a_memory_error_and_a_device_that_hangs_twice_are_findings(slurm, hook, two_domains):
+    env = {"SIM_TOPOLOGY": two_domains}
+    call(SIM, "run", *ONE_PROBE, "--force", "-o", "old.h5", env=env | {"BWSURVEY_HOST": "n1"})
+    check(slurm, hook(SIM_FAULTS="*:numa0:crash:7", **env))
+    # A short deadline makes for a short wait, whatever time the script allows.
+    shortened = 'for word; do [[ $word == 60 ]] && word=8; all+=("$word"); done'
+    program = write_script("program", f'{shortened}\nexec {SIM} "${{all[@]}}"')
+    check(slurm, hook(SIM_FAULTS="*:numa1:hang", BWSURVEY=program, **env))
+    reason = slurm.call("sinfo", "-hn", "n1", "-o", "%E").stdout
+    assert reason.endswith(" [timeout:numa1/copy] [failed:numa0/copy]\n"), syslog()
 
 
 def test_for_nhc_it_only_reports(slurm, hook):
@@ -135,7 +158,7 @@ def test_run_the_rolling_survey_and_the_node_check_have_one_retest_rule(slurm, h
     assert not_ok("kept/survey.h5") == slow
 
     slurm.wait_until_idle()
-    script = hook(SIM_FAULTS=faults)
+    script = hook(SIM_FAULTS=faults, MAX_DRAIN="100%")
     for node in NODES:
         assert not slurm.call("env", "-i", f"SLURMD_NODENAME={node}", script).stderr
     assert [node for node, state in slurm.states().items() if state == "drain"] == list(slow)
@@ -196,15 +219,19 @@ def test_installed_it_finds_its_program_and_takes_settings_from_a_file(slurm, ho
     link.symlink_to(script)
     Path("node-check.conf").write_text(
         f"# A comment\nBASELINE={Path.cwd()}/old.h5\nLOCK_FOLDER={Path.cwd()}\nPATIENCE=60\n"
-        f"SLURM_CONF={slurm.home}/slurm.conf\nSLURM_BIN={Path.cwd()}/bin\nTOLERANCE=20%\n"
+        f"SLURM_CONF={slurm.home}/slurm.conf\nSLURM_BIN={Path.cwd()}/bin\n"
     )
+    Path("site.conf").write_text("BASELINE=/not/this/one\nTOLERANCE=40%\n")
+    site = check(slurm, "BWSURVEY_CONF=site.conf", link, "--nhc")
+    assert (site.stdout, site.stderr) == ("", "")
     assert "slow: numa0" in check(slurm, link, "--nhc", code=1).stdout
     wider = check(slurm, "TOLERANCE=40%", link, "--nhc")
     assert (wider.stdout, wider.stderr) == ("", "")
 
 
-def test_a_sound_idle_node_does_not_call_squeue(slurm, hook):
+def test_a_sound_idle_node_calls_neither_squeue_nor_sinfo(slurm, hook):
     write_script("bin/squeue", ": >squeue-was-called")
+    write_script("bin/sinfo", ": >squeue-was-called")
     assert not check(slurm, hook()).stderr
     assert not Path("squeue-was-called").exists()
 
@@ -256,12 +283,14 @@ def test_a_lack_of_huge_pages_drains_no_node(slurm, hook):
     assert done.stdout == "" and "huge pages" in done.stderr
 
 
-def test_nodes_that_are_slower_on_purpose_are_declared(slurm, hook):
+def test_nodes_that_were_a_slower_group_are_drained_only_for_a_further_loss(slurm, hook):
     slower = {"SIM_FAULTS": "n[12]:*:slow:0.8"}
     names = ["n1", "n2", *(f"cn{i}" for i in range(10))]
     call(*mpirun_hosts(names, "run", *ONE_PROBE, "-o", "fleet.h5"), env=slower)
     Path("groups.csv").write_text("hosts,group\nn[1-2],low power\n")
     settings = slower | {"BASELINE": Path("fleet.h5").resolve()}
-    assert "slow" in check(slurm, hook(**settings), "--nhc", code=1).stdout
-    done = check(slurm, hook(**settings, HOST_GROUPS="groups.csv"), "--nhc")
-    assert done.stdout == done.stderr == ""
+    for groups in ("", "groups.csv"):
+        done = check(slurm, hook(**settings, HOST_GROUPS=groups), "--nhc")
+        assert done.stdout == done.stderr == ""
+    worse = hook(**settings | {"SIM_FAULTS": "*:*:slow:0.65"})
+    assert "slow" in check(slurm, worse, "--nhc", code=1).stdout

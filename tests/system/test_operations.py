@@ -28,13 +28,38 @@ def test_a_partition_is_surveyed_without_the_node_that_is_drained(slurm):
     env = {"BWSURVEY": SIM, "OUTPUT": "s.h5"}
     slurm.call("scontrol", "update", "NodeName=n3", "State=DRAIN", "Reason=test")
     try:
-        done = slurm.call(SCRIPTS / "partition.sh", "test", *ONE_PROBE, env=env, code=1)
+        done = slurm.call(SCRIPTS / "partition.sh", "test", *ONE_PROBE, env=env)
     finally:
         slurm.call("scontrol", "update", "NodeName=n3", "State=RESUME")
     assert "could not get n3 (drained)" in done.stderr and "1 missing, 3 ok" in done.stdout
     assert verdicts("s.h5") == {"n1": "ok", "n2": "ok", "n3": "missing", "n4": "ok"}
     assert "exists" in slurm.call(SCRIPTS / "partition.sh", "test", env=env, code=2).stderr
     assert "'nowhere'" in slurm.call(SCRIPTS / "partition.sh", "nowhere", code=3).stderr
+
+
+def test_the_scripts_take_the_sites_settings_and_the_environment_wins():
+    Path("site.conf").write_text("BASELINE='a b.h5'\nTOLERANCE=7%\nMPI=pmi2\nOUTPUT=x\n")
+    shows = 'source "$0" && set_judging "$@" && echo "${judging[*]}|$MPI|$OUTPUT"'
+    script = ["bash", "-c", shows, SCRIPTS / "bwsurvey-common.sh"]
+    env = {"BWSURVEY_CONF": "site.conf", "MPI": ""}
+    assert call(*script, env=env).stdout == "--baseline a b.h5 --tolerance 7%||\n"
+    done = call(*script, "--tolerance=9%", env=env | {"BASELINE": "", "HOST_GROUPS": "g"})
+    assert done.stdout == "--groups g --tolerance 9%||\n"
+    Path("site.conf").write_text("TOLERANCE = 7%\n")
+    assert "cannot read the settings in site.conf" in call(*script, env=env, code=2).stderr
+
+
+def test_a_rolling_survey_sets_a_damaged_file_aside_and_takes_a_baseline():
+    Path("kept/nodes").mkdir(parents=True)
+    call(SIM, "run", *ONE_PROBE, "-o", "old.h5")
+    slow = {"BWSURVEY_HOST": "n1", "SIM_FAULTS": "*:*:slow:0.7"}
+    call(SIM, "run", *ONE_PROBE, "-o", "kept/nodes/n1.h5", env=slow)
+    Path("kept/nodes/n2.h5").write_bytes(Path("old.h5").read_bytes()[:1000])
+    write_script("bin/sinfo", "echo 'n1 allocated (null)'")
+    env = {"BWSURVEY": SIM, "BASELINE": "old.h5", "PATH": f"bin:{SEARCH_PATH}"}
+    done = call(SCRIPTS / "rolling.sh", "test", "kept", env=env)
+    assert "set aside" in done.stderr and Path("kept/nodes/n2.h5.damaged").exists()
+    assert "1 slow" in done.stdout
 
 
 def test_a_partition_of_9500_long_names_is_submitted_whole(slurm):

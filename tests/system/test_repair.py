@@ -1,15 +1,14 @@
 """A drained node's way back into service: check --format resume, and slurm/retest.sh."""
 
-import re
 from pathlib import Path
 
 import pytest
-from batch_jobs import SCRIPTS, submit, wait_for, write_script
+from batch_jobs import ONE_PROBE, SCRIPTS, submit, wait_for, write_script
 from fleets import import_rows, row
 from harness import SIM, bws, call, make_topology, mpirun_hosts
 from slurm_cluster import NODES, SEARCH_PATH
 
-ENV = {"BWSURVEY": SIM, "SIM_PACE": 0.001, "OUTPUT": "out"}
+ENV = {"BWSURVEY": SIM, "SIM_PACE": 0.001, "OUTPUT": "out", "XDG_STATE_HOME": "state"}
 OUR_REASON = "bwsurvey: slow: numa0 copy at 70.0 GB/s"
 
 
@@ -22,7 +21,8 @@ def slurm(slurm):
     done
     for node in $(sinfo -hN -t drain,down -o %N); do
         scontrol update NodeName=$node State=RESUME
-    done"""
+    done
+    scontrol update 'NodeName=n[1-4]' Comment="""
     slurm.call("bash", "-c", undo)
 
 
@@ -59,15 +59,15 @@ def test_resume_lines_are_for_ok_hosts_with_plain_names():
     survey = import_rows([*rows, row("alone", 100, model="new")])
     done = bws("check", survey, "--format", "resume", code=1)
     commands = [line for line in done.stdout.splitlines() if not line.startswith("# ")]
-    assert [line.split(" && ")[1] for line in commands] == [
-        f"scontrol update NodeName={host} State=RESUME" for host in ("cn1", "cn3")
+    assert [line.split()[-2:] for line in commands] == [
+        [f"NodeName={host}", "State=RESUME"] for host in ("cn1", "cn3")
     ]
     assert "not resuming 2 hosts" in done.stderr and "'a;b' is left out" in done.stderr
 
 
 def test_resume_lines_leave_other_drains_alone(slurm):
-    lines = bws("check", import_rows([row(node, 100) for node in NODES]), "--format", "resume")
     drain(slurm, "n1")
+    lines = bws("check", import_rows([row(node, 100) for node in NODES]), "--format", "resume")
     drain(slurm, "n2", "fan broken, was Reason=bwsurvey: slow")
     drain(slurm, "n3", "bwsurveyor is testing")
     assert not slurm.call("sh", "-c", lines.stdout, code=None).stderr
@@ -101,7 +101,7 @@ def test_a_slow_node_stays_drained_until_it_is_repaired(slurm, baseline):
 
 
 def test_an_ok_retest_alone_does_not_resume(slurm):
-    """n1's link is not measured, n2 is drained anew meanwhile, and n3 is new and lacks memory."""
+    """n1 has no peers, n2 is drained anew meanwhile, and n3 is new and lacks memory."""
     for name, gigabytes in [("n3", 48), *((name, 64) for name in ("n1", "n2", "p1", "p2", "p3"))]:
         make_topology(f"{name}.xml", f"pack:1 [numa(memory={gigabytes}GB)] l3:1(size=32MB) pu:1")
     env = ENV | {"SIM_TOPOLOGY": "%h.xml"}
@@ -109,42 +109,55 @@ def test_an_ok_retest_alone_does_not_resume(slurm):
         command = [SIM, "run", "--profile", "quick", "-o", f"{peer}.h5"]
         call(*command, env=env | {"BWSURVEY_HOST": peer})
     bws("merge", "-o", "peers.h5", "p1.h5", "p2.h5", "p3.h5")
-    drain(slurm, "n1", "bwsurvey: any words [socket_link numa0 read+memory=numa1]")
+    drain(slurm, "n1", "bwsurvey: any words [socket_link:numa0/read+memory=numa1]")
     drain(slurm, "n[2-3]")
     anew = (
         "[[ $1$SLURMD_NODENAME != runn2 ]] || scontrol update NodeName=n2 State=DRAIN Reason=leak"
     )
     env["BWSURVEY"] = write_script("program", f'{anew}\nexec {SIM} "$@"')
     done = retest(slurm, "n[1-3]", "peers.h5", code=1, **env)
-    assert "not measured and judged numa0 read+memory=numa1" in done.stderr
+    assert "n1 is not resumed: its retest needs 2 idle nodes" in done.stderr
     assert "n3 is not resumed: it is still faulty beside the baseline's hosts" in done.stderr
     slurm.call("sh", "-c", done.stdout, code=None)
     assert list(reasons(slurm)) == ["n1", "n2", "n3"] and reasons(slurm)["n2"] == "leak"
 
 
-def test_a_fade_a_slow_core_and_a_slow_link_each_need_their_own_probe(slurm):
+def test_a_node_with_two_faults_returns_after_both_repairs_with_no_flag_typed(slurm):
+    env = ENV | {"SIM_NETWORK": "1:sends:0.5", "SIM_FAULTS": "n2:*:slow:0.7"}
+    survey = ["run", *ONE_PROBE, "--network", "-o", "s.h5"]
+    call(*mpirun_hosts([*NODES, "n5", "n6"], *survey), env=env)
+    old_drain = bws("check", "s.h5", "--format", "drain", code=1).stdout
+    slurm.call("sh", "-ec", old_drain)
+    assert "[unknown:numa0/copy]" in reasons(slurm)["n2"] and ":net0/" in reasons(slurm)["n2"]
+
+    # The memory is mended. A survey that leaves the network out finds nothing, and resumes nothing.
+    call(SIM, "run", *ONE_PROBE, "-o", "own.h5", env=ENV | {"BWSURVEY_HOST": "n2"})
+    lines = bws("check", "own.h5", "--baseline", "s.h5", "--format", "resume").stdout
+    done = retest(slurm, "n2", "s.h5", code=1, SIM_NETWORK="1:sends:0.5")
+    assert "n2 is not resumed: it is still faulty; the cause is network_link" in done.stderr
+    assert not lines and not done.stdout and list(reasons(slurm)) == ["n2"]
+
+    slurm.call("sh", "-ec", retest(slurm, "n2", "s.h5", code=0, OUTPUT="second").stdout)
+    slurm.wait_until_idle()
+    slurm.call("sh", "-c", old_drain, code=1)
+    nightly = [SCRIPTS / "partition.sh", "test", *ONE_PROBE, "--network"]
+    slurm.call(*nightly, env=ENV | {"OUTPUT": "night.h5", "BASELINE": "s.h5"})
+    assert not bws("check", "night.h5", "--format", "drain").stdout and not reasons(slurm)
+
+
+def test_a_fade_and_a_slow_core_are_each_retested_with_their_own_probe(slurm):
     machine = "pack:1 [numa(memory=64GB)] l3:1(size=32MB) l2:2(size=1MB) core:1 pu:1"
     env = ENV | {"SIM_TOPOLOGY": make_topology("m.xml", machine)}
-    faults = {"SIM_FAULTS": "n1:*:fade:0.8,n2:*:core:0.6", "SIM_NETWORK": "2:sends:0.5"}
-    memory, soak = ["--access", "read", "--size", "default"], ["--soak", "5m"]
-    caches = ["--access", "read", "--size", "default,L2"]
-    survey = ["run", *caches, *soak, "--network", "-o", "s.h5"]
+    faults = {"SIM_FAULTS": "n1:*:fade:0.8,n2:*:core:0.6"}
+    survey = ["run", "--access", "read", "--size=default,L2", "--soak", "5m", "-o", "s.h5"]
     call(*mpirun_hosts([*NODES, "n5", "n6"], *survey), env=env | faults)
-    lines = bws("check", "s.h5", "--format", "drain", "--max-drain", "50%", code=1).stdout
-    slurm.call("sh", "-ec", lines)
+    slurm.call("sh", "-ec", bws("check", "s.h5", "--format", "drain", code=1).stdout)
 
-    done = retest(slurm, "n[1-3]", "s.h5", *memory, code=3, **env | faults)
-    needs = re.findall(r"(n.) is not resumed: .* The retest needs .*(--[a-z]+)", done.stderr)
-    assert needs == [("n1", "--soak"), ("n2", "--profile"), ("n3", "--network")], done.stderr
-
-    done = retest(slurm, "n[1-2]", "s.h5", *caches, *soak, code=0, **env | {"OUTPUT": "second"})
-    slurm.call("sh", "-ec", done.stdout)
-    wait_for(lambda: slurm.states() == dict.fromkeys(NODES, "idle") | {"n3": "drain"})
-    link = ["n3", "s.h5", *memory, "--network"]
-    env |= {"PEERS": "n[1-2]", "OUTPUT": "third"}
-    done = retest(slurm, *link, code=1, **env, SIM_NETWORK="2:sends:0.5")
-    assert not done.stdout and "n3 is not resumed: it is still faulty" in done.stderr
-    slurm.call("sh", "-ec", retest(slurm, *link, code=0, **env | {"OUTPUT": "last"}).stdout)
+    done = retest(slurm, "n[1-2]", "s.h5", code=1, **env | faults)
+    usual = "run --profile standard --access read --size default,L2"
+    assert f"n1: {usual} --soak 300s\n" in done.stderr and f"n2: {usual}\n" in done.stderr
+    assert not done.stdout and done.stderr.count("it is still faulty") == 2
+    slurm.call("sh", "-ec", retest(slurm, "n[1-2]", "s.h5", code=0, **env | {"OUTPUT": "2"}).stdout)
     assert not reasons(slurm)
 
 
@@ -156,6 +169,15 @@ def test_an_interrupted_retest_leaves_the_node_drained(slurm, baseline):
     assert reasons(slurm) == {"n1": OUR_REASON} and not has_reservation(slurm)
 
 
+def test_the_next_retest_clears_up_after_one_that_was_killed(slurm, baseline):
+    write_script("bin/salloc", "kill -KILL $PPID")
+    drain(slurm, "n1")
+    retest(slurm, "n1", baseline, code=(-9, 137), PATH=f"bin:{SEARCH_PATH}")
+    assert not reasons(slurm) and has_reservation(slurm)
+    assert "clearing up" in retest(slurm, "n2", baseline, code=3).stderr
+    assert reasons(slurm) == {"n1": OUR_REASON} and not has_reservation(slurm)
+
+
 def test_bad_input_touches_no_node(slurm, baseline):
     drain(slurm, "n1")
     Path("taken").mkdir()
@@ -164,7 +186,6 @@ def test_bad_input_touches_no_node(slurm, baseline):
         (["n1", "absent.h5"], {}, 2, "absent.h5"),
         (["n1", baseline], {"TOLERANCE": "wide"}, 2, "--tolerance"),
         (["n1", baseline], {"OUTPUT": "taken"}, 2, "does not exist yet"),
-        (["n1", baseline, "--network"], {}, 2, "needs PEERS"),
         (["n1", baseline], {"PEERS": "n1"}, 3, "must be idle"),
         (["", baseline], {}, 2, "names no host"),
         (["n9", baseline], {}, 3, "Slurm does not know it"),

@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "fabric.h"
+#include "judge/act/pick.h"
 #include "store/survey_file.h"
 #include "util/files.h"
 
@@ -123,8 +124,34 @@ TEST(every_format_takes_every_kind_of_finding)
     free(metrics);
 }
 
+TEST(a_slow_switch_fails_the_check_and_is_picked_last)
+{
+    fabric f = with_sound_links((fabric){HOSTS, LEAF, 2, 0.01, .seed = 1});
+    f.uplinks[0] = 0.5;
+    bws_survey *survey = survey_of(&f);
+    bws_judgement *judgement = judge(survey, NULL);
+    assert_int_equal(judgement->counts[BWS_VERDICT_OK], HOSTS - LEAF);
+    const size_t needs[] = {0, HOSTS - LEAF, HOSTS - LEAF + 1};
+    EACH_ROW (need, needs) {
+        bws_selection *selection = bws_select_hosts(judgement, &(bws_pick_options){*need});
+        size_t under_it = 0;
+        BWS_EACH (each, selection->groups[BWS_PICKED])
+            under_it += number_of(each->name) < LEAF;
+        assert_int_equal(selection->groups[BWS_PICKED].count, BWS_MAX(*need, HOSTS - LEAF));
+        assert_int_equal(under_it, *need > HOSTS - LEAF);
+        bws_selection_free(selection);
+    }
+    bws_judgement_destroy(judgement);
+    char path[64];
+    save(survey, BWS_FORMAT(path, "slow-switch-%d.h5", (int)getpid()));
+    free(check(path, "text")); /* which must exit 1 */
+    unlink(path);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_format_takes_every_kind_of_finding)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_format_takes_every_kind_of_finding),
+        cmocka_unit_test(a_slow_switch_fails_the_check_and_is_picked_last)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

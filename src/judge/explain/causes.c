@@ -58,14 +58,3 @@ const bws_cause bws_causes[] = {
     {"slower_group", BWS_VERDICT_UNJUDGED, BWS_OF_FAIR_FIGURE, bws_is_in_slower_mode},
     {"no_memory_probe", BWS_VERDICT_UNJUDGED, BWS_OF_UNMEASURED, bws_lacks_memory_probe},
     {0}};
-
-bool bws_is_cause(const char *code)
-{
-    for (const bws_cause *cause = bws_causes; cause->code; cause++)
-        if (!strcmp(cause->code, code))
-            return true;
-    for (size_t i = 0; i < BWS_QUANTITY_COUNT; i++)
-        if (bws_quantities[i].low.cause && !strcmp(bws_quantities[i].low.cause, code))
-            return true;
-    return false;
-}

@@ -28,9 +28,6 @@ typedef struct {
 /* In order of rank, up to a row with no code. */
 extern const bws_cause bws_causes[];
 
-/* Whether a row of that table, or of the quantities, has the code. */
-bool bws_is_cause(const char *code);
-
 /* Tries the causes on each host, and on its devices, rows and observations. The worst finding gives
  * the host its verdict. */
 void bws_give_verdicts(bws_judgement *judgement);

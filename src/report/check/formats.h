@@ -20,20 +20,14 @@ bool bws_only_lacks_peers(const bws_judgement *judgement);
 /* The keys "incidents", "remarks", "hosts" and "cohorts". */
 void bws_json_judgement(bws_json *json, const bws_judgement *judgement);
 
-/* A state for each host, in their order. The caller frees. */
-bws_node_state *bws_nodes_in_service(const bws_judgement *judgement);
-/* A line for each host: its name, action, cause, options of `run` and reason, with tabs between.
- * Where bws_check_drain fails, the hosts in service are left alone. */
-void bws_print_actions(FILE *out, const bws_judgement *judgement, bws_node_state *states,
-                       double max_share, bws_strings *notes);
-/* scontrol commands for the hosts to drain. Prints nothing, and fails, as bws_check_drain does. */
-int bws_print_drain_commands(FILE *out, const bws_judgement *judgement,
-                             const bws_node_state *states, double max_share, bws_strings *notes,
+/* A line for each host, and for each other node that we drained: its name, action, cause, options
+ * of `run` and reason, with tabs between. Applies the cap. */
+void bws_print_actions(FILE *out, bws_cluster_state *cluster, bws_strings *notes);
+/* Shell commands, each of which looks at its node's record when it is run. The first applies the
+ * cap, and fails as that does. */
+int bws_print_drain_commands(FILE *out, bws_cluster_state *cluster, bws_strings *notes,
                              bws_error *err);
-/* scontrol commands for the hosts to resume. Each acts only if the node's reason, at the time when
- * the command is run, is one of bwsurvey's. */
-void bws_print_resume_commands(FILE *out, const bws_judgement *judgement,
-                               const bws_node_state *states, bws_strings *notes);
+void bws_print_resume_commands(FILE *out, const bws_cluster_state *cluster, bws_strings *notes);
 
 /* Prometheus's text format, for node_exporter's textfile collector. */
 void bws_add_prometheus(bws_buffer *text, const bws_judgement *judgement);

@@ -1,7 +1,7 @@
 /* Single facts of a survey, so that no script has to pick them out of a table. */
 #include <string.h>
 
-#include "judge/act/action.h"
+#include "judge/judge.h"
 #include "report/show/views.h"
 #include "util/cpu_set.h"
 #include "util/hostlist.h"
@@ -21,6 +21,9 @@ static const char *outcome_of(const bws_survey *survey)
     BWS_EACH (host, survey->hosts)
         if (host->status == BWS_HOST_STOPPED)
             return "stopped";
+    BWS_EACH (row, survey->verdicts)
+        if (!strcmp(row->cause, "not_measured"))
+            return "stopped";
     return "finished";
 }
 
@@ -37,16 +40,40 @@ static void print_cpus(FILE *out, const bws_survey *survey, const char *host)
     free(list);
 }
 
+/* The sound hosts that could be the other end of its retest: on its switch, and like it first. */
+static void print_partners(FILE *out, const bws_survey *survey, const char *name)
+{
+    bws_judgement *judgement = bws_judge_survey(survey, NULL, BWS_DEFAULT_TOLERANCE);
+    const bws_judged_host *own = bws_judged_host_named(judgement, name);
+    for (int like = 1; like >= 0; like--)
+        BWS_EACH (host, judgement->hosts)
+            if (host != own && (host->verdict == BWS_VERDICT_OK || host->slow_switch) &&
+                (!own || host->row->leaf_switch == own->row->leaf_switch) &&
+                like == (own && host->row->cpu_model == own->row->cpu_model))
+                fprintf(out, "%s\n", bws_printable(host->row->name).text);
+    bws_judgement_destroy(judgement);
+}
+
+static int32_t ranks_of(const bws_survey *survey, const char *name)
+{
+    BWS_EACH (host, survey->hosts)
+        if (bws_same_host(host->name, name) && bws_is_latest_run(survey, host->name, host->run))
+            return BWS_MAX(host->ranks, 1);
+    return 1;
+}
+
 int bws_print_fact(FILE *out, const bws_survey *survey, const char *name, const char *host,
                    bws_error *err)
 {
     if (host && !strcmp(name, "cpus"))
         print_cpus(out, survey, host);
+    else if (host && !strcmp(name, "partners"))
+        print_partners(out, survey, host);
+    else if (host && !strcmp(name, "ranks"))
+        fprintf(out, "%d\n", ranks_of(survey, host));
     else if (!host && !strcmp(name, "outcome"))
         fprintf(out, "%s\n", outcome_of(survey));
-    else if (!host && !strcmp(name, "profile"))
-        fprintf(out, "%s\n", bws_printable(bws_latest_profile(survey)).text);
     else
-        return bws_fail(err, "ask for outcome, for profile, or for cpus with --host");
+        return bws_fail(err, "ask for outcome, or with --host for cpus, partners or ranks");
     return 0;
 }
