@@ -59,7 +59,7 @@ static bws_peer_key key_with_lost_cores(const cohort_index *index, bws_peer_key 
     int64_t max_threads = key.threads + 2 * BWS_MIN(lost, 4096);
     for (; key.threads > 0 && key.threads <= max_threads; key.threads++) {
         size_t number = bws_find_key(&index->keys, &key);
-        if (number != BWS_NO_KEY && index->cohorts.at[number]->members.count > most) {
+        if (number < index->cohorts.count && index->cohorts.at[number]->members.count > most) {
             most = index->cohorts.at[number]->members.count;
             best = key;
         }
