@@ -89,8 +89,11 @@ static int save(const bws_import *import, const import_values *values)
     if (import->notes.count > MAX_NOTES)
         bws_say("... and %zu more notes", import->notes.count - MAX_NOTES);
     int exit_code = bws_save_survey(import->survey, values->output, values->force);
-    size_t rows = import->survey->measurements.count;
-    if (exit_code == BWS_EXIT_DONE)
+    size_t rows = import->survey->measurements.count, pairs = import->survey->pairs.count;
+    if (exit_code == BWS_EXIT_DONE && pairs)
+        bws_say("wrote %zu pair%s and %zu measurement%s to %s", pairs, bws_plural(pairs), rows,
+                bws_plural(rows), values->output);
+    else if (exit_code == BWS_EXIT_DONE)
         bws_say("wrote %zu measurement%s to %s", rows, bws_plural(rows), values->output);
     return exit_code;
 }

@@ -1,28 +1,10 @@
 #include "cluster/network.h"
 
-#include <math.h>
-
 #include "model/switch_path.h"
 #include "util/text.h"
 
 #define MAX_IDLE_RANKS 8 /* with more on a host, only those that drive a device take part */
 #define MAX_TIMEOUTS 3   /* in a row, after which a device gets no more partners */
-
-/* Hosts with other adapters or CPUs reach other rates, and are cohorts of their own. */
-static const char *model_of(bws_survey *survey, const bws_host *host)
-{
-    bws_row_range rows = bws_rows_of_host(survey, BWS_ADAPTERS, host);
-    const bws_adapter *chosen = NULL;
-    for (size_t i = rows.first; i < rows.end; i++) {
-        const bws_adapter *adapter = &survey->adapters.at[i];
-        if (*adapter->model && (!chosen || bws_is_rdma(adapter) > bws_is_rdma(chosen)))
-            chosen = adapter;
-    }
-    char model[300];
-    return bws_intern(survey->names, BWS_FORMAT(model, "network%s%s%s%s", chosen ? " adapter " : "",
-                                                chosen ? chosen->model : "",
-                                                *host->cpu_model ? " on " : "", host->cpu_model));
-}
 
 static bool drives_a_device(const bws_survey *survey, const bws_host *host, int rank)
 {
@@ -37,7 +19,8 @@ void bws_network_add_host(bws_network *network, const bws_host *host, const int 
                           size_t count)
 {
     bws_survey *survey = network->survey;
-    bws_net_host added = {host->name, host->switches, model_of(survey, host), ranks[0]};
+    bws_net_host added = {host->name, host->switches,
+                          bws_network_model(survey, host, survey->names), ranks[0]};
     for (size_t i = 0; i < count; i++)
         if (count <= MAX_IDLE_RANKS || drives_a_device(survey, host, ranks[i]) ||
             (i + 1 == count && !added.devices.count))
@@ -49,8 +32,7 @@ void bws_network_add_host(bws_network *network, const bws_host *host, const int 
 static int compare_places(const void *a, const void *b)
 {
     const bws_net_host *x = a, *y = b;
-    return x->switches != y->switches ? bws_natural_compare(x->switches, y->switches)
-                                      : bws_natural_compare(x->name, y->name);
+    return bws_compare_places(x->switches, x->name, y->switches, y->name);
 }
 
 static void put_in_order(bws_network *network)
@@ -94,12 +76,23 @@ static bool choose_partners(bws_network *network, bool has_spare_time, int *part
            bws_pair_suspects(network, true, partner);
 }
 
-static bool meet(bws_net_host *x, bws_net_host *y, int round)
+/* A second timeout with the same partner would not tell which end is at fault. */
+static bool timed_out_with(const bws_net_host *host, size_t device, int round)
 {
-    bool any = false;
+    for (int earlier = 0; earlier < round; earlier++)
+        if (host->partners[earlier] == host->partners[round] &&
+            bws_latest_timeouts(&host->devices.at[device]) >> earlier & 1)
+            return true;
+    return false;
+}
+
+static bool meet(const bws_network *network, bws_net_host *x, bws_net_host *y, int round)
+{
+    bool any = false, saves_tries = !network->retest_rounds && network->hosts.count > 2;
     for (size_t i = 0; i < BWS_MIN(x->devices.count, y->devices.count); i++) {
         bws_net_device *ends[] = {&x->devices.at[i], &y->devices.at[i]};
-        if (!bws_may_take_part(ends[0]) || !bws_may_take_part(ends[1]))
+        if (!bws_may_take_part(ends[0]) || !bws_may_take_part(ends[1]) ||
+            (saves_tries && timed_out_with(x, i, round)))
             continue;
         for (size_t end = 0; end < BWS_COUNT(ends); end++) {
             ends[end]->met |= 1U << round;
@@ -119,7 +112,7 @@ static bool assign(bws_network *network, const int *partner)
     for (int host = 0; host < (int)network->hosts.count; host++) {
         int other = hosts[host].partners[network->rounds] = partner[host];
         if (other > host && !hosts[host].is_silent && !hosts[other].is_silent)
-            any |= meet(&hosts[host], &hosts[other], network->rounds);
+            any |= meet(network, &hosts[host], &hosts[other], network->rounds);
     }
     return any;
 }
@@ -178,19 +171,15 @@ void bws_network_end_round(bws_network *network, bool was_cut_short)
                 continue;
             take_transfer(sender, BWS_SENT, transfer, round);
             take_transfer(receiver, BWS_RECEIVED, transfer, round);
-            bool is_ok = transfer->status == BWS_OK;
             bws_pair row = {.host = host->name,
                             .device = sender->name,
                             .peer_host = peer->name,
                             .peer_device = receiver->name,
-                            .bandwidth_bytes_per_s = is_ok ? transfer->bytes_per_s : NAN,
-                            .latency_ns = is_ok ? transfer->latency_ns : NAN,
-                            .start_skew_ns = is_ok ? transfer->start_skew_ns : -1,
                             .round = round + 1,
                             .turn = bws_sends_first(network, host, round) ? 1 : 2,
                             .run = 1,
-                            .switches = bws_switches_between(host->switches, peer->switches),
-                            .status = transfer->status};
+                            .switches = bws_switches_between(host->switches, peer->switches)};
+            bws_set_transfer(&row, transfer);
             bws_survey_add_pooled(network->survey, BWS_PAIRS, &row);
         }
 }

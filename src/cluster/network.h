@@ -13,8 +13,6 @@
 #define BWS_MAX_ROUNDS                                                                             \
     (BWS_NEAR_ROUNDS + BWS_RETEST_ROUNDS + BWS_MAX_FAR_ROUNDS + BWS_CLOSING_ROUNDS)
 
-enum { BWS_SENT, BWS_RECEIVED, BWS_DIRECTIONS };
-
 /* A rank that takes part. It is the device netN, and is paired with the netN of other hosts. */
 typedef struct {
     int rank;
@@ -37,6 +35,7 @@ typedef struct {
 
 typedef struct {
     bws_survey *survey;
+    double tolerance;             /* by which hosts are retested; 0 for the default */
     BWS_LIST(bws_net_host) hosts; /* in the order of their switches, once the rounds begin */
     int *leaves;
     int rounds; /* begun so far */
@@ -64,8 +63,8 @@ void bws_network_end_round(bws_network *network, bool was_cut_short);
 uint32_t bws_latest_timeouts(const bws_net_device *device);
 bool bws_may_take_part(const bws_net_device *device);
 
-/* Pairs each slow or failed host with a sound one; with `only_failures`, just the failed hosts.
- * Returns whether any pair was made. */
+/* Pairs each slow or failed host with one that can clear it; with `only_failures`, just the failed
+ * hosts. Returns whether any pair was made. */
 bool bws_pair_suspects(const bws_network *network, bool only_failures, int *partner);
 
 /* Adds the devices and their measurements. `stop_reason` is NULL where the rounds ended well. */

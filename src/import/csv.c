@@ -1,4 +1,5 @@
-/* The CSV that `export` prints, or any table with its first five columns. */
+/* The CSV that `export` prints, or any table with the first five columns of its measurements, or
+ * with the two hosts and the bandwidth of its pairs. */
 #include <math.h>
 #include <string.h>
 
@@ -6,9 +7,10 @@
 #include "import/formats.h"
 #include "model/device_kind.h"
 #include "util/csv.h"
+#include "util/hostlist.h"
 #include "util/units.h"
 
-enum { HOST, DEVICE, ACCESS, WORKING_SET, BANDWIDTH, REQUIRED_COLUMNS };
+enum { HOST, DEVICE, ACCESS, WORKING_SET, BANDWIDTH, REQUIRED_COLUMNS }; /* of a measurement */
 
 typedef struct {
     size_t first, count;
@@ -17,8 +19,9 @@ typedef struct {
 typedef struct {
     bws_names *names;
     bws_csv *csv;
+    const bws_table *table;
     BWS_LIST(const char *) labels; /* the proper label for a pooled spelling's id, or NULL */
-    line_tally commented, unknown;
+    line_tally commented, unknown, diagonal;
 } reader;
 
 static void count_line(line_tally *tally, size_t line)
@@ -116,13 +119,23 @@ static const char *device_name(reader *in, const char *text)
     return bws_intern(in->names, bws_kind_of_device(lower.text) ? lower.text : text);
 }
 
-static int read_cell(reader *in, size_t index, bws_measurement *row, bws_error *err)
+static bool is_named(const bws_column *column, const char *name)
 {
-    const bws_column *column = &bws_tables[BWS_MEASUREMENTS].columns[index];
+    return !strcmp(column->name, name);
+}
+
+static int read_cell(reader *in, size_t index, void *row, bws_error *err)
+{
+    const bws_column *column = &in->table->columns[index];
     const char *cell = bws_csv_cell(in->csv, index);
+    bool is_text = column->type == BWS_COLUMN_TEXT,
+         is_device = is_text && (is_named(column, "device") || is_named(column, "peer_device")),
+         is_access = is_text && is_named(column, "access");
     bws_phrase word;
     if (!*cell)
-        return index <= ACCESS ? bws_fail(err, "it is empty") : 0;
+        return is_device || is_access || is_named(column, "host") || is_named(column, "peer_host")
+                   ? bws_fail(err, "it is empty")
+                   : 0;
     if (column->type == BWS_COLUMN_COUNT || column->type == BWS_COLUMN_REAL) {
         if (bws_csv_quantity(in->csv, index, &word, err))
             return -1;
@@ -131,7 +144,7 @@ static int read_cell(reader *in, size_t index, bws_measurement *row, bws_error *
         return (column->type == BWS_COLUMN_COUNT ? read_count : read_real)(word.text, column, row,
                                                                            err);
     }
-    if (column->type == BWS_COLUMN_TEXT && index != DEVICE && index != ACCESS) {
+    if (is_text && !is_device && !is_access) {
         if (strlen(cell) > BWS_IMPORT_MAX_TEXT_BYTES)
             return bws_fail(err, "it is over %s", bws_bytes_text(BWS_IMPORT_MAX_TEXT_BYTES).text);
         bws_cell_set_text(row, column, bws_intern(in->names, cell));
@@ -139,11 +152,25 @@ static int read_cell(reader *in, size_t index, bws_measurement *row, bws_error *
     }
     if (bws_csv_word(in->csv, index, &word, err))
         return -1;
-    if (index != DEVICE)
-        return index == ACCESS ? read_access(in, word.text, row, err)
-                               : read_choice(word.text, column, row, err);
-    row->device = device_name(in, word.text);
-    return *row->device ? 0 : bws_fail(err, "it is empty");
+    if (!is_device)
+        return is_access ? read_access(in, word.text, row, err)
+                         : read_choice(word.text, column, row, err);
+    bws_cell_set_text(row, column, device_name(in, word.text));
+    return *word.text ? 0 : bws_fail(err, "it is empty");
+}
+
+/* Into a copy of `blank`. Returns 1 for a row, 0 at the end, or -1. */
+static int read_row(reader *in, const void *blank, void *row, size_t row_bytes, bws_error *err)
+{
+    int more;
+    while ((more = bws_csv_next(in->csv, err)) > 0 && bws_csv_is_commented_out(in->csv))
+        count_line(&in->commented, bws_csv_line(in->csv));
+    memcpy(row, blank, row_bytes);
+    for (size_t i = 0; more > 0 && i < in->table->column_count; i++)
+        if (bws_csv_has_column(in->csv, i) && read_cell(in, i, row, err))
+            return bws_fail_in(err, "line %zu, %s", bws_csv_line(in->csv),
+                               in->table->columns[i].name);
+    return more;
 }
 
 /* Its column follows those of a measurement. */
@@ -196,26 +223,16 @@ static int read_facts(reader *in, bws_import *import, const bws_measurement *row
     return 0;
 }
 
-static int read_rows(reader *in, bws_import *import, bws_error *err)
+static int read_measurements(reader *in, bws_import *import, bws_error *err)
 {
-    const bws_table *table = &bws_tables[BWS_MEASUREMENTS];
-    bws_measurement blank;
+    bws_measurement blank, row;
     bws_survey_blank_row(import->survey, BWS_MEASUREMENTS, &blank);
     blank.attempt = blank.run = 1;
     if (import->devices.count)
         blank.device = bws_import_device(import, "", 0);
-    size_t rows = import->survey->measurements.count;
     int more;
-    while ((more = bws_csv_next(in->csv, err)) > 0) {
-        bws_measurement row = blank;
+    while ((more = read_row(in, &blank, &row, sizeof row, err)) > 0) {
         size_t line = bws_csv_line(in->csv);
-        if (bws_csv_is_commented_out(in->csv)) {
-            count_line(&in->commented, line);
-            continue;
-        }
-        for (size_t i = 0; i < table->column_count; i++)
-            if (bws_csv_has_column(in->csv, i) && read_cell(in, i, &row, err))
-                return bws_fail_in(err, "line %zu, %s", line, table->columns[i].name);
         if (row.status == BWS_OK && isnan(row.bandwidth_bytes_per_s)) {
             row.status = BWS_SKIPPED;
             row.reason = bws_intern(in->names, "the imported row has no bandwidth");
@@ -226,36 +243,89 @@ static int read_rows(reader *in, bws_import *import, bws_error *err)
         if (read_facts(in, import, &row, err))
             return -1;
     }
-    if (!more && in->unknown.count &&
-        in->unknown.count == import->survey->measurements.count - rows)
+    return more;
+}
+
+static int read_pairs(reader *in, bws_import *import, bws_error *err)
+{
+    bws_pair blank, row;
+    bws_survey_blank_row(import->survey, BWS_PAIRS, &blank);
+    blank.run = 1;
+    blank.device = bws_import_device(import, "net", 0);
+    int more;
+    while ((more = read_row(in, &blank, &row, sizeof row, err)) > 0) {
+        size_t line = bws_csv_line(in->csv);
+        if (bws_same_host(row.host, row.peer_host)) {
+            count_line(&in->diagonal, line);
+            continue;
+        }
+        if (!*row.peer_device)
+            row.peer_device = row.device;
+        if (row.status == BWS_OK && isnan(row.bandwidth_bytes_per_s)) {
+            row.status = BWS_SKIPPED;
+            count_line(&in->unknown, line);
+        }
+        if (bws_import_pair(import, &row, line, err))
+            return bws_fail_in(err, "line %zu", line);
+    }
+    return more;
+}
+
+static int read_rows(reader *in, bws_import *import, bws_error *err)
+{
+    const bws_rows *rows = &import->survey->tables[in->table - bws_tables];
+    size_t before = rows->count;
+    if ((in->table == &bws_tables[BWS_PAIRS] ? read_pairs : read_measurements)(in, import, err))
+        return -1;
+    if (in->unknown.count && in->unknown.count == rows->count - before)
         return bws_fail(err,
                         "line %zu: the status is ok, but the bandwidth is unknown, as it is in "
                         "every row",
                         in->unknown.first);
-    return more;
+    return 0;
+}
+
+/* With room for the facts. The caller frees. */
+static bws_csv_column *columns_of(const bws_table *table)
+{
+    bws_csv_column *columns = bws_alloc(table->column_count + BWS_FACTS, sizeof *columns);
+    for (size_t i = 0; i < table->column_count; i++) {
+        const bws_column *column = &table->columns[i];
+        bool is_required = table == &bws_tables[BWS_MEASUREMENTS]
+                               ? i < REQUIRED_COLUMNS
+                               : i == HOST || is_named(column, "peer_host") ||
+                                     is_named(column, "bandwidth_bytes_per_s");
+        columns[i] =
+            (bws_csv_column){column->name, is_required,
+                             column->type == BWS_COLUMN_COUNT || column->type == BWS_COLUMN_REAL};
+    }
+    return columns;
 }
 
 int bws_import_csv(bws_import *import, const char *text, bws_strings *notes, bool *is_csv,
                    bws_error *err)
 {
-    const bws_table *table = &bws_tables[BWS_MEASUREMENTS];
-    bws_csv_column *columns = bws_alloc(table->column_count + BWS_FACTS, sizeof *columns);
-    for (size_t i = 0; i < table->column_count; i++) {
-        bws_column_type type = table->columns[i].type;
-        columns[i] = (bws_csv_column){table->columns[i].name, i < REQUIRED_COLUMNS,
-                                      type == BWS_COLUMN_COUNT || type == BWS_COLUMN_REAL};
-    }
+    reader in = {import->survey->names, .table = &bws_tables[BWS_MEASUREMENTS]};
+    bws_csv_column *columns = columns_of(in.table);
     columns[DEVICE].is_required = import->devices.count != 1;
     for (bws_fact fact = 0; fact < BWS_FACTS; fact++)
-        columns[table->column_count + fact] =
+        columns[in.table->column_count + fact] =
             (bws_csv_column){bws_fact_names[fact], false, fact == BWS_FACT_MEMORY};
-    reader in = {import->survey->names,
-                 bws_csv_open(text, columns, table->column_count + BWS_FACTS, err)};
+    in.csv = bws_csv_open(text, columns, in.table->column_count + BWS_FACTS, err);
+    if (!in.csv && strcasestr(text, "peer")) {
+        free(columns);
+        in.table = &bws_tables[BWS_PAIRS];
+        columns = columns_of(in.table);
+        /* What the header lacks is said of pairs only where the text is surely of them. */
+        in.csv = bws_csv_open(text, columns, in.table->column_count,
+                              strcasestr(text, "peer_host") ? err : &(bws_error){0});
+    }
     *is_csv = in.csv != NULL;
     int rc = in.csv ? read_rows(&in, import, err) : -1;
     if (!rc)
         bws_csv_note_other_columns(in.csv, notes);
     note_lines(&in.commented, "a row that starts with # is passed over", notes);
+    note_lines(&in.diagonal, "a pair of a host with itself is passed over", notes);
     note_lines(&in.unknown, "a row with no bandwidth is recorded as skipped", notes);
     bws_csv_close(in.csv);
     free(in.labels.at);

@@ -10,6 +10,13 @@
 /* Checks and appends a row whose text is pooled. */
 int bws_import_row(bws_import *import, const bws_measurement *row, size_t line, bws_error *err);
 
+/* The same for a row of /pairs. */
+int bws_import_pair(bws_import *import, const bws_pair *pair, size_t line, bws_error *err);
+/* Before the survey is sorted. */
+int bws_import_refuse_repeated_pairs(const bws_import *import, bws_error *err);
+/* Adds the hosts, devices and measurements that only the pairs imply. */
+void bws_import_add_paired_hosts(bws_survey *survey);
+
 typedef enum {
     BWS_FACT_MEMORY,
     BWS_FACT_BIOS,

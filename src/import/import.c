@@ -71,9 +71,14 @@ static int read_any_format(bws_import *import, const char *name, bws_buffer *byt
                : bws_fail(err, "%s, and it is not STREAM's or BabelStream's output", err->text);
 }
 
+static size_t count_rows(const bws_import *import)
+{
+    return import->survey->measurements.count + import->survey->pairs.count;
+}
+
 int bws_import_add(bws_import *import, const char *name, bws_buffer *bytes, bws_error *err)
 {
-    size_t rows = import->survey->measurements.count;
+    size_t rows = count_rows(import);
     bws_strings notes = {0};
     bws_error cause;
     bws_strings_add(&import->inputs, name);
@@ -84,7 +89,7 @@ int bws_import_add(bws_import *import, const char *name, bws_buffer *bytes, bws_
     bws_strings_free(&notes);
     if (rc)
         return bws_fail(err, "%s: %s", name, cause.text);
-    return import->survey->measurements.count == rows && !is_idle_host
+    return count_rows(import) == rows && !is_idle_host
                ? bws_fail(err, "%s holds no measurement", name)
                : 0;
 }
@@ -173,12 +178,15 @@ static void add_runs(bws_survey *survey, const char *command_line)
 int bws_import_finish(bws_import *import, const char *command_line, bws_error *err)
 {
     bws_survey *survey = import->survey;
-    if (!survey->measurements.count)
+    if (!count_rows(import))
         return bws_fail(err, "no input holds CSV, or the output of STREAM or BabelStream");
+    if (bws_import_refuse_repeated_pairs(import, err))
+        return -1;
     bws_survey_sort(survey);
     if (refuse_repeats(import, err) || limit_working_sets(survey, err))
         return -1;
     add_hosts_and_devices(survey);
+    bws_import_add_paired_hosts(survey);
     add_runs(survey, command_line);
     bws_import_add_missing_hosts(import);
     bws_import_list_notes(import);
@@ -193,6 +201,7 @@ void bws_import_free(bws_import *import)
     bws_strings_free(&import->task_hosts);
     bws_strings_free(&import->devices);
     free(import->facts.at);
+    free(import->pair_origins.at);
     free(import->expected.at);
     free(import->input_notes.at);
     bws_names_destroy(import->note_texts);

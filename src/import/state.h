@@ -22,6 +22,10 @@ typedef struct {
     const char *name, *reason; /* pooled */
 } bws_expected_host;
 
+typedef struct {
+    size_t input, line;
+} bws_origin;
+
 /* Starts as all zero but for `survey`, which is the caller's, and empty but for the labels of
  * every run. */
 typedef struct {
@@ -32,7 +36,8 @@ typedef struct {
     bool has_start;
     int64_t start_unix_ns; /* of the runs whose input does not say */
     BWS_LIST(bws_facts) facts;
-    bws_strings inputs; /* the names so far */
+    BWS_LIST(bws_origin) pair_origins; /* of the rows of /pairs, until those are sorted */
+    bws_strings inputs;                /* the names so far */
     BWS_LIST(bws_expected_host) expected;
     bws_names *note_texts;
     BWS_LIST(bws_input_note) input_notes; /* by the id of their text */

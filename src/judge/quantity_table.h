@@ -28,7 +28,7 @@ QUANTITY(TRANSFER_BANDWIDTH, "transfer_bandwidth", "bandwidth to one partner", B
          BWS_EXPLAINS, BWS_NOISY, .min_loss = 0.2, .may_split = true)
 QUANTITY(NETWORK_LATENCY, "network_latency", "latency", BWS_IN_NS, BWS_DECIDES, BWS_NOISY,
          BWS_LOWER_IS_BETTER, BWS_BY_NAME, .min_loss = 1 - 1 / 1.3, .sure_loss = 0.5,
-         .min_loss_in_vm = 0.5,
+         .min_loss_in_vm = 0.5, .ignores_noise = true,
          .low = {BWS_VERDICT_SLOW, "network_latency",
                  "likely its network link, adapter or settings"})
 QUANTITY(UPLINK_OUT, "uplink_out_bandwidth", "out", BWS_IN_BANDWIDTH, BWS_DECIDES, BWS_NOISY,

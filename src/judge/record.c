@@ -4,6 +4,7 @@
 #include "judge/explain/remarks.h"
 #include "judge/judge.h"
 #include "judge/observe/sources.h"
+#include "model/fabric.h"
 #include "util/hostlist.h"
 #include "util/key_index.h"
 
@@ -227,6 +228,10 @@ void bws_record_verdicts(bws_survey *survey, const bws_judgement *judgement)
     for (bws_table_id table = 0; table < BWS_TABLES; table++)
         if (bws_tables[table].flags & BWS_TABLE_DERIVED)
             survey->tables[table].count = 0;
+    int32_t network_run = bws_network_run(survey);
+    BWS_EACH (run, survey->runs)
+        run->bisection_bytes_per_s =
+            run->run == network_run ? bws_bisection(survey, run->run) : NAN;
     record_incidents(survey, judgement);
     record_remarks(survey, judgement);
     record_figures(survey, judgement);

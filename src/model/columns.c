@@ -57,6 +57,7 @@ static const bws_column runs_columns[] = {
     TEXT(mpi_library, "the MPI library"),
     COUNT(network, NULL, "1 where --network was asked for, else 0"),
     COUNT(soak_ns, "ns", "the --soak that was asked for, or 0"),
+    REAL(bisection_bytes_per_s, RATE, "what crossed at once between the two halves of its hosts"),
 };
 #undef ROW
 

@@ -71,6 +71,7 @@ typedef struct {
     const char *compiler, *compiler_flags, *mpi_library;
     int8_t network;
     int64_t soak_ns;
+    double bisection_bytes_per_s;
 } bws_run;
 
 typedef struct {

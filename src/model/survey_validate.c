@@ -12,7 +12,10 @@ int bws_measurement_validate(const bws_measurement *row, bws_error *err)
     if (row->status != BWS_OK && !isnan(bandwidth))
         return bws_fail(err, "the status is %s, and only ok has a bandwidth",
                         bws_status_names[row->status]);
-    if (row->status == BWS_OK && row->working_set_bytes <= 0)
+    /* An imported pair does not say how large its messages were. */
+    bool may_be_unknown = row->level == BWS_LEVEL_LINK && row->working_set_bytes == -1 &&
+                          bws_kind_of_device(row->device) == BWS_KIND_NET;
+    if (row->status == BWS_OK && row->working_set_bytes <= 0 && !may_be_unknown)
         return bws_fail(err, "the working set is not above 0");
     if (row->attempt < 1 || row->run < 1)
         return bws_fail(err, "attempt and run count from 1");

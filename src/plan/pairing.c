@@ -106,7 +106,10 @@ bool bws_pair_far(bws_host_order hosts, int round, int *partner)
     if (hosts.count < 2 || round >= list_strides(hosts, strides))
         return false;
     clear(partner, hosts.count);
-    int stride = strides[round], shift = round % 2 * stride;
+    /* Half of the way round comes first with no shift, so that it pairs the two halves. */
+    int stride = strides[round];
+    bool shifts = round % 2 && (stride < hosts.count / 2 || stride == strides[round - 1]);
+    int shift = shifts ? stride : 0;
     for (int i = 0; i + stride < hosts.count; i++)
         if (i / stride % 2 == 0)
             join(partner, (i + shift) % hosts.count, (i + stride + shift) % hosts.count);
@@ -119,6 +122,8 @@ bool bws_pair_retests(int hosts, const bws_retest_wish *wish, int *partner)
     bool any = false;
     for (size_t i = 0; i < wish->suspect_count; i++) {
         int suspect = wish->suspects[i], best = BWS_UNPAIRED, least = INT_MAX;
+        if (partner[suspect] != BWS_UNPAIRED)
+            continue;
         for (int step = 2; least && step < 2 * BWS_MIN(MAX_REACH, hosts); step++) {
             int other = suspect + (step % 2 ? step / 2 : -step / 2);
             int cost = other < 0 || other >= hosts || partner[other] != BWS_UNPAIRED

@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define BWS_NEAR_ROUNDS 3
+#include "model/fabric.h"
+
 #define BWS_MAX_FAR_ROUNDS 6
 #define BWS_UNPAIRED (-1)
 

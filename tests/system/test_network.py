@@ -69,6 +69,13 @@ def test_every_command_takes_it_as_any_other_device(deaf_a3):
     assert "a3" in bws("accept", deaf_a3, "--rules", "rules.csv", code=1).stdout
 
 
+def test_the_fabric_as_a_whole_is_in_show_and_in_the_json(deaf_a3):
+    assert bws_json("check", deaf_a3, code=1)["bisection_bytes_per_s"] == 1.5e10
+    page = " ".join(bws("show", deaf_a3).stdout.split())
+    assert "Network in GB/s: bisection 15.0; slowest round " in page
+    assert " lowest transfer 5.00 (" in page
+
+
 def test_a_baseline_with_no_network_still_serves(deaf_a3):
     call(*mpirun_hosts(FIVE, "run", "--access", "copy", "-o", "plain.h5"))
     assert pairs("plain.h5") == []

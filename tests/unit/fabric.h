@@ -24,7 +24,10 @@ typedef struct {
     port *ports;
     double *uplinks; /* each leaf's share of the design */
     double hop_ns;   /* the latency of each switch */
-    int rounds;      /* that the survey took */
+    /* Where given, these replace the tree: by sender and receiver, as shares of LINK and in ns. */
+    const double *rates, *latencies;
+    int ranks;  /* that share each host's port unevenly; 0 for one */
+    int rounds; /* that the survey took */
 } fabric;
 
 static inline fabric with_sound_links(fabric f)
@@ -47,6 +50,19 @@ typedef struct {
     int leaf[BWS_DIRECTIONS], pod[BWS_DIRECTIONS];
 } flow_counts;
 
+static inline double uniform_draw(uint64_t *seed)
+{
+    return ldexp((double)next_random(seed), -64);
+}
+
+static inline double normal_draw(uint64_t *seed)
+{
+    double sum = -6;
+    for (int i = 0; i < 12; i++)
+        sum += uniform_draw(seed);
+    return sum;
+}
+
 static inline bws_transfer transfer_between(fabric *f, const flow_counts *flows, int from, int to,
                                             int round)
 {
@@ -58,6 +74,7 @@ static inline bws_transfer transfer_between(fabric *f, const flow_counts *flows,
         return (bws_transfer){BWS_TIMEOUT};
     if (sender.corrupts)
         return (bws_transfer){BWS_CORRUPT};
+    share *= f->rates ? f->rates[from * f->hosts + to] : 1;
     const int leaves[] = {from / f->hosts_a_leaf, to / f->hosts_a_leaf};
     const int pods[] = {leaves[0] / LEAVES_A_POD, leaves[1] / LEAVES_A_POD};
     double uplink = f->hosts_a_leaf / f->oversubscription;
@@ -68,13 +85,22 @@ static inline bws_transfer transfer_between(fabric *f, const flow_counts *flows,
             share = fmin(share,
                          uplink * LEAVES_A_POD / f->oversubscription / flows[pods[end]].pod[end]);
     }
-    double scatter = -6; /* twelve uniform draws make a normal one */
-    for (int i = 0; i < 12; i++)
-        scatter += ldexp((double)next_random(&f->seed), -64);
-    double rate = LINK * share * (1 + f->noise * scatter);
+    double rate = LINK * share * (1 + f->noise * normal_draw(&f->seed));
     int hops = leaves[0] == leaves[1] ? 1 : pods[0] == pods[1] ? 3 : 5;
-    double latency_ns = 1000 + f->hop_ns * hops + sender.delay_ns + receiver.delay_ns;
+    double latency_ns = f->latencies ? f->latencies[from * f->hosts + to] : 1000 + f->hop_ns * hops;
+    latency_ns += sender.delay_ns + receiver.delay_ns;
     return (bws_transfer){BWS_OK, 10, (int64_t)rate, BWS_SECOND, 0, rate, rate, rate, latency_ns};
+}
+
+static inline void share_out(fabric *f, bws_net_host *host, bws_transfer whole)
+{
+    double sum = 0;
+    BWS_EACH (device, host->devices) {
+        device->result.sent = whole;
+        sum += device->result.sent.bytes_per_s = f->ranks ? 0.15 + uniform_draw(&f->seed) : 1;
+    }
+    BWS_EACH (device, host->devices)
+        device->result.sent.bytes_per_s *= whole.bytes_per_s / sum;
 }
 
 /* In the first turn the earlier host of each pair sends, and in the second the later one. */
@@ -96,15 +122,14 @@ static inline void play_turn(fabric *f, bws_network *network, bool is_first)
                     leaves[0] / LEAVES_A_POD != leaves[1] / LEAVES_A_POD;
             }
             if (pass)
-                host->devices.at->result.sent = transfer_between(f, flows, from, to, round);
+                share_out(f, host, transfer_between(f, flows, from, to, round));
         }
     free(flows);
 }
 
-/* Frees the fabric's lists. */
-static inline bws_survey *survey_of(fabric *f)
+/* Adds the rounds to a fleet of as many hosts. Frees the fabric's lists. */
+static inline bws_survey *with_rounds(fabric *f, bws_survey *survey)
 {
-    bws_survey *survey = fleet_of((size_t)f->hosts, "numa0", 100);
     BWS_EACH (host, survey->hosts) {
         char path[64];
         int leaf = number_of(host->name) / f->hosts_a_leaf;
@@ -115,7 +140,7 @@ static inline bws_survey *survey_of(fabric *f)
     bws_survey_sort(survey);
     bws_network network = {survey};
     BWS_EACH (host, survey->hosts)
-        bws_network_add_host(&network, host, (int[]){number_of(host->name)}, 1);
+        bws_network_add_host(&network, host, (int[]){0, 1, 2, 3}, (size_t)BWS_MAX(f->ranks, 1));
     while (bws_network_begin_round(&network, true)) {
         play_turn(f, &network, true);
         play_turn(f, &network, false);
@@ -127,6 +152,23 @@ static inline bws_survey *survey_of(fabric *f)
     free(f->ports);
     free(f->uplinks);
     return survey;
+}
+
+static inline bws_survey *survey_of(fabric *f)
+{
+    return with_rounds(f, fleet_of((size_t)f->hosts, "numa0", 100));
+}
+
+static inline fabric tree_of(int hosts, int hosts_a_leaf, double oversubscription, uint64_t seed)
+{
+    return with_sound_links((fabric){hosts, hosts_a_leaf, oversubscription, 0.01, .seed = seed});
+}
+
+static inline fabric one_switch(int hosts)
+{
+    fabric f = tree_of(hosts, hosts, 1, 1);
+    f.hides_switches = true;
+    return f;
 }
 
 #endif

@@ -3,18 +3,6 @@
 #include "judge/explain/incidents.h"
 #include "judge/explain/network_advice.h"
 
-static fabric tree_of(int hosts, int hosts_a_leaf, double oversubscription, uint64_t seed)
-{
-    return with_sound_links((fabric){hosts, hosts_a_leaf, oversubscription, 0.01, .seed = seed});
-}
-
-static fabric one_switch(int hosts)
-{
-    fabric f = tree_of(hosts, hosts, 1, 1);
-    f.hides_switches = true;
-    return f;
-}
-
 static void assert_alone(fabric *f, int culprit, const char *cause)
 {
     bws_survey *survey = survey_of(f);
@@ -103,6 +91,92 @@ TEST(a_sound_host_among_bad_neighbours_is_cleared_by_its_retest)
     fabric f = one_switch(24);
     f.ports[4] = f.ports[5] = f.ports[7] = (port){0.5, 0.5};
     assert_outcome(survey_of(&f), "ok*4 slow:network_link*2 ok slow:network_link ok*16");
+}
+
+TEST(a_dead_link_is_found_on_a_switch_with_two_hosts)
+{
+    fabric f = tree_of(8, 6, 1, 1);
+    f.ports[7] = (port){0, 0};
+    assert_alone(&f, 7, "timeout");
+}
+
+TEST(many_slow_hosts_do_not_hide_each_other)
+{
+    fabric f = one_switch(16);
+    for (int i = 0; i < 16; i += 3)
+        f.ports[i] = (port){0.5, 0.5};
+    bws_survey *survey = survey_of(&f);
+    bws_judgement *judgement = judge(survey, NULL);
+    BWS_EACH (host, judgement->hosts)
+        assert_int_equal(host->verdict,
+                         number_of(host->row->name) % 3 ? BWS_VERDICT_OK : BWS_VERDICT_SLOW);
+    bws_judgement_destroy(judgement);
+    bws_survey_destroy(survey);
+}
+
+TEST(a_host_as_slow_as_the_far_rounds_is_accused_only_where_the_switches_are_known)
+{
+    for (int hides = 0; hides <= 1; hides++) {
+        fabric f = tree_of(32, 8, 2, 1);
+        f.hides_switches = hides;
+        f.ports[9] = (port){0.5, 0.5};
+        assert_alone(&f, 9, hides ? "slow_pair" : "network_link");
+    }
+}
+
+static bws_survey *survey_with_adapters(fabric *f, int without)
+{
+    bws_survey *survey = fleet_of((size_t)f->hosts, "numa0", 100);
+    for (int i = 0; i < f->hosts; i++) {
+        bws_phrase host = host_name((size_t)i);
+        bws_adapter adapter = {
+            host.text, "irdma0:1", i % 2 ? "onboard A" : "onboard B", .rate_bytes_per_s = GB / 8,
+            .run = 1,  .up = 1};
+        bws_survey_add(survey, BWS_ADAPTERS, &adapter);
+        adapter = (bws_adapter){host.text, "mlx5_0:1", "fast", .rate_bytes_per_s = LINK,
+                                .run = 1,  .up = 1};
+        if (i != without)
+            bws_survey_add(survey, BWS_ADAPTERS, &adapter);
+    }
+    return with_rounds(f, survey);
+}
+
+TEST(the_fastest_port_chooses_the_peers_and_a_host_without_it_is_not_excused)
+{
+    fabric f = one_switch(5);
+    f.ports[2] = (port){0.011, 0.011};
+    assert_outcome(survey_with_adapters(&f, 2), "ok*2 slow:network_link ok*2");
+    f = one_switch(5);
+    f.ports[1] = (port){0.5, 0.5};
+    assert_outcome(survey_with_adapters(&f, -1), "ok slow:network_link ok*3");
+}
+
+TEST(a_fabric_that_slowed_as_a_whole_shows_against_its_baseline_and_accuses_no_host)
+{
+    fabric before = one_switch(6), same = one_switch(6), again = one_switch(6), now = one_switch(6);
+    assert_string_equal(outcome_against(survey_of(&same), survey_of(&before)).text, "ok*6");
+    for (int i = 0; i < 6; i++)
+        now.ports[i] = (port){0.7, 0.7};
+    assert_string_equal(outcome_against(survey_of(&now), survey_of(&again)).text,
+                        "unjudged:slow_pair*6");
+}
+
+TEST(the_bisection_is_what_crosses_between_the_halves_at_any_count)
+{
+    for (int hosts = 2; hosts <= 70; hosts++) {
+        fabric f = one_switch(hosts);
+        f.noise = 0;
+        bws_survey *survey = survey_of(&f);
+        int pairs = hosts / 2;
+        if (bws_bisection(survey, 1) != pairs * LINK)
+            fail_msg("%d hosts: %g", hosts, bws_bisection(survey, 1));
+        bws_survey_destroy(survey);
+    }
+    fabric f = tree_of(32, 16, 4, 1);
+    f.noise = 0;
+    bws_survey *survey = survey_of(&f);
+    assert_true(bws_bisection(survey, 1) == 4 * LINK);
+    bws_survey_destroy(survey);
 }
 
 TEST(an_oversubscribed_tree_accuses_nobody)
@@ -218,6 +292,14 @@ int main(void)
         cmocka_unit_test(with_two_hosts_neither_is_accused),
         cmocka_unit_test(a_dead_or_corrupting_link_is_named_alone_whenever_it_fails),
         cmocka_unit_test(a_sound_host_among_bad_neighbours_is_cleared_by_its_retest),
+        cmocka_unit_test(a_dead_link_is_found_on_a_switch_with_two_hosts),
+        cmocka_unit_test(many_slow_hosts_do_not_hide_each_other),
+        cmocka_unit_test(
+            a_host_as_slow_as_the_far_rounds_is_accused_only_where_the_switches_are_known),
+        cmocka_unit_test(the_fastest_port_chooses_the_peers_and_a_host_without_it_is_not_excused),
+        cmocka_unit_test(
+            a_fabric_that_slowed_as_a_whole_shows_against_its_baseline_and_accuses_no_host),
+        cmocka_unit_test(the_bisection_is_what_crosses_between_the_halves_at_any_count),
         cmocka_unit_test(an_oversubscribed_tree_accuses_nobody),
         cmocka_unit_test(ten_bad_hosts_and_a_bad_switch_are_found_among_ten_thousand),
         cmocka_unit_test(a_slow_switch_is_named_wherever_it_is),

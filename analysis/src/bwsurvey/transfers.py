@@ -36,3 +36,12 @@ def switch_paths(survey: Survey, pairs: pd.DataFrame) -> "pd.Series[str]":
     paths = paths.astype(object).fillna("")
     ranks = {path: n for n, path in enumerate(sorted(set(paths), key=hostlists.natural))}
     return paths.sort_values(key=lambda own: own.map(ranks), kind="stable")
+
+
+def rounds(pairs: pd.DataFrame) -> pd.DataFrame:
+    """The count, lowest and median rate of the good transfers, by round and distance. They are of
+    the run that most of the hosts were in, since each run numbers its own rounds."""
+    hosts = pairs.groupby("run")["host"].nunique()
+    own = pairs[(pairs["run"] == hosts[::-1].idxmax()) & (pairs["status"] == "ok")]
+    rates = own.groupby(["round", "switches"], dropna=False)[views.RATE]
+    return rates.agg(["count", "min", "median"]).reset_index()

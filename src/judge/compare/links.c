@@ -34,12 +34,18 @@ static bool is_memory_judged(const bws_observation *link)
     return false;
 }
 
+/* Only a network link's figure has a variant, and only where its pairs are known. */
+static bool lags_its_partners(const bws_observation *link)
+{
+    return *link->variant && !link->doubt;
+}
+
 static void choose_link(const bws_survey *survey, bws_judged_host *host, bws_observation *link)
 {
     const bws_access *access = bws_access_of(survey, link->row);
     if (access->memory == BWS_AT_HOST && !access->alone) {
         link->decides = !gives_way(survey, link);
-    } else if (!references_of(link) && is_memory_judged(link)) {
+    } else if (!references_of(link) && !lags_its_partners(link) && is_memory_judged(link)) {
         /* Surveys of version 0.1.0 lack these probes, and must still serve as references. */
         link->decides = false;
         host->unjudged_link = host->unjudged_link ? host->unjudged_link : link;

@@ -1,83 +1,7 @@
 /* Whose fault a slow transfer between hosts is: this end's, the other's, or a switch's. */
-#include <string.h>
-
 #include "judge/explain/tests.h"
 #include "model/switch_path.h"
 #include "util/key_index.h"
-
-static int compare_with_row(const void *row, const void *host)
-{
-    return BWS_COMPARE((const bws_host *)row, ((const bws_judged_host *)host)->row);
-}
-
-static bool sends(const bws_survey *survey, const bws_observation *figure)
-{
-    return bws_access_of(survey, figure->row)->kind == BWS_WRITE;
-}
-
-/* Whether the other end reached, with any partner, the rate that is expected of this end. */
-static bool is_sound_partner(const bws_judgement *judgement, const bws_observation *own,
-                             const bws_pair *pair)
-{
-    const bws_host *row = bws_survey_find_host(judgement->survey, pair->peer_host, pair->run);
-    const bws_judged_host *partner = row ? bsearch(row, judgement->hosts.at, judgement->hosts.count,
-                                                   sizeof *partner, compare_with_row)
-                                         : NULL;
-    if (!partner)
-        return false;
-    bws_comparison with = bws_compare(own);
-    BWS_EACH (figure, partner->figures)
-        if (figure->row->device == pair->peer_device &&
-            sends(judgement->survey, figure) != sends(judgement->survey, own))
-            return !bws_falls_short(figure->value, &with);
-    return false;
-}
-
-static bool was_measured(const bws_survey *survey, const bws_observation *figure,
-                         const bws_pair *pair)
-{
-    if (sends(survey, figure))
-        return pair->status == BWS_OK;
-    bws_pair key = {.host = pair->peer_host,
-                    .device = pair->peer_device,
-                    .peer_host = pair->host,
-                    .peer_device = pair->device,
-                    .run = pair->run,
-                    .round = pair->round};
-    const bws_pair *back = bsearch(&key, survey->pairs.at, survey->pairs.count, sizeof key,
-                                   bws_tables[BWS_PAIRS].compare);
-    return back && back->status == BWS_OK;
-}
-
-typedef struct {
-    int all, sound, sound_nearby; /* rounds, by their partner */
-    const char *partner;          /* any one */
-} meetings;
-
-static meetings meetings_of(const bws_judgement *judgement, const bws_observation *figure)
-{
-    const bws_survey *survey = judgement->survey;
-    bws_row_range rows = bws_rows_of_host(survey, BWS_PAIRS, figure->host->row);
-    meetings found = {0};
-    for (size_t i = rows.first; i < rows.end; i++) {
-        const bws_pair *pair = &survey->pairs.at[i];
-        if (pair->device != figure->row->device)
-            continue;
-        bool is_sound =
-            was_measured(survey, figure, pair) && is_sound_partner(judgement, figure, pair);
-        found.all++;
-        found.sound += is_sound;
-        found.sound_nearby += is_sound && pair->switches <= 1;
-        found.partner = pair->peer_host;
-    }
-    return found;
-}
-
-/* An imported figure comes with no pairs, and is taken for the device's own. */
-static bool proves_own_fault(meetings met)
-{
-    return !met.all || (met.sound >= 2 && met.sound_nearby);
-}
 
 /* Its loss where that direction of the same uplink is low, and otherwise 0. */
 static double uplink_loss(const bws_observation *uplink, bws_quantity_id way)
@@ -137,22 +61,24 @@ const char *bws_is_under_slow_switch(bws_subject *at)
 
 const char *bws_has_slow_network_link(bws_subject *at)
 {
-    meetings met = meetings_of(at->judgement, at->observation);
-    return BECAUSE_IF(proves_own_fault(met), at, "likely its network link, cable or adapter%s",
-                      !met.all ? ""
-                      : sends(at->judgement->survey, at->observation)
-                          ? ", since it sends slowly to hosts that are sound"
-                          : ", since it receives slowly from hosts that are sound");
+    const bws_observation *figure = at->observation;
+    bool sends = bws_access_of(at->judgement->survey, figure->row)->kind == BWS_WRITE;
+    /* An imported figure that comes with no pairs is taken for the device's own. */
+    return BECAUSE_IF(!figure->doubt, at, "likely its network link, cable or adapter%s%s",
+                      !*figure->variant ? ""
+                      : sends           ? ", since it sends slowly to hosts that are sound"
+                                        : ", since it receives slowly from hosts that are sound",
+                      figure->is_summed ? " (the mean of the ranks that share its port)" : "");
 }
 
 const char *bws_lacks_sound_partner(bws_subject *at)
 {
-    meetings met = meetings_of(at->judgement, at->observation);
-    if (met.sound >= 2)
-        return bws_because(at, "it met no sound host on its own switch, so either its link or "
-                               "that switch is slow");
-    return bws_because(at,
-                       "its pairs are slow, such as the one with %.80s, but too few were with a "
-                       "sound host to tell which end is at fault",
-                       met.partner);
+    static const char *const doubts[] = {
+        [BWS_DOUBT_PARTNERS] = "its pairs are slow, but too few were with a sound host to tell "
+                               "which end is at fault",
+        [BWS_DOUBT_SWITCH] = "it met no sound host on its own switch, so either its link or that "
+                             "switch is slow",
+        [BWS_DOUBT_DISTANCE] = "other pairs are as slow and the switches are unknown, so its link "
+                               "may be slow, or it may be far from all its partners"};
+    return doubts[at->observation->doubt];
 }

@@ -1,6 +1,8 @@
-/* What the network rounds' pairs say, beyond each device's figures. */
+/* What the network rounds' pairs say of each transfer and of each link. */
 #include "judge/observe/sources.h"
-#include "util/stats.h"
+#include "judge/pairs/links.h"
+#include "judge/pairs/runs.h"
+#include "util/key_index.h"
 
 /* A transfer's peers ran at the same time, and crossed as many switches. */
 static void observe_transfer(bws_judged_host *host, const bws_pair *pair)
@@ -14,67 +16,112 @@ static void observe_transfer(bws_judged_host *host, const bws_pair *pair)
 }
 
 typedef struct {
-    const bws_pair *at;
-    size_t count;
-} pair_rows;
+    const char *model, *group;
+} kind_key;
 
-static bool has_latency(const bws_pair *pair, const bws_device *device)
+/* The kinds of the judged hosts, over all runs. */
+typedef struct {
+    bws_judgement *judgement;
+    bws_key_index kinds;
+    BWS_LIST(size_t) hosts; /* by the numbers of the kinds */
+    int32_t run;            /* that is being observed */
+} census;
+
+static int compare_with_name(const void *name, const void *host)
 {
-    return pair->device == device->name && pair->status == BWS_OK && pair->latency_ns > 0;
+    return BWS_COMPARE(bws_name_id(name), bws_name_id(((const bws_judged_host *)host)->row->name));
 }
 
-/* The least number of switches across which it met two partners, since one may be at fault itself.
- * That is -1 where the topology is unknown, and INT32_MAX where it met no two. */
-static int32_t nearest_distance(pair_rows pairs, const bws_device *device)
+/* In whichever run it is judged. */
+static bws_judged_host *judged_host(const bws_judgement *judgement, const char *name)
 {
-    int32_t nearest = INT32_MAX;
-    BWS_EACH (one, pairs)
-        BWS_EACH (other, pairs)
-            if (has_latency(one, device) && has_latency(other, device) &&
-                one->peer_host != other->peer_host && one->switches == other->switches)
-                nearest = BWS_MIN(nearest, one->switches);
-    return nearest;
+    return bsearch(name, judgement->hosts.at, judgement->hosts.count, sizeof(bws_judged_host),
+                   compare_with_name);
 }
 
-/* Its median latency at that distance sets the standard for its peers, but it is slow only if its
- * best latency at any distance is. So a host that is merely far from the others is not accused. */
-static void observe_latency(bws_judged_host *host, const bws_device *device, pair_rows pairs)
+static bws_link_kind kind_of(const void *context, const char *name)
 {
-    int32_t distance = nearest_distance(pairs, device);
-    bws_reals latencies = {0};
-    double best = INFINITY;
-    BWS_EACH (pair, pairs) {
-        best = has_latency(pair, device) ? fmin(best, pair->latency_ns) : best;
-        if (has_latency(pair, device) && pair->switches == distance)
-            BWS_PUSH(latencies, pair->latency_ns);
+    const census *all = context;
+    const bws_judgement *judgement = all->judgement;
+    const bws_host *row = bws_survey_find_host(judgement->survey, name, all->run);
+    const bws_judged_host *host = judged_host(judgement, name);
+    kind_key key = {row ? bws_network_model(judgement->survey, row, judgement->words) : NULL,
+                    host ? host->group : judgement->survey->no_text};
+    size_t number = bws_find_key(&all->kinds, &key);
+    return (bws_link_kind){
+        key.model, key.group,
+        *key.group || (number < all->hosts.count && all->hosts.at[number] >= BWS_MIN_COHORT)};
+}
+
+/* The device's rows hold its best transfers, and the pairs say what to make of those. */
+static void revise_figure(bws_observation *figure, const bws_link *link)
+{
+    bool sends = bws_access_of(figure->host->judgement->survey, figure->row)->kind == BWS_WRITE;
+    const bws_link_figure *rate = &link->rates[sends ? BWS_SENT : BWS_RECEIVED];
+    figure->variant = link->model ? link->model : figure->variant;
+    figure->doubt = rate->doubt;
+    if (!(rate->kindest > 0))
+        return;
+    figure->value = rate->value;
+    figure->kindest = rate->kindest;
+    figure->allowance = rate->allowance;
+    figure->is_summed = link->is_summed;
+}
+
+static void observe_latency(bws_judged_host *host, const bws_device *device, const bws_link *link)
+{
+    if (!link->witnesses)
+        return;
+    const char *peers =
+        bws_words(host->judgement, "%d %d %zu", host->row->run, link->distance, link->kind);
+    bws_observe(host, (bws_observation){.quantity = BWS_Q_NETWORK_LATENCY,
+                                        .device = device,
+                                        .variant = peers,
+                                        .value = link->latency.value,
+                                        .kindest = link->latency.kindest,
+                                        .allowance = link->latency.allowance,
+                                        .attempts = (uint16_t)link->witnesses})
+        ->decides = link->witnesses > 1;
+}
+
+static void observe_run(bws_judgement *judgement, bws_pair_list pairs, void *context)
+{
+    census *all = context;
+    all->run = pairs.at[0]->run;
+    bws_links links = bws_weigh_links(pairs, judgement->tolerance, kind_of, all);
+    BWS_EACH (link, links.all) {
+        bws_judged_host *host = judged_host(judgement, link->host);
+        if (!host || host->row->run != all->run || !link->contacts.count)
+            continue;
+        BWS_EACH (figure, host->figures)
+            if (figure->device->name == link->device && figure->is_link)
+                revise_figure(figure, link);
+        BWS_EACH (device, host->devices)
+            if (device->name == link->device)
+                observe_latency(host, device, link);
     }
-    bws_sort_reals(latencies.at, latencies.count);
-    /* With no topology, the second worst stands for a far partner. The worst may be at fault. */
-    size_t usual = distance < 0 ? latencies.count - 2 : (latencies.count - 1) / 2;
-    if (latencies.count)
-        bws_observe(host,
-                    (bws_observation){
-                        .quantity = BWS_Q_NETWORK_LATENCY,
-                        .device = device,
-                        .variant = bws_words(host->judgement, "%d %d", host->row->run, distance),
-                        .value = latencies.at[usual],
-                        .kindest = best,
-                        .attempts = (uint16_t)BWS_MIN(latencies.count, UINT16_MAX)});
-    free(latencies.at);
+    bws_links_free(&links);
 }
 
 void bws_observe_network(bws_judgement *judgement)
 {
     const bws_survey *survey = judgement->survey;
+    if (!survey->pairs.count)
+        return;
+    census all = {judgement, {sizeof(kind_key)}};
     BWS_EACH (host, judgement->hosts) {
         bws_row_range rows = bws_rows_of_host(survey, BWS_PAIRS, host->row);
+        for (size_t i = rows.first; i < rows.end; i++)
+            observe_transfer(host, &survey->pairs.at[i]);
         if (rows.first == rows.end)
             continue;
-        pair_rows pairs = {&survey->pairs.at[rows.first], rows.end - rows.first};
-        BWS_EACH (pair, pairs)
-            observe_transfer(host, pair);
-        BWS_EACH (device, host->devices)
-            if (device->kind == BWS_KIND_NET)
-                observe_latency(host, device, pairs);
+        kind_key key = {bws_network_model(survey, host->row, judgement->words), host->group};
+        size_t number = bws_key_number(&all.kinds, &key);
+        if (number == all.hosts.count)
+            BWS_PUSH(all.hosts, 0);
+        all.hosts.at[number]++;
     }
+    bws_visit_runs(judgement, observe_run, &all);
+    bws_key_index_free(&all.kinds);
+    free(all.hosts.at);
 }

@@ -1,8 +1,8 @@
 /* The most that each switch's uplink carried. Trees are often narrower at the top by design, so its
  * peers are at its own depth. It can be slow only if the rest of the path offered it more. */
 #include "judge/observe/sources.h"
+#include "judge/pairs/runs.h"
 #include "model/switch_path.h"
-#include "util/key_index.h"
 #include "util/stats.h"
 
 #define MIN_TURNS 2
@@ -201,59 +201,31 @@ static void observe_uplinks(fabric *f)
         }
 }
 
-static int by_run_and_row(const void *a, const void *b)
+/* Hosts that were surveyed again later also shared the uplinks. */
+static void observe_run(bws_judgement *judgement, bws_pair_list pairs, void *best)
 {
-    const bws_pair *x = *(const bws_pair *const *)a, *y = *(const bws_pair *const *)b;
-    return x->run != y->run ? BWS_COMPARE(x->run, y->run) : BWS_COMPARE(x, y);
-}
-
-typedef BWS_LIST(const bws_pair *) pair_list;
-
-/* All that crossed a switch in the judged runs, since hosts that were surveyed again later also
- * shared the uplinks. */
-static pair_list pairs_by_run(const bws_judgement *judgement)
-{
-    const bws_survey *survey = judgement->survey;
-    pair_list pairs = {0};
-    bws_key_index runs = {sizeof(int64_t)};
-    BWS_EACH (host, judgement->hosts)
-        bws_key_number(&runs, &(int64_t){host->row->run});
-    /* A history has many batches of whole runs, and must not read all hosts for each. */
-    size_t count = judgement->has_whole_runs ? judgement->hosts.count : survey->hosts.count;
-    for (size_t at = 0; at < count; at++) {
-        const bws_host *host =
-            judgement->has_whole_runs ? judgement->hosts.at[at].row : &survey->hosts.at[at];
-        if (!*host->switches || bws_find_key(&runs, &(int64_t){host->run}) == BWS_NO_KEY)
-            continue;
-        bws_row_range rows = bws_rows_of_host(survey, BWS_PAIRS, host);
-        for (size_t i = rows.first; i < rows.end; i++)
-            if (survey->pairs.at[i].status == BWS_OK && survey->pairs.at[i].switches > 0)
-                BWS_PUSH(pairs, &survey->pairs.at[i]);
-    }
-    bws_key_index_free(&runs);
-    bws_sort(pairs.at, pairs.count, sizeof *pairs.at, by_run_and_row);
-    return pairs;
+    fabric f = {judgement, pairs.at[0]->run, bws_names_create(), .best = best};
+    const char *last_host = NULL;
+    BWS_EACH (pair, pairs)
+        if ((*pair)->status == BWS_OK && (*pair)->switches > 0) {
+            add_pair(&f, *pair, (*pair)->host != last_host);
+            last_host = (*pair)->host;
+        }
+    bws_stable_sort(f.hops.at, f.hops.count, sizeof(hop), compare_turns);
+    for_each_turn(&f, note_most);
+    for_each_turn(&f, note_hold_ups);
+    if (f.hops.count)
+        observe_uplinks(&f);
+    free(f.switches.at);
+    free(f.hops.at);
+    bws_names_destroy(f.paths);
 }
 
 void bws_observe_switches(bws_judgement *judgement)
 {
     if (!judgement->survey->pairs.count)
         return;
-    pair_list pairs = pairs_by_run(judgement);
     double(*best)[WAYS] = bws_alloc(judgement->survey->devices.count, sizeof *best);
-    for (size_t first = 0, i; first < pairs.count; first = i) {
-        fabric f = {judgement, pairs.at[first]->run, bws_names_create(), .best = best};
-        for (i = first; i < pairs.count && pairs.at[i]->run == f.run; i++)
-            add_pair(&f, pairs.at[i], i == first || pairs.at[i]->host != pairs.at[i - 1]->host);
-        bws_stable_sort(f.hops.at, f.hops.count, sizeof(hop), compare_turns);
-        for_each_turn(&f, note_most);
-        for_each_turn(&f, note_hold_ups);
-        if (f.hops.count)
-            observe_uplinks(&f);
-        free(f.switches.at);
-        free(f.hops.at);
-        bws_names_destroy(f.paths);
-    }
+    bws_visit_runs(judgement, observe_run, best);
     free(best);
-    free(pairs.at);
 }

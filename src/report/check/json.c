@@ -1,5 +1,6 @@
 #include "judge/explain/incidents.h"
 #include "judge/explain/remarks.h"
+#include "model/fabric.h"
 #include "report/check/formats.h"
 
 static void put_finding(bws_json *json, const bws_finding *finding)
@@ -116,6 +117,8 @@ void bws_json_judgement(bws_json *json, const bws_judgement *judgement)
 {
     put_incidents(json, judgement);
     put_remarks(json, judgement);
+    bws_json_real(json, "bisection_bytes_per_s",
+                  bws_bisection(judgement->survey, bws_network_run(judgement->survey)));
     bws_json_open(json, "hosts", '[');
     BWS_EACH (host, judgement->hosts) {
         bws_json_open(json, NULL, '{');

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "judge/explain/network_advice.h"
+#include "model/fabric.h"
 #include "report/grid.h"
 #include "report/show/views.h"
 #include "util/stats.h"
@@ -10,9 +11,116 @@
 static int compare_rounds(const void *a, const void *b)
 {
     const bws_pair *x = *(const bws_pair *const *)a, *y = *(const bws_pair *const *)b;
-    int order = BWS_COMPARE(x->run, y->run);
-    order = order ? order : BWS_COMPARE(x->round, y->round);
-    return order ? order : BWS_COMPARE(x->switches, y->switches);
+    return BWS_COMPARE(x->round, y->round);
+}
+
+static int compare_distances(const void *a, const void *b)
+{
+    return BWS_COMPARE((*(const bws_pair *const *)a)->switches,
+                       (*(const bws_pair *const *)b)->switches);
+}
+
+static int compare_both(const void *a, const void *b)
+{
+    return compare_rounds(a, b) ? compare_rounds(a, b) : compare_distances(a, b);
+}
+
+/* Transfers that are alike in some way. The figures are of those that are ok. */
+typedef struct {
+    const bws_pair *first, *lowest; /* the second may be NULL */
+    size_t count, failed;
+    double median_bytes_per_s, latency_ns;
+} transfer_group;
+
+typedef BWS_LIST(transfer_group) transfer_groups;
+
+static transfer_group describe(bws_pair_list pairs)
+{
+    transfer_group group = {pairs.at[0], .count = pairs.count};
+    bws_reals rates = {0}, latencies = {0};
+    BWS_EACH (each, pairs) {
+        const bws_pair *pair = *each;
+        group.failed += pair->status != BWS_OK && pair->status != BWS_SKIPPED;
+        if (pair->status != BWS_OK)
+            continue;
+        BWS_PUSH(rates, pair->bandwidth_bytes_per_s);
+        if (!isnan(pair->latency_ns))
+            BWS_PUSH(latencies, pair->latency_ns);
+        if (!group.lowest || pair->bandwidth_bytes_per_s < group.lowest->bandwidth_bytes_per_s)
+            group.lowest = pair;
+    }
+    group.median_bytes_per_s = bws_median(rates.at, rates.count);
+    group.latency_ns = bws_median(latencies.at, latencies.count);
+    free(rates.at);
+    free(latencies.at);
+    return group;
+}
+
+/* The caller frees. */
+static transfer_groups group_by(const bws_survey *survey, int32_t run,
+                                int (*compare)(const void *, const void *))
+{
+    bws_pair_list pairs = {0};
+    BWS_EACH (pair, survey->pairs)
+        if (pair->run == run)
+            BWS_PUSH(pairs, pair);
+    bws_stable_sort(pairs.at, pairs.count, sizeof(bws_pair *), compare);
+    transfer_groups groups = {0};
+    for (size_t first = 0, end; first < pairs.count; first = end) {
+        for (end = first; end < pairs.count && !compare(&pairs.at[first], &pairs.at[end]);)
+            end++;
+        BWS_PUSH(groups, describe((bws_pair_list){pairs.at + first, end - first}));
+    }
+    free(pairs.at);
+    return groups;
+}
+
+/* Each part ends in "; ". */
+static void add_rounds(bws_buffer *text, transfer_groups rounds)
+{
+    const transfer_group *slowest = NULL;
+    const bws_pair *lowest = NULL;
+    BWS_EACH (each, rounds) {
+        if (!each->lowest)
+            continue;
+        if (!slowest || each->median_bytes_per_s < slowest->median_bytes_per_s)
+            slowest = each;
+        if (!lowest || each->lowest->bandwidth_bytes_per_s < lowest->bandwidth_bytes_per_s)
+            lowest = each->lowest;
+    }
+    if (slowest && slowest->first->round > 0)
+        bws_buffer_printf(text, "slowest round %s a transfer (round %d); ",
+                          bws_gbps_text(slowest->median_bytes_per_s).text, slowest->first->round);
+    if (lowest)
+        bws_buffer_printf(text, "lowest transfer %s (%.40s to %.40s); ",
+                          bws_gbps_text(lowest->bandwidth_bytes_per_s).text, lowest->host,
+                          lowest->peer_host);
+}
+
+int bws_print_fabric(FILE *out, const bws_survey *survey)
+{
+    int32_t run = bws_network_run(survey);
+    if (!run)
+        return 0;
+    bws_buffer text = {0};
+    double bisection = bws_bisection(survey, run);
+    if (!isnan(bisection))
+        bws_buffer_printf(&text, "bisection %s; ", bws_gbps_text(bisection).text);
+    transfer_groups rounds = group_by(survey, run, compare_rounds),
+                    distances = group_by(survey, run, compare_distances);
+    add_rounds(&text, rounds);
+    BWS_EACH (each, distances)
+        if (each->lowest && each->first->switches > 0)
+            bws_buffer_printf(&text, "%s across %d switch%s; ",
+                              bws_gbps_text(each->median_bytes_per_s).text, each->first->switches,
+                              each->first->switches > 1 ? "es" : "");
+    int lines =
+        text.count ? bws_print_folded(out, 2, "Network in GB/s: %.*s", (int)text.count - 2, text.at)
+                   : 0;
+    free(rounds.at);
+    free(distances.at);
+    free(text.at);
+    return lines;
 }
 
 static void add_latency(bws_grid *grid, double latency_ns)
@@ -20,43 +128,25 @@ static void add_latency(bws_grid *grid, double latency_ns)
     bws_grid_add(grid, isnan(latency_ns) ? "-" : "%.1f us", latency_ns / 1000);
 }
 
-static void add_round(bws_grid *grid, const bws_pair *const *pairs, size_t count)
-{
-    bws_reals rates = {0}, latencies = {0};
-    for (size_t i = 0; i < count; i++)
-        if (pairs[i]->status == BWS_OK) {
-            BWS_PUSH(rates, pairs[i]->bandwidth_bytes_per_s);
-            BWS_PUSH(latencies, pairs[i]->latency_ns);
-        }
-    double median = bws_median(rates.at, rates.count);
-    bws_grid_add(grid, "%d", pairs[0]->round);
-    bws_grid_text(grid, bws_count_text(pairs[0]->switches).text);
-    bws_grid_add(grid, "%zu", count);
-    bws_grid_add(grid, "%zu", count - rates.count);
-    bws_grid_text(grid, bws_gbps_text(rates.count ? rates.at[0] : NAN).text);
-    bws_grid_text(grid, bws_gbps_text(median).text);
-    add_latency(grid, bws_median(latencies.at, latencies.count));
-    free(rates.at);
-    free(latencies.at);
-}
-
 void bws_print_rounds(FILE *out, const bws_survey *survey)
 {
-    BWS_LIST(const bws_pair *) pairs = {0};
-    BWS_EACH (pair, survey->pairs)
-        if (pair->run == survey->runs.at[survey->runs.count - 1].run)
-            BWS_PUSH(pairs, pair);
-    bws_sort(pairs.at, pairs.count, sizeof *pairs.at, compare_rounds);
+    transfer_groups groups = group_by(survey, bws_network_run(survey), compare_both);
     bws_grid grid = bws_grid_with(">round|>switches|>transfers|>failed|>lowest|>median|>latency");
-    for (size_t first = 0, end; first < pairs.count; first = end) {
-        for (end = first; end < pairs.count && !compare_rounds(&pairs.at[first], &pairs.at[end]);)
-            end++;
-        add_round(&grid, pairs.at + first, end - first);
+    BWS_EACH (each, groups) {
+        bws_grid_text(&grid, bws_count_text(each->first->round).text);
+        bws_grid_text(&grid, bws_count_text(each->first->switches).text);
+        bws_grid_add(&grid, "%zu", each->count);
+        bws_grid_add(&grid, "%zu", each->failed);
+        bws_grid_text(&grid,
+                      bws_gbps_text(each->lowest ? each->lowest->bandwidth_bytes_per_s : NAN).text);
+        bws_grid_text(&grid, bws_gbps_text(each->median_bytes_per_s).text);
+        add_latency(&grid, each->latency_ns);
     }
     bws_grid_print_if_filled(out, &grid,
                              "The network rounds in GB/s, by the number of switches between the "
                              "two hosts:");
-    free(pairs.at);
+    free(groups.at);
+    bws_print_fabric(out, survey);
     bws_strings advice = bws_network_advice(survey);
     BWS_EACH (text, advice)
         bws_print_folded(out, 2, "warning: %s", *text);
@@ -69,11 +159,11 @@ void bws_print_pairs_of(FILE *out, const bws_survey *survey, const bws_host *hos
     BWS_EACH (pair, survey->pairs)
         if (pair->run == host->run && (pair->host == host->name || pair->peer_host == host->name))
             BWS_PUSH(pairs, pair);
-    bws_sort(pairs.at, pairs.count, sizeof *pairs.at, compare_rounds);
+    bws_sort(pairs.at, pairs.count, sizeof *pairs.at, compare_both);
     bws_grid grid = bws_grid_with(">round|from|to|>switches|>GB/s|>latency");
     BWS_EACH (each, pairs) {
         const bws_pair *pair = *each;
-        bws_grid_add(&grid, "%d", pair->round);
+        bws_grid_text(&grid, bws_count_text(pair->round).text);
         bws_grid_add(&grid, "%.40s %.20s", pair->host, pair->device);
         bws_grid_add(&grid, "%.40s %.20s", pair->peer_host, pair->peer_device);
         bws_grid_text(&grid, bws_count_text(pair->switches).text);

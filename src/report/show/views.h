@@ -22,6 +22,8 @@ int bws_print_fact(FILE *out, const bws_survey *survey, const char *name, const 
 void bws_print_survey(FILE *out, const bws_survey *survey);
 void bws_print_survey_json(FILE *out, const bws_survey *survey);
 
+/* The bisection, the slowest round and each distance's rate. Returns the lines. */
+int bws_print_fabric(FILE *out, const bws_survey *survey);
 /* A line for each network round and distance, and any doubt about what was measured. */
 void bws_print_rounds(FILE *out, const bws_survey *survey);
 /* Every transfer from and to the host. */

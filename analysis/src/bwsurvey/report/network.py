@@ -3,6 +3,8 @@
 from collections.abc import Hashable
 from typing import Any
 
+import pandas as pd
+
 from bwsurvey import plots, transfers, views, words
 from bwsurvey.report import pictures
 from bwsurvey.report.markup import Html, join, note, table, tag
@@ -16,6 +18,7 @@ CAPTION = (
     "ends: the verdict above says which, if either, is at fault."
 )
 HEADINGS = ("Sender", "Receiver", "Round", "GB/s", "Usual GB/s", "Latency")
+ROUND_HEADINGS = ("Round", "Switches between", "Transfers", "Lowest GB/s", "Median GB/s")
 
 
 def _row(pair: dict[Hashable, Any]) -> list[str]:
@@ -25,10 +28,35 @@ def _row(pair: dict[Hashable, Any]) -> list[str]:
         f"{pair['host']} {pair['device']}",
         f"{pair['peer_host']} {pair['peer_device']}",
         words.known(pair["round"]),
-        words.number(pair[views.RATE] / words.GB) if is_ok else failure,
-        words.number(pair["expected_bytes_per_s"] / words.GB),
+        _gb(pair[views.RATE]) if is_ok else failure,
+        _gb(pair["expected_bytes_per_s"]),
         f"{words.number(pair['latency_ns'] / 1e3)} µs" if is_ok else "",
     ]
+
+
+def _gb(rate: float) -> str:
+    return words.number(rate / words.GB)
+
+
+def _fabric(survey: Survey, pairs: pd.DataFrame) -> list[Html]:
+    rounds = transfers.rounds(pairs)
+    if rounds.empty:
+        return []
+    sentences = [
+        f"The bisection is {_gb(rate)} GB/s: so much crossed at once between the two halves."
+        for rate in survey.table("runs").get("bisection_bytes_per_s", pd.Series()).dropna()
+    ]
+    for slowest in rounds.dropna(subset="round").nsmallest(1, "median").to_dict("records"):
+        sentences.append(
+            f"Transfers were slowest in round {words.known(slowest['round'])}, "
+            f"with a median of {_gb(slowest['median'])} GB/s."
+        )
+    rows = (
+        [*(words.known(each[name]) for name in ("round", "switches", "count"))]
+        + [_gb(each["min"]), _gb(each["median"])]
+        for each in rounds.to_dict("records")
+    )
+    return [tag("p", " ".join(sentences)), table(ROUND_HEADINGS, rows)]
 
 
 def section(survey: Survey) -> Html:
@@ -45,4 +73,4 @@ def section(survey: Survey) -> Html:
     parts = [note(CAPTION), pictures.picture(plots.pair_matrix(survey)), tag("p", text)]
     if len(worst):
         parts.append(table(HEADINGS, map(_row, worst.head(MAX_ROWS).to_dict("records"))))
-    return join(parts)
+    return join(parts + _fabric(survey, pairs))

@@ -1,0 +1,80 @@
+/* What one run's pairs say of each link. A pair has two ends and a way between them, so these
+ * functions take out what is the partner's or the distance's. The judge makes observations of the
+ * result, and the root chooses its retests by it. */
+#ifndef BWS_JUDGE_PAIRS_LINKS_H
+#define BWS_JUDGE_PAIRS_LINKS_H
+
+#include "judge/judgement.h"
+#include "model/fabric.h"
+#include "util/stats.h"
+
+/* Hosts whose links ought to agree. Its text is pooled. */
+typedef struct {
+    const char *model, *group;
+    bool is_common; /* it has peers outside this run, or differs on purpose */
+} bws_link_kind;
+
+/* The fields are those of an observation. `kindest` is 0 where nothing was measured. */
+typedef struct {
+    double value, kindest;
+    float allowance;
+    bws_doubt doubt;
+} bws_link_figure;
+
+/* One transfer, as one of its ends saw it. */
+typedef struct {
+    const bws_pair *pair;
+    struct bws_link *partner;
+    double rate; /* its share of the sum, where ranks share a port */
+    int way;
+} bws_contact;
+
+/* One network device. */
+typedef struct bws_link {
+    const char *host, *device;
+    const char *model; /* of its peers: the run's commonest, if hardly any host has its own */
+    size_t kind;       /* its peers have the same number */
+    struct {
+        bws_contact *at;
+        size_t count;
+    } contacts; /* those that are ok */
+    bws_link_figure rates[BWS_DIRECTIONS], latency;
+    int32_t distance; /* the switches that `latency.value` crossed */
+    int witnesses;    /* its partners with a sound latency, up to two */
+    bool is_summed, is_suspect;
+} bws_link;
+
+typedef struct {
+    BWS_LIST(bws_link) all;
+    bws_contact *contacts;
+} bws_links;
+
+typedef bws_link_kind bws_kind_of_host(const void *context, const char *host);
+
+/* The pairs are those of one run, in any order. */
+bws_links bws_weigh_links(bws_pair_list pairs, double tolerance, bws_kind_of_host *kind_of,
+                          const void *context);
+void bws_links_free(bws_links *links);
+
+/* The steps of bws_weigh_links, each for the links of one kind. */
+typedef BWS_LIST(bws_link *) bws_like_links;
+void bws_weigh_rates(bws_like_links links, double tolerance);
+void bws_weigh_latencies(bws_like_links links);
+
+size_t bws_count_below(bws_reals sorted, double value);
+/* Those within that share of the value. */
+size_t bws_count_near(bws_reals sorted, double value, double margin);
+
+/* Counts distinct hosts, up to two. */
+typedef struct {
+    const bws_link *first;
+    int count;
+} bws_witnesses;
+
+static inline void bws_add_witness(bws_witnesses *all, const bws_link *link)
+{
+    all->first = all->first ? all->first : link;
+    all->count = BWS_MAX(all->count, all->first->host == link->host ? 1 : 2);
+}
+
+#endif

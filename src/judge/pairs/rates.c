@@ -1,0 +1,220 @@
+/* A transfer runs at the rate of its slowest part. So a link is as good as its best transfer, and
+ * may be as slow as the pairs of other hosts commonly are. */
+#include "judge/pairs/links.h"
+#include "util/stats.h"
+
+/* A host this far below par may be merely far from its partners. So may a round be. */
+#define MAX_DISTANCE_LOSS 0.2
+/* The most that a few far pairs excuse. A quarter of all pairs excuse any loss. */
+#define MAX_RARE_LOSS 0.15
+
+/* What the links of one kind have in common. */
+typedef struct {
+    double tolerance;
+    double par;        /* the rate of a sound link */
+    int32_t max_round; /* later ones were congested */
+    bws_reals usual;   /* the transfers that show what is common, in rising order */
+    bws_reals proven;  /* those whose ends both reach par, likewise */
+    double rare;       /* the rate to which a few of those fall */
+    bws_reals lagging; /* the best rate of each host that is a little below par, likewise */
+    bool is_even_split;
+} standard;
+
+/* A table with each pair once gives some hosts a single partner in one direction. The other
+ * direction then has to speak for it too. */
+static bool counts_both_ways(const bws_link *link, int way)
+{
+    bws_witnesses partners = {0};
+    BWS_EACH (contact, link->contacts)
+        if (contact->way == way)
+            bws_add_witness(&partners, contact->partner);
+    BWS_EACH (contact, link->contacts)
+        if (contact->way != way && contact->partner == partners.first)
+            return false;
+    return partners.count == 1;
+}
+
+/* Its best transfer with any host but `except`, which may be NULL. NULL where it has none. */
+static const bws_contact *best_contact(const bws_link *link, int way, const char *except)
+{
+    const bws_contact *best = NULL;
+    bool both_ways = counts_both_ways(link, way);
+    BWS_EACH (contact, link->contacts)
+        if ((contact->way == way || both_ways) && contact->partner->host != except &&
+            (!best || contact->rate > best->rate))
+            best = contact;
+    return best;
+}
+
+/* Par is what most links reach, or what a quarter of them reach with two partners. So a few fast
+ * pairs set no standard, and many slow hosts do not hide each other. */
+static void find_par(bws_like_links links, standard *all)
+{
+    bws_reals bests = {0}, seconds = {0};
+    BWS_EACH (link, links)
+        for (int way = 0; way < BWS_DIRECTIONS; way++) {
+            const bws_contact *best = best_contact(*link, way, NULL);
+            if (!best)
+                continue;
+            const bws_contact *second = best_contact(*link, way, best->partner->host);
+            BWS_PUSH(bests, (*link)->rates[way].kindest = best->rate);
+            BWS_PUSH(seconds, second ? second->rate : 0);
+        }
+    bws_sort_reals(bests.at, bests.count);
+    bws_sort_reals(seconds.at, seconds.count);
+    /* Among four hosts, one fast pair may be luck, or the only two that are sound. */
+    size_t lower = (bests.count - 1) / 2, middle = links.count <= 4 ? bests.count / 2 : lower;
+    all->par = fmax(bests.at[middle], seconds.at[3 * seconds.count / 4]);
+    all->is_even_split = links.count == 4 && bests.at[lower] < (1 - all->tolerance) * all->par;
+    free(bests.at);
+    free(seconds.at);
+}
+
+static bool ends_reach(const bws_link *link, const bws_contact *contact, double rate)
+{
+    return link->kind == contact->partner->kind && link->rates[contact->way].kindest >= rate &&
+           contact->partner->rates[!contact->way].kindest >= rate;
+}
+
+/* Where the switches are known, only sound neighbours show what is common. */
+static bool is_usual(const standard *all, const bws_link *link, const bws_contact *contact)
+{
+    double loss = fmax(all->tolerance, contact->pair->switches < 0 ? MAX_DISTANCE_LOSS : 0);
+    return contact->pair->switches <= 1 && contact->pair->round <= all->max_round &&
+           ends_reach(link, contact, (1 - loss) * all->par);
+}
+
+static bws_reals usual_rates(bws_like_links links, const standard *all)
+{
+    bws_reals rates = {0};
+    BWS_EACH (link, links)
+        BWS_EACH (contact, (*link)->contacts)
+            if (contact->way == BWS_SENT && is_usual(all, *link, contact))
+                BWS_PUSH(rates, contact->rate);
+    bws_sort_reals(rates.at, rates.count);
+    return rates;
+}
+
+/* The later rounds load the uplinks on purpose. Where that slowed them, they excuse nobody. */
+static void find_usual(bws_like_links links, standard *all)
+{
+    all->max_round = INT32_MAX;
+    bws_reals every = usual_rates(links, all);
+    all->max_round = BWS_NEAR_ROUNDS;
+    bws_reals near = usual_rates(links, all);
+    bool is_congested =
+        near.count && every.at[every.count / 4] < (1 - MAX_DISTANCE_LOSS) * near.at[near.count / 4];
+    all->max_round = is_congested ? BWS_NEAR_ROUNDS : INT32_MAX;
+    all->usual = is_congested ? near : every;
+    free(is_congested ? every.at : near.at);
+}
+
+static void find_proven(bws_like_links links, standard *all)
+{
+    BWS_EACH (link, links)
+        BWS_EACH (contact, (*link)->contacts)
+            if (contact->way == BWS_SENT &&
+                ends_reach(*link, contact, (1 - all->tolerance) * all->par))
+                BWS_PUSH(all->proven, contact->rate);
+    bws_sort_reals(all->proven.at, all->proven.count);
+    size_t first = bws_count_below(all->proven, (1 - MAX_DISTANCE_LOSS) * all->par),
+           count = all->proven.count - first;
+    /* The second slowest pair, or the slowest one in fifty. */
+    all->rare =
+        count ? all->proven.at[first + BWS_MIN(count / 4, BWS_MAX(2, count / 50))] : all->par;
+    all->rare = fmax(all->rare, (1 - MAX_RARE_LOSS) * all->par);
+}
+
+static double best_either_way(const bws_link *link)
+{
+    return fmax(link->rates[BWS_SENT].kindest, link->rates[BWS_RECEIVED].kindest);
+}
+
+static bool lags(const standard *all, const bws_link *link)
+{
+    double share = best_either_way(link) / all->par;
+    return share >= 1 - MAX_DISTANCE_LOSS && share < 1 - all->tolerance;
+}
+
+static void find_lagging(bws_like_links links, standard *all)
+{
+    BWS_EACH (link, links)
+        if ((*link)->device == links.at[0]->device && lags(all, *link))
+            BWS_PUSH(all->lagging, best_either_way(*link));
+    bws_sort_reals(all->lagging.at, all->lagging.count);
+}
+
+/* With no topology: whether another host lags as it does, or the congested rounds are as slow. */
+static bool may_be_far(const standard *all, const bws_link *link, double best)
+{
+    return lags(all, link) ? bws_count_near(all->lagging, best, 0.03) > 1
+                           : best < (1 - MAX_DISTANCE_LOSS) * all->par &&
+                                 8 * bws_count_near(all->proven, best, 0.1) > all->proven.count;
+}
+
+/* The lower quartile of the usual transfers that the link has no part in. */
+static double floor_of(const standard *all, const bws_link *link, bws_reals *own)
+{
+    bool has_neighbour = false;
+    own->count = 0;
+    BWS_EACH (contact, link->contacts) {
+        has_neighbour |= contact->pair->switches == 1;
+        if (is_usual(all, link, contact))
+            BWS_PUSH(*own, contact->rate);
+    }
+    double rate = all->par;
+    if (own->count < all->usual.count) {
+        bws_sort_reals(own->at, own->count);
+        size_t at = (all->usual.count - own->count) / 4;
+        BWS_EACH (left_out, *own)
+            at += *left_out <= all->usual.at[at];
+        rate = fmin(rate, all->usual.at[at]);
+    }
+    return has_neighbour ? rate : fmin(rate, all->rare);
+}
+
+static bws_doubt doubt_of(const standard *all, const bws_link *link, int way, double least)
+{
+    double best = link->rates[way].kindest;
+    bool both_ways = counts_both_ways(link, way), has_neighbour = false, knows_distance = false;
+    bws_witnesses sound = {0};
+    BWS_EACH (contact, link->contacts) {
+        double theirs = contact->partner->rates[!contact->way].kindest;
+        if ((contact->way != way && !both_ways) || contact->partner->kind != link->kind ||
+            theirs < least || (1 - all->tolerance / 2) * theirs <= best)
+            continue;
+        bws_add_witness(&sound, contact->partner);
+        has_neighbour |= contact->pair->switches <= 1;
+        knows_distance |= contact->pair->switches >= 0;
+    }
+    return sound.count < 2 || all->is_even_split            ? BWS_DOUBT_PARTNERS
+           : !has_neighbour                                 ? BWS_DOUBT_SWITCH
+           : !knows_distance && may_be_far(all, link, best) ? BWS_DOUBT_DISTANCE
+                                                            : BWS_NO_DOUBT;
+}
+
+void bws_weigh_rates(bws_like_links links, double tolerance)
+{
+    standard all = {tolerance};
+    find_par(links, &all);
+    find_usual(links, &all);
+    find_proven(links, &all);
+    find_lagging(links, &all);
+    bws_reals scratch = {0};
+    BWS_EACH (each, links) {
+        bws_link *link = *each;
+        double least = (1 - tolerance) * floor_of(&all, link, &scratch);
+        for (int way = 0; way < BWS_DIRECTIONS; way++) {
+            bws_link_figure *rate = &link->rates[way];
+            /* Nobody is held to a lucky pair. */
+            rate->value = rate->kindest > (1 + tolerance) * all.par ? all.par : rate->kindest;
+            rate->allowance = (float)(1 - least / all.par);
+            rate->doubt = doubt_of(&all, link, way, least);
+            link->is_suspect |= rate->kindest < (1 - tolerance) * all.par;
+        }
+    }
+    free(scratch.at);
+    free(all.usual.at);
+    free(all.proven.at);
+    free(all.lagging.at);
+}
