@@ -88,6 +88,26 @@ def test_a_latency_is_shown_in_each_outputs_unit(survey):
     assert "numa0 memory_latency read+chase 150 ns 100 ns 130 ns" in page
 
 
+@pytest.mark.parametrize("is_virtual", [False, True])
+def test_errors_in_the_network_rounds_count_and_a_virtual_machine_may_lag(is_virtual):
+    names = HOSTS[:8]
+    for host in names:
+        card = trees.infiniband(host, "mlx5_0", "0000:3b:00.0")
+        trees.put(card, "infiniband/mlx5_0/ports/1/counters", symbol_error=0)
+    trees.put("cn3", "proc", cpuinfo="flags\t\t: fpu" + " hypervisor" * is_virtual)
+    faults = "1:errors:5,2:latency:1.6"
+    env = {"SIM_SYSFS": "%h", "SIM_NETWORK": faults, "SIM_PACE": 0.001}
+    call(*mpirun_hosts(names, "run", "--access", "read", "--network", "-o", "s.h5"), env=env)
+    hosts = bws_json("check", "s.h5", code=1)["hosts"]
+    causes = {
+        (host["host"], finding["cause"])
+        for host in hosts
+        for finding in host["findings"]
+        if finding["verdict"] != "unjudged"
+    }
+    assert causes == {("cn2", "link_errors"), *[("cn3", "network_latency")] * (not is_virtual)}
+
+
 @pytest.mark.parametrize(
     ("baseline", "host", "machine", "options"),
     [
