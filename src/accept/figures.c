@@ -1,7 +1,7 @@
 /* A rule's terms, counted or summed into the figures that its limits apply to. */
 #include <math.h>
 
-#include "accept/steps.h"
+#include "accept/network_sum.h"
 #include "model/query.h"
 
 static void count_members(bws_trial *t)
@@ -47,8 +47,11 @@ static int sum_terms(bws_trial *t, const bws_term *terms, size_t count, bws_rule
     sum->peak_bytes_per_s = (double)peak;
     sum->devices = count;
     sum->row = terms->row;
-    if (count > 1 && bws_rule_is_about_network(t->rule)) {
-        sum->value = bws_best_network_round(t, terms, count);
+    bool is_network = bws_rule_is_about_network(t->rule);
+    if (is_network && t->rule->per == BWS_PER_CLUSTER)
+        return bws_sum_across_halves(t, terms, count, &sum->value, err);
+    if (is_network && (count > 1 || t->rule->statistic == BWS_STATISTIC_WORST)) {
+        sum->value = bws_sum_of_a_round(t, terms, count);
         if (!isnan(sum->value))
             return 0;
     }

@@ -1,8 +1,8 @@
-/* A host's sum over its network devices. Each device's row is its best over all rounds, and ranks
- * that share an adapter have theirs in different rounds, so the sum comes from the pairs. */
+#include "accept/network_sum.h"
+
 #include <math.h>
 
-#include "accept/steps.h"
+#include "model/fabric.h"
 
 static int compare_transfers(const void *a, const void *b)
 {
@@ -36,18 +36,41 @@ static bool is_among(const bws_rule_transfer *transfer, const bws_term *terms, s
     return false;
 }
 
-double bws_best_network_round(bws_trial *t, const bws_term *terms, size_t count)
+double bws_sum_of_a_round(bws_trial *t, const bws_term *terms, size_t count)
 {
     if (!t->first_transfer)
         list_transfers(t);
     const bws_rule_transfer *all = t->transfers.at;
-    double best = NAN, sum = 0;
+    bool is_worst = t->rule->statistic == BWS_STATISTIC_WORST;
+    double found = NAN, sum = 0;
     for (size_t i = t->first_transfer[bws_name_id(terms->row->host)];
          i < t->transfers.count && all[i].host == terms->row->host; i++) {
-        if (i && compare_transfers(&all[i - 1], &all[i]))
-            sum = 0;
-        if (is_among(&all[i], terms, count))
-            best = fmax(best, sum += all[i].bytes_per_s);
+        sum += is_among(&all[i], terms, count) ? all[i].bytes_per_s : 0;
+        /* Transfers with no round did not run together, as far as is known. */
+        if (all[i].round > 0 && i + 1 < t->transfers.count &&
+            !compare_transfers(&all[i], &all[i + 1]))
+            continue;
+        if (sum > 0)
+            found = is_worst ? fmin(found, sum) : fmax(found, sum);
+        sum = 0;
     }
-    return best;
+    return found;
+}
+
+int bws_sum_across_halves(const bws_trial *t, const bws_term *terms, size_t count,
+                          double *bytes_per_s, bws_error *err)
+{
+    size_t devices = 0;
+    BWS_EACH (device, t->survey->devices)
+        devices += device->kind == BWS_KIND_NET && device->run == terms->row->run;
+    if (count != devices)
+        return bws_fail(err,
+                        "the bisection is of all the %zu network devices of a run, but the "
+                        "rule has figures of %zu",
+                        devices, count);
+    *bytes_per_s = bws_bisection(t->survey, terms->row->run);
+    return isnan(*bytes_per_s)
+               ? bws_fail(err, "the survey has no bisection: no round paired the two halves of its "
+                               "hosts, or a transfer of that round failed")
+               : 0;
 }

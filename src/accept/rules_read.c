@@ -154,11 +154,10 @@ static int check_network_sense(const bws_rule *rule, bws_error *err)
 {
     if (!bws_rule_is_about_network(rule) || rule->statistic == BWS_STATISTIC_COUNT)
         return 0;
-    if (rule->per == BWS_PER_CLUSTER)
-        return bws_fail(err, "each host's network figure is from its own best round, so they have "
-                             "no sum; per is host or device");
-    if (bws_rule_may_need_samples(rule) &&
-        (rule->statistic == BWS_STATISTIC_MEAN || rule->per == BWS_PER_HOST))
+    if (rule->per == BWS_PER_CLUSTER && bws_rule_may_need_samples(rule))
+        return bws_fail(err, "the network's figure per cluster is its bisection; use median");
+    if (rule->statistic == BWS_STATISTIC_MEAN ||
+        (rule->statistic == BWS_STATISTIC_BEST && rule->per == BWS_PER_HOST))
         return bws_fail(err,
                         "the network's samples are not kept, so there is no %s per %s; use median",
                         bws_statistic_names[rule->statistic], bws_rule_per_names[rule->per]);

@@ -276,7 +276,7 @@ def test_a_sick_host_fails_the_survey_whatever_the_rules(status, flaw):
         ("r,host,*,triad,median,75% of peak,", "the peak of a numa0 is unknown"),
         ("r,host,*,triad,mean,1 GB/s,", "rule 'r' on line 2: the mean needs the samples"),
         ("r,device,*,triad,best,1 GB/s,", "the best needs the samples"),
-        ("r,cluster,*,read+memory=remote,median,1 GB/s,", "so they have no sum"),
+        ("r,cluster,*,read+memory=remote,best,1 GB/s,", "is its bisection"),
         ("r,host,*,read+memory=remote,best,1 GB/s,", "no best per host"),
         ("r,device,*,read+memory=remote,median,9% of peak,", "as in 90% of 25 GB/s"),
         ("", "holds no rule"),

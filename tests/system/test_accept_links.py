@@ -1,5 +1,7 @@
 """Rules on the network and on a soak."""
 
+from pathlib import Path
+
 from harness import SIM, bws, bws_json, call, mpirun_hosts
 from test_accept import GB, failures, refusal, row, rules, survey
 
@@ -16,7 +18,7 @@ def test_a_slow_link_fails_its_own_rule_and_no_other(two_domains):
     run("--network", SIM_NETWORK="2:sends:0.5", SIM_TOPOLOGY=two_domains)
     path = rules(
         f"sends,host,net*,{SENDS},median,9 GB/s,",
-        "receives,device,,read+memory=remote,worst,9 GB/s,",
+        "receives,device,,read+memory=remote,median,9 GB/s,",
         "links,host,net,,count,1,1",
         "devices,host,,,count,2,2",
         "memory,device,,triad,median,1 GB/s,",
@@ -28,6 +30,31 @@ def test_a_slow_link_fails_its_own_rule_and_no_other(two_domains):
 
     run("--network", hosts=["cn3", "cn4"], path="again.h5", SIM_TOPOLOGY=two_domains)
     assert failures(path, "--repaired", "again.h5") == {}
+
+
+def test_worst_is_the_worst_transfer_and_the_cluster_s_figure_is_the_bisection():
+    lines = [
+        f"cn{n},cn{n ^ step},{4 if (n, step) == (1, 2) else 10}e9,{step}\n"
+        for step in (1, 2)
+        for n in range(4)
+    ]
+    Path("pairs.csv").write_text("host,peer_host,bandwidth_bytes_per_s,round\n" + "".join(lines))
+    bws("import", "-o", "survey.h5", "pairs.csv")
+    path = rules(
+        f"usual,host,,{SENDS},median,9 GB/s,",
+        f"sends,host,,{SENDS},worst,9 GB/s,",
+        "receives,device,,read+memory=remote,worst,9 GB/s,",
+        f"across,cluster,,{SENDS},median,13 GB/s,",
+    )
+    assert failures(path) == {"sends": ["cn1"], "receives": ["cn3"]}
+    result = bws_json("accept", "survey.h5", "--rules", path, code=1)
+    assert [rule["figure"] / GB for rule in result["rules"]] == [10, 4, 4, 14]
+
+    Path("pairs.csv").write_text(
+        "host,peer_host,bandwidth_bytes_per_s,round\n" + "".join(lines[:4])
+    )
+    bws("import", "--force", "-o", "survey.h5", "pairs.csv")
+    assert "has no bisection" in bws("accept", "survey.h5", "--rules", path, code=2).stderr
 
 
 def test_a_soak_must_last_as_long_as_the_contract_says():
