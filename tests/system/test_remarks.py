@@ -37,10 +37,10 @@ def lone_host():
 def test_a_lone_host_is_held_to_its_dimms():
     udev_dimms("root", 4)
     screen = lone_host()
-    assert "bandwidth of peak on" in screen and " 65% ws numa0" in screen
+    assert "share of peak" in screen and " 65% of 153.6 ws numa0" in screen
     assert "remark ws: only 4 of 8 memory channels hold a DIMM" in screen
     assert "At best, numa0 gets 65% of its memory's peak of 153.6 GB/s, in read." in screen
-    assert " 65% ws numa0" in words(bws("show", "s.h5"))
+    assert words(bws("show", "s.h5")).count(" 65% of 153.6") == 2  # of the probe and the device
     assert bws_json("show", "s.h5")["probes"][0]["share_of_peak"] == pytest.approx(0.651, 0.02)
     assert (hosts("s.h5")["ws"]["filled_channels"], hosts("s.h5")["ws"]["empty_channels"]) == (4, 4)
     assert len(bws_json("export", "s.h5", "--table", "dimms")["dimms"]) == 8

@@ -12,15 +12,19 @@
 #define SCREEN_LINES 40
 #define MIN_VERDICT_LINES 6
 
-static int print_unknown_peak(FILE *out, const bws_survey *survey)
+static int print_unknown_peak(FILE *out, const bws_judged_host *host)
 {
+    const char *why = host->row->virtual_machine > 0
+                          ? "which a virtual machine hides, and shares with its neighbours"
+                      : host->judgement->survey->dimms.count
+                          ? "which this host's list of DIMMs does not tell for certain"
+                          : "and neither the firmware nor udev lists this host's DIMMs";
     return bws_print_folded(
         out, 0,
         "How good these figures are depends on the memory's peak, %s. Give it as --peak: a "
         "domain's "
         "channels x MT/s x 8 bytes, such as 76.8GB/s for two channels of DDR5-4800.",
-        survey->dimms.count ? "which this host's list of DIMMs does not tell for certain"
-                            : "and neither the firmware nor udev lists this host's DIMMs");
+        why);
 }
 
 /* A lone host has only its hardware to be held to. Of each kind, its worst device is quoted. */
@@ -56,7 +60,7 @@ static int print_shares_of_peak(FILE *out, const bws_judged_host *host)
                 "default probes.",
                 bws_device_kinds[kind].noun);
         else if (has_figure && kind == BWS_KIND_NUMA)
-            lines += print_unknown_peak(out, host->judgement->survey);
+            lines += print_unknown_peak(out, host);
     }
     return lines;
 }

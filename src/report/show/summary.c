@@ -54,16 +54,20 @@ static bws_probe_summary summarise_probe(const bws_survey *survey, rated_rows ro
         .devices = rows.count,
         .median_bytes_per_s = (below->bandwidth_bytes_per_s + above->bandwidth_bytes_per_s) / 2,
         .highest_bytes_per_s = rows.at[rows.count - 1].bytes_per_s};
-    bws_reals latencies = {0}, shares = {0};
+    bws_reals latencies = {0}, peaks = {0}, shares = {0};
     BWS_EACH (each, rows) {
         summary.sizes_differ |= each->row->working_set_bytes != lowest->working_set_bytes;
         if (!isnan(each->row->latency_ns))
             BWS_PUSH(latencies, each->row->latency_ns);
-        if (each->row->peak_bytes_per_s > 0)
+        if (each->row->peak_bytes_per_s > 0) {
+            BWS_PUSH(peaks, each->row->peak_bytes_per_s);
             BWS_PUSH(shares, each->bytes_per_s / each->row->peak_bytes_per_s);
+        }
     }
     summary.share_of_peak = bws_median(shares.at, shares.count);
+    summary.peak_bytes_per_s = bws_median(peaks.at, peaks.count);
     free(shares.at);
+    free(peaks.at);
     summary.median_latency_ns = bws_median(latencies.at, latencies.count);
     free(latencies.at);
     return summary;
@@ -131,6 +135,13 @@ void bws_print_headline(FILE *out, const bws_survey *survey)
     free(skews.at);
 }
 
+bws_phrase bws_share_of_peak_text(double share, double peak_bytes_per_s)
+{
+    return isnan(share)
+               ? bws_phrase_of("-")
+               : bws_phrase_of("%.0f%% of %s", 100 * share, bws_gbps_text(peak_bytes_per_s).text);
+}
+
 static void add_probe_row(bws_grid *grid, const bws_probe_summary *probe, bool has_range,
                           bool has_peak)
 {
@@ -147,10 +158,9 @@ static void add_probe_row(bws_grid *grid, const bws_probe_summary *probe, bool h
         bws_grid_text(grid, bws_gbps_text(probe->median_bytes_per_s).text);
         bws_grid_text(grid, bws_gbps_text(probe->highest_bytes_per_s).text);
     }
-    if (has_peak && isnan(probe->share_of_peak))
-        bws_grid_text(grid, "-");
-    else if (has_peak)
-        bws_grid_add(grid, "%.0f%%", 100 * probe->share_of_peak);
+    if (has_peak)
+        bws_grid_text(grid,
+                      bws_share_of_peak_text(probe->share_of_peak, probe->peak_bytes_per_s).text);
     bws_grid_add(grid, "%.40s %s", lowest->host, lowest->device);
     if (isnan(probe->median_latency_ns))
         bws_grid_text(grid, "");
@@ -177,7 +187,7 @@ static void print_table(FILE *out, const bws_probe_summary *probes, size_t count
     }
     bws_phrase headings = bws_phrase_of(
         "access|>size|level|%s|%s%s|", has_range ? ">lowest|>median|>highest" : ">bandwidth",
-        has_peak ? ">of peak|" : "", has_range ? "lowest on" : "on");
+        has_peak ? ">share of peak|" : "", has_range ? "lowest on" : "on");
     bws_grid grid = bws_grid_with(headings.text);
     for (size_t i = 0; i < count; i++)
         add_probe_row(&grid, &probes[i], has_range, has_peak);
@@ -264,6 +274,7 @@ void bws_json_summary(bws_json *json, const bws_survey *survey)
         bws_json_real(json, "lowest_bytes_per_s", probe->lowest->bandwidth_bytes_per_s);
         bws_json_real(json, "median_bytes_per_s", probe->median_bytes_per_s);
         bws_json_real(json, "highest_bytes_per_s", probe->highest_bytes_per_s);
+        bws_json_real(json, "peak_bytes_per_s", probe->peak_bytes_per_s);
         bws_json_real(json, "share_of_peak", probe->share_of_peak);
         bws_json_text(json, "lowest_host", probe->lowest->host);
         bws_json_text(json, "lowest_device", probe->lowest->device);

@@ -4,13 +4,14 @@
 
 #include "model/query.h"
 #include "util/json.h"
+#include "util/text.h"
 
 typedef struct {
     bws_device_class like;
     const bws_access *access;
     const bws_measurement *lowest;
     double median_bytes_per_s, highest_bytes_per_s, median_latency_ns;
-    double share_of_peak; /* the median, over the devices that have one; or NaN */
+    double peak_bytes_per_s, share_of_peak; /* medians, over the devices that have a peak; or NaN */
     size_t devices;
     bool sizes_differ;
 } bws_probe_summary;
@@ -19,6 +20,9 @@ typedef struct {
 typedef BWS_LIST(bws_probe_summary) bws_summary;
 
 bws_summary bws_summarise(const bws_survey *survey);
+
+/* "78% of 3352", in GB/s; "-" where unknown. */
+bws_phrase bws_share_of_peak_text(double share, double peak_bytes_per_s);
 
 void bws_print_headline(FILE *out, const bws_survey *survey);
 /* Up to `max_rows`, with what the figures count. Returns the lines printed. */

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <string.h>
 
 #include "report/accept/report.h"
@@ -43,18 +44,24 @@ static const bws_measurement *row_to_show(const bws_survey *survey, const bws_me
 }
 
 static void add_device_row(bws_grid *grid, const bws_survey *survey, const bws_device *device,
-                           const bws_measurement *rows, size_t count)
+                           const bws_measurement *rows, size_t count, bool has_peak)
 {
     static const char *const accesses[] = {"copy", "read", "write", "triad"};
     bws_grid_text(grid, device->host);
     bws_grid_text(grid, device->name);
     bws_grid_text(grid, bws_bytes_text(device->memory_bytes).text);
+    double best = NAN;
     for (size_t i = 0; i < BWS_COUNT(accesses); i++) {
         const bws_measurement *row = row_to_show(survey, rows, count, accesses[i]);
         bws_grid_text(grid, !row                    ? "-"
                             : row->status == BWS_OK ? bws_gbps_text(row->bandwidth_bytes_per_s).text
                                                     : bws_status_names[row->status]);
+        if (row && row->status == BWS_OK)
+            best = fmax(best, row->bandwidth_bytes_per_s);
     }
+    double peak = device->peak_bytes_per_s;
+    if (has_peak)
+        bws_grid_text(grid, bws_share_of_peak_text(peak > 0 ? best / peak : NAN, peak).text);
     if (device->status == BWS_DEVICE_OK)
         bws_grid_text(grid, device->model);
     else
@@ -63,14 +70,21 @@ static void add_device_row(bws_grid *grid, const bws_survey *survey, const bws_d
 
 static void print_devices(FILE *out, const bws_survey *survey)
 {
-    bws_grid grid = bws_grid_with("host|device|>memory|>copy|>read|>write|>triad|model");
+    bool has_peak = false;
+    BWS_EACH (device, survey->devices)
+        has_peak |= device->peak_bytes_per_s > 0;
+    bws_grid grid =
+        bws_grid_with(bws_phrase_of("host|device|>memory|>copy|>read|>write|>triad|%smodel",
+                                    has_peak ? ">best, of peak|" : "")
+                          .text);
     size_t listed = 0, next = 0;
     BWS_EACH (device, survey->devices) {
         size_t first = next;
         next = bws_survey_device_end(survey, device, first);
         if (device->kind != BWS_KIND_NET && bws_is_latest_run(survey, device->host, device->run) &&
             listed++ < MAX_DEVICES)
-            add_device_row(&grid, survey, device, survey->measurements.at + first, next - first);
+            add_device_row(&grid, survey, device, survey->measurements.at + first, next - first,
+                           has_peak);
     }
     fputs("\nMemory bandwidth of each device, in GB/s:\n", out);
     bws_grid_print(out, &grid);
