@@ -54,9 +54,9 @@ def test_every_host_has_a_line_and_the_commands_agree_with_it():
         "new\\x091": ("retest", "small_cohort", "--profile standard"),
     }
     drain = shlex.split(check(survey, "drain", reasons=reasons).stdout)
-    assert drain[-3:] == ["NodeName=cn2", "State=DRAIN", f"Reason={found['cn2'][3]}${{kept%%|*}}"]
+    assert drain[-5:-2] == ["NodeName=cn2", "State=DRAIN", f"Reason={found['cn2'][3]}${{kept%%|*}}"]
     (resume,) = check(survey, "resume", reasons=reasons).stdout.splitlines()
-    assert resume.endswith("NodeName=cn3 State=RESUME")
+    assert "NodeName=cn3 State=RESUME" in resume
 
 
 def drained(survey, *options, **more):

@@ -67,10 +67,10 @@ def test_force_replaces_old_data_but_never_stands_on_it(slurm, real_survey):
     assert list(hosts("s.h5")) == ["n1", "n2"]
 
 
-def test_an_acceptance_job_that_fails_leaves_no_earlier_report(slurm):
+def test_an_acceptance_job_deletes_no_earlier_report(slurm):
     Path("s.json").write_text('{"passed": true}')
-    assert run(slurm, "acceptance", MPI="none") != 0
-    assert not Path("s.json").exists()
+    assert run(slurm, "acceptance") == 2
+    assert Path("s.json").read_text() == '{"passed": true}' and not Path("s.h5").exists()
 
 
 @pytest.mark.parametrize("name", ["survey", "no-mpi"])

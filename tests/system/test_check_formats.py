@@ -31,7 +31,7 @@ def drain(survey, *options, code=1):
 
 def test_drain_prints_one_command_for_each_finding():
     assert drain(fleet(5), code=0).stdout == ""
-    assert shlex.split(drain(fleet(5, cn2=70)).stdout)[-3:] == [
+    assert shlex.split(drain(fleet(5, cn2=70)).stdout)[-5:-2] == [
         *["NodeName=cn2", "State=DRAIN"],
         "Reason=bwsurvey: slow: numa0 copy at 70.0 GB/s, 30% below its cohort's 100.0: "
         "the cause is unknown [unknown:numa0/copy]${kept%%|*}",

@@ -59,7 +59,7 @@ def test_resume_lines_are_for_ok_hosts_with_plain_names():
     survey = import_rows([*rows, row("alone", 100, model="new")])
     done = bws("check", survey, "--format", "resume", code=1)
     commands = [line for line in done.stdout.splitlines() if not line.startswith("# ")]
-    assert [line.split()[-2:] for line in commands] == [
+    assert [line.split()[-4:-2] for line in commands] == [
         [f"NodeName={host}", "State=RESUME"] for host in ("cn1", "cn3")
     ]
     assert "not resuming 2 hosts" in done.stderr and "'a;b' is left out" in done.stderr
@@ -139,7 +139,7 @@ def test_a_node_with_two_faults_returns_after_both_repairs_with_no_flag_typed(sl
 
     slurm.call("sh", "-ec", retest(slurm, "n2", "s.h5", code=0, OUTPUT="second").stdout)
     slurm.wait_until_idle()
-    slurm.call("sh", "-c", old_drain, code=1)
+    slurm.call("sh", "-c", old_drain)
     nightly = [SCRIPTS / "partition.sh", "test", *ONE_PROBE, "--network"]
     slurm.call(*nightly, env=ENV | {"OUTPUT": "night.h5", "BASELINE": "s.h5"})
     assert not bws("check", "night.h5", "--format", "drain").stdout and not reasons(slurm)

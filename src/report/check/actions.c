@@ -11,23 +11,23 @@
  * both commands keep, in the node's comment, the start of the latest survey that was acted on.
  *
  * The guard is an awk program. It has `began`, that survey's start, and `known`, the tags or keys
- * of this command. It fails, or prints the tags that `known` lacks, a bar, and the new comment. */
+ * of this command. To go ahead, it prints the tags that `known` lacks, a bar and the new comment.
+ * It fails where Slurm gave no record. */
 #define READ_RECORD                                                                                \
-    "sub(/^ *Reason=/,\"\"){r=$0} sub(/^ *Comment=/,\"\"){c=$0} "                                  \
-    "END{if(!NR||r!=\"\"&&r!~/^" BWS_OUR_REASON "/)exit 1; "                                       \
-    "split(c,acted,\"bwsurvey@\"); stale=acted[2]>=began; "                                        \
-    "for(t=r~/" BWS_TAG_PATTERN "/||r==\"\"?r:\" [" BWS_UNTAGGED_CAUSE ":" BWS_KEY_ALL "]\";"      \
+    "sub(/^ *Reason=/,\"\"){r=$0} sub(/^ *Comment=/,\"\"){c=$0} END{if(!NR)exit 1; "               \
+    "ours=r~/^" BWS_OUR_REASON "/; split(c,acted,\"bwsurvey@\"); stale=acted[2]>=began; "          \
+    "for(t=!ours||r~/" BWS_TAG_PATTERN "/?r:\" [" BWS_UNTAGGED_CAUSE ":" BWS_KEY_ALL "]\";"        \
     "match(t,/" BWS_TAG_PATTERN "/);t=substr(t,RSTART+RLENGTH)){"                                  \
     "tag=key=substr(t,RSTART,RLENGTH); sub(/[^:]*/,\"\",key); if(!index(known,key))rest=rest "     \
     "tag} "
-#define PRINT_REST                                                                                 \
+#define GO_AHEAD                                                                                   \
     "if(!stale&&!sub(/bwsurvey@[^ ]*/,\"bwsurvey@\" began,c))"                                     \
     "c=c (c==\"\"?\"\":\" \") \"bwsurvey@\" began; print rest \"|\" c}"
-#define DRAIN_GUARD READ_RECORD "if(r==\"\"&&stale)exit 1; " PRINT_REST
+#define DRAIN_GUARD READ_RECORD "if(r==\"\"?stale:!ours)exit; " GO_AHEAD
 /* Slurm ends a reason with [USER@TIME]. */
 #define RESUME_GUARD                                                                               \
     READ_RECORD "n=split(r,at,\"@\"); "                                                            \
-                "if(r==\"\"||rest!=\"\"||stale||n>1&&substr(at[n],1,19)>began)exit 1; " PRINT_REST
+                "if(!ours||rest!=\"\"||stale||n>1&&substr(at[n],1,19)>began)exit 1; " GO_AHEAD
 
 static void print_command(FILE *out, const bws_cluster_state *cluster, size_t index,
                           const char *guard, const char *known, const char *change)
@@ -36,8 +36,8 @@ static void print_command(FILE *out, const bws_cluster_state *cluster, size_t in
     int64_t began_ns = bws_survey_began_ns(cluster, &cluster->judgement->hosts.at[index]);
     fprintf(out,
             "kept=$(TZ=UTC0 SLURM_TIME_FORMAT=standard scontrol show node %s | "
-            "awk -v began=%.19s.%03" PRId64 "Z -v known='%s' '%s') && "
-            "scontrol update Comment=\"${kept#*|}\" NodeName=%s %s\n",
+            "awk -v began=%.19s.%03" PRId64 "Z -v known='%s' '%s') && if [ \"$kept\" ]; then "
+            "scontrol update Comment=\"${kept#*|}\" NodeName=%s %s ; fi\n",
             node, bws_iso_time(began_ns).text, began_ns % BWS_SECOND / BWS_MILLISECOND, known,
             guard, node, change);
 }
