@@ -1,6 +1,6 @@
 /* Which hosts are retested in a network round, and with whom. */
 #include "cluster/network.h"
-#include "judge/pairs/links.h"
+#include "judge/observe/pairs/links.h"
 
 #define ALIKE 0.1 /* suspects whose rates are this close may have the same cause */
 

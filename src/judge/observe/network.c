@@ -1,7 +1,7 @@
 /* What the network rounds' pairs say of each transfer and of each link. */
+#include "judge/observe/pairs/links.h"
+#include "judge/observe/pairs/runs.h"
 #include "judge/observe/sources.h"
-#include "judge/pairs/links.h"
-#include "judge/pairs/runs.h"
 #include "util/key_index.h"
 
 /* A transfer's peers ran at the same time, and crossed as many switches. */

@@ -1,7 +1,7 @@
 /* The most that each switch's uplink carried. Trees are often narrower at the top by design, so its
  * peers are at its own depth. It can be slow only if the rest of the path offered it more. */
+#include "judge/observe/pairs/runs.h"
 #include "judge/observe/sources.h"
-#include "judge/pairs/runs.h"
 #include "model/switch_path.h"
 #include "util/stats.h"
 

@@ -1,6 +1,6 @@
 /* A transfer runs at the rate of its slowest part. So a link is as good as its best transfer, and
  * may be as slow as the pairs of other hosts commonly are. */
-#include "judge/pairs/links.h"
+#include "judge/observe/pairs/links.h"
 #include "util/stats.h"
 
 /* A host this far below par may be merely far from its partners. So may a round be. */

@@ -1,8 +1,8 @@
 /* What one run's pairs say of each link. A pair has two ends and a way between them, so these
  * functions take out what is the partner's or the distance's. The judge makes observations of the
  * result, and the root chooses its retests by it. */
-#ifndef BWS_JUDGE_PAIRS_LINKS_H
-#define BWS_JUDGE_PAIRS_LINKS_H
+#ifndef BWS_JUDGE_OBSERVE_PAIRS_LINKS_H
+#define BWS_JUDGE_OBSERVE_PAIRS_LINKS_H
 
 #include "judge/judgement.h"
 #include "model/fabric.h"

@@ -1,4 +1,4 @@
-#include "judge/pairs/runs.h"
+#include "judge/observe/pairs/runs.h"
 
 #include "util/key_index.h"
 

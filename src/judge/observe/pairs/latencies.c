@@ -1,6 +1,6 @@
 /* A latency is the sum of both ends' and the distance's. So a slow link is slow with every partner,
  * and slower than the far pairs when it is far. */
-#include "judge/pairs/links.h"
+#include "judge/observe/pairs/links.h"
 #include "util/stats.h"
 
 #define DISTANCES 18 /* unknown, and 0 to 16 switches or more */

@@ -1,5 +1,5 @@
 /* From pairs to links, their kinds and their contacts. */
-#include "judge/pairs/links.h"
+#include "judge/observe/pairs/links.h"
 
 #include "util/key_index.h"
 #include "util/stats.h"

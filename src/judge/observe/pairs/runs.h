@@ -1,6 +1,6 @@
 /* Each pair is judged within its own run. */
-#ifndef BWS_JUDGE_PAIRS_RUNS_H
-#define BWS_JUDGE_PAIRS_RUNS_H
+#ifndef BWS_JUDGE_OBSERVE_PAIRS_RUNS_H
+#define BWS_JUDGE_OBSERVE_PAIRS_RUNS_H
 
 #include "judge/judgement.h"
 #include "model/fabric.h"
