@@ -78,6 +78,7 @@ void bws_print_run_screen(FILE *out, const bws_judgement *judgement)
         2 + closing +
         bws_print_summary(out, &summary, (size_t)BWS_MAX(SUMMARY_ROWS - remarks, MIN_SUMMARY_ROWS));
     used += bws_print_gaps(out, survey);
+    used += bws_print_fabric(out, survey);
     bws_print_run_rules(out, survey, 0);
     if (is_alone && bws_only_lacks_peers(judgement) && !*bws_host_note(judgement->hosts.at).text) {
         fputs(BWS_HOW_TO_GET_A_VERDICT "\n", out);
