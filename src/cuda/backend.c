@@ -70,9 +70,9 @@ static void start_watching(bws_cuda_device *d)
     d->nvml = bws_nvml_open();
     if (bws_cuda_describe(d->ordinal, &gpu) == cudaSuccess)
         d->watched = bws_nvml_find(d->nvml, gpu.pci_address, d->target->uuid);
-    d->errors_at_start = bws_nvml_count_errors(&d->watched);
+    d->watch = bws_nvml_start_watch(&d->watched);
     if (d->is_coherent) /* its data do not cross PCIe */
-        d->errors_at_start.pcie_replays = -1;
+        d->watch.at_start.pcie_replays = -1;
 }
 
 static int open_device(const bws_target *target, bws_heartbeat *heartbeat, void **state,
@@ -149,7 +149,7 @@ static int run(void *state, uint64_t passes, int64_t instant_ns, bws_timing *tim
     int64_t end_ns = bws_now_ns();
     if (rc) {
         set_slow(d, true);
-        bws_nvml_read_health(&d->watched, &d->errors_at_start, &outcome->evidence);
+        bws_nvml_read_health(&d->watched, &d->watch, &outcome->evidence);
         undo_task(d);
         return -1;
     }
@@ -189,7 +189,7 @@ static void observe(void *state, bool after, bws_outcome *outcome)
     set_slow(d, true);
     if (after) {
         read_under_load(d, outcome);
-        bws_nvml_read_health(&d->watched, &d->errors_at_start, &outcome->evidence);
+        bws_nvml_read_health(&d->watched, &d->watch, &outcome->evidence);
     }
     int32_t others = bws_nvml_other_processes(&d->watched);
     outcome->evidence.gpu_processes = BWS_MAX(outcome->evidence.gpu_processes, others);
@@ -198,8 +198,8 @@ static void observe(void *state, bool after, bws_outcome *outcome)
 
 static bws_sensor_values read_sensors(void *state)
 {
-    const bws_cuda_device *d = state;
-    return bws_nvml_read_sensors(&d->watched);
+    bws_cuda_device *d = state;
+    return bws_nvml_read_sensors(&d->watched, &d->watch);
 }
 
 static int finish(void *state, bws_outcome *outcome)
@@ -221,6 +221,7 @@ static void close_device(void *state)
         cudaFree(d->report);
         cudaDeviceReset(); /* takes the stream and the events with it */
     }
+    bws_nvml_end_watch(&d->watched, &d->watch);
     bws_nvml_close(d->nvml);
     free(d);
 }

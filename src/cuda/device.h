@@ -22,7 +22,7 @@ typedef struct {
     bws_heartbeat *heartbeat;
     bws_nvml *nvml;
     bws_nvml_gpu watched;
-    bws_gpu_errors errors_at_start;
+    bws_nvml_watch watch;
     int ordinal, resident_threads;
     bool is_coherent; /* it uses the host's page tables, over NVLink and not PCIe, as on GH200 */
     cudaStream_t stream;

@@ -38,6 +38,11 @@ bws_nvml *bws_nvml_open(void)
     BIND(power_limit, "DeviceGetEnforcedPowerLimit");
     BIND(power, "DeviceGetPowerUsage");
     BIND(temperature, "DeviceGetTemperature");
+    BIND(fields, "DeviceGetFieldValues");
+    BIND(create_events, "EventSetCreate");
+    BIND(free_events, "EventSetFree");
+    BIND(register_events, "DeviceRegisterEvents");
+    BIND(next_event, "EventSetWait_v2");
     BIND(nvlink_state, "DeviceGetNvLinkState");
     BIND(nvlink_errors, "DeviceGetNvLinkErrorCounter");
     BIND(pcie_replays, "DeviceGetPcieReplayCounter");

@@ -5,7 +5,12 @@
 
 typedef void *bws_nvml_handle;
 
-enum { BWS_NVML_INVALID_ARGUMENT = 2, BWS_NVML_NOT_SUPPORTED = 3, BWS_NVML_INSUFFICIENT_SIZE = 7 };
+enum {
+    BWS_NVML_INVALID_ARGUMENT = 2,
+    BWS_NVML_NOT_SUPPORTED = 3,
+    BWS_NVML_INSUFFICIENT_SIZE = 7,
+    BWS_NVML_TIMEOUT = 10
+};
 
 typedef struct {
     char legacy_bus_id[16];
@@ -22,6 +27,24 @@ typedef struct {
     unsigned long long used_bytes;
     unsigned gpu_instance, compute_instance;
 } bws_nvml_process;
+
+enum { BWS_NVML_UNSIGNED_INT = 1, BWS_NVML_UNSIGNED_LONG, BWS_NVML_UNSIGNED_LONG_LONG };
+
+typedef struct {
+    unsigned id, scope;
+    long long timestamp_us, latency_us;
+    int type, error;
+    union {
+        unsigned narrow;
+        unsigned long long wide;
+    } value;
+} bws_nvml_field;
+
+typedef struct {
+    bws_nvml_handle device;
+    unsigned long long type, data;
+    unsigned gpu_instance, compute_instance;
+} bws_nvml_event;
 
 typedef int (*bws_nvml_number_getter)(bws_nvml_handle, unsigned *);
 typedef int (*bws_nvml_process_lister)(bws_nvml_handle, unsigned *, bws_nvml_process *);
@@ -45,6 +68,10 @@ typedef struct {
     int (*nvlink_state)(bws_nvml_handle, unsigned, unsigned *);
     int (*nvlink_errors)(bws_nvml_handle, unsigned, int, unsigned long long *);
     int (*temperature)(bws_nvml_handle, int, unsigned *);
+    int (*fields)(bws_nvml_handle, int, bws_nvml_field *);
+    int (*create_events)(bws_nvml_handle *), (*free_events)(bws_nvml_handle);
+    int (*register_events)(bws_nvml_handle, unsigned long long, bws_nvml_handle);
+    int (*next_event)(bws_nvml_handle, bws_nvml_event *, unsigned);
     bws_nvml_process_lister processes, mps_processes;
     bws_nvml_number_getter max_slices, instance, power_limit, power, pcie_replays;
     bws_nvml_number_getter width, max_width, generation, max_generation;

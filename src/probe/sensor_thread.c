@@ -22,7 +22,7 @@ struct bws_sensor_thread {
     sem_t asked;
     atomic_bool is_over;
     pthread_mutex_t lock; /* over the means; never held during a reading */
-    mean clock, temperature, power;
+    mean clock, temperature, power, memory_temperature, power_share, throttled_share;
 };
 
 static void add_value(mean *to, double value)
@@ -61,6 +61,9 @@ static void *serve(void *argument)
         add_value(&self->clock, seen.clock_hz);
         add_value(&self->temperature, seen.temperature_celsius);
         add_value(&self->power, seen.power_watts);
+        add_value(&self->memory_temperature, seen.memory_temperature_celsius);
+        add_value(&self->power_share, seen.power_share);
+        add_value(&self->throttled_share, seen.throttled_share);
         pthread_mutex_unlock(&self->lock);
     }
     bws_cpu_sensors_destroy(files);
@@ -91,10 +94,12 @@ void bws_sensor_thread_ask(bws_sensor_thread *thread)
 bws_sensor_values bws_sensor_thread_take(bws_sensor_thread *thread)
 {
     if (!thread)
-        return (bws_sensor_values){NAN, NAN, NAN};
+        return bws_basic_sensors(NAN, NAN, NAN);
     pthread_mutex_lock(&thread->lock);
-    bws_sensor_values means = {take_mean(&thread->clock), take_mean(&thread->temperature),
-                               take_mean(&thread->power)};
+    bws_sensor_values means = {
+        take_mean(&thread->clock),       take_mean(&thread->temperature),
+        take_mean(&thread->power),       take_mean(&thread->memory_temperature),
+        take_mean(&thread->power_share), take_mean(&thread->throttled_share)};
     pthread_mutex_unlock(&thread->lock);
     return means;
 }

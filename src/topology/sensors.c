@@ -191,5 +191,5 @@ static double read_watts(bws_cpu_sensors *sensors, int64_t now_ns)
 bws_sensor_values bws_cpu_sensors_read(bws_cpu_sensors *sensors, int64_t now_ns)
 {
     double watts = read_watts(sensors, now_ns); /* first, while `now_ns` is still now */
-    return (bws_sensor_values){read_clock_hz(sensors), read_hottest_celsius(sensors), watts};
+    return bws_basic_sensors(read_clock_hz(sensors), read_hottest_celsius(sensors), watts);
 }

@@ -160,7 +160,7 @@ static void time_chase(const device *d, uint64_t passes, bws_timing *timing)
 static bws_sensor_values read_sensors(void *state)
 {
     double share = ((device *)state)->soak_share;
-    return (bws_sensor_values){3e9 * share, 60 + 300 * (1 - share), 200};
+    return bws_basic_sensors(3e9 * share, 60 + 300 * (1 - share), 200);
 }
 
 static int run(void *state, uint64_t passes, int64_t instant_ns, bws_timing *timing,

@@ -67,8 +67,8 @@ static void keep_interval(void *context, const bws_interval *interval)
     device *d = context;
     bws_interval kept = *interval;
     kept.sensors =
-        (bws_sensor_values){1e6 * round(3000 * d->speed + 10 * next_normal(&d->script.seed)),
-                            round(60 + 300 * (1 - d->speed)), 300 + next_normal(&d->script.seed)};
+        bws_basic_sensors(1e6 * round(3000 * d->speed + 10 * next_normal(&d->script.seed)),
+                          round(60 + 300 * (1 - d->speed)), 300 + next_normal(&d->script.seed));
     BWS_PUSH(d->intervals, kept);
 }
 

@@ -154,7 +154,7 @@ TEST(stalls_that_no_worker_counted_show_as_dips)
     odd_hosts odd = {0, 0, {HEALTHY, .stall_every = 31, .stall_for = 2}};
     bws_survey *survey = fleet(6, (soak_script){HEALTHY}, &odd, 1);
     BWS_EACH (row, survey->soak)
-        row->stalls = -1, row->sensors = (bws_sensor_values){NAN, NAN, NAN};
+        row->stalls = -1, row->sensors = bws_basic_sensors(NAN, NAN, NAN);
     bws_sentence said = verdict_of(survey, NULL);
     assert_contains(said.text, "stalled 7 times");
     assert_contains(said.text, "could not be read");
@@ -222,6 +222,9 @@ TEST(a_host_alone_is_held_to_the_other_hosts_of_a_baseline)
     bws_survey *baseline = fleet(8, (soak_script){HEALTHY}, &fading, 1);
     assert_contains(verdict_of(fleet(1, fading.script, NULL, 0), baseline).text, "fades:");
     assert_contains(verdict_of(fleet(1, (soak_script){HEALTHY}, NULL, 0), baseline).text, "ok:");
+    bws_survey *harder = fleet(1, fading.script, NULL, 0);
+    harder->measurements.at[1].kernel_id = bws_intern(harder->names, "another-soak-r2");
+    assert_contains(verdict_of(harder, baseline).text, "under three hosts");
     baseline->soak.count = 0;
     assert_contains(verdict_of(fleet(1, fading.script, NULL, 0), baseline).text,
                     "under three hosts");

@@ -1,5 +1,7 @@
 """What NVML tells of a GPU, from the fake machine to the file."""
 
+import statistics
+
 import pytest
 from fake_gpus import LINK, READ, SMALL, launch, machine, survey
 from harness import bws, bws_json, hosts, measurements
@@ -8,9 +10,10 @@ SPEEDS = {"throttle_reasons": 0, "clock_mhz": 1980, "memory_clock_mhz": 2619}
 PCIE = {"pcie_width": 16, "pcie_max_width": 16, "pcie_generation": 5, "pcie_max_generation": 5}
 ECC = {"ecc_corrected": 0, "ecc_uncorrected": 0, "ecc_corrected_growth": 0}
 REMAP = {"row_remap_failed": 0, "row_remap_pending": 0}
+REMAP |= {"rows_remapped_corrected": 3, "rows_remapped_uncorrected": 1}
 NVLINK = {"nvlink_errors": 0, "nvlink_error_growth": 0}
 HEALTHY = SPEEDS | PCIE | ECC | REMAP | NVLINK | {"pcie_replays": 0, "pcie_replay_growth": 0}
-HEALTHY |= {"gpu_processes": 0, "nvlinks_active": 18, "power_limit_watts": 700}
+HEALTHY |= {"gpu_processes": 0, "nvlinks_active": 18, "power_limit_watts": 700, "xid": 0}
 
 
 def unknown(*columns):
@@ -44,7 +47,7 @@ def test_each_reading_reaches_the_file():
             "nvlink_errors": 4,
             "nvlink_error_growth": 2,
         },
-        "lanes:8 others:200": {"pcie_width": 8, "gpu_processes": 200},
+        "lanes:8 others:200 xid:63": {"xid": 63, "pcie_width": 8, "gpu_processes": 200},
     }
     check_evidence(cases, "*:*:version:570")
     assert hosts("s.h5")["cn1"]["driver"] == "570.65.06"
@@ -55,14 +58,48 @@ def test_what_cannot_be_read_is_unknown():
         "sm:75 no-peers": unknown(*REMAP, *NVLINK, "nvlinks_active"),
         "nvmlDeviceGetNvLinkErrorCounter:999": unknown(*NVLINK),
         "nvmlDeviceGetNvLinkState:999": unknown("nvlinks_active"),
-        "nvmlDeviceGetTotalEccErrors:3": unknown(*ECC),
-        "nvmlDeviceGetClockInfo:3": unknown("clock_mhz", "memory_clock_mhz"),
+        "nvmlDeviceGetTotalEccErrors:3 nvmlDeviceRegisterEvents:3": unknown(*ECC, "xid"),
+        "nvmlDeviceGetClockInfo:3 nvmlEventSetWait_v2:15": unknown(
+            "xid", "clock_mhz", "memory_clock_mhz"
+        ),
         "nvmlDeviceGetEnforcedPowerLimit:3": unknown("power_limit_watts"),
         "mig:1": unknown(*REMAP),
     }
     check_evidence(cases)
     check_evidence({"": unknown(*HEALTHY)}, "*:*:no-nvml")
     assert not hosts("s.h5")["cn1"]["driver"]
+
+
+def test_the_first_xid_is_a_note_and_accuses_nobody():
+    survey(machine(3, "*:1:xid:63"), *SMALL, "--access", "read,copy")
+    assert [m["xid"] for m in measurements("s.h5") if m["device"] == "gpu1"] == [63, 63]
+    (host,) = bws_json("check", "s.h5", code=(0, 3))["hosts"]
+    assert (host["verdict"], host["note"]) == ("unjudged", "gpu1 Xid event: 63")  # it has no peers
+    assert "rows remapped for corrected errors" in bws("show", "s.h5", "--host", "cn1").stdout
+
+
+def soak(quirks, gpus=2):
+    """Each GPU's readings of a column, and the host's note."""
+    survey(machine(gpus, f"*:*:real-time,{quirks}"), *READ, "--soak", "2s")
+    rows = bws_json("export", "s.h5", "--table", "soak")["soak"]
+
+    def readings(gpu, column):
+        return [r[column] for r in rows if r["device"] == gpu and r[column] is not None]
+
+    return readings, bws_json("check", "s.h5", code=None)["hosts"][0]["note"]
+
+
+def test_a_soak_says_how_hard_and_how_hot_each_gpu_ran():
+    readings, note = soak("*:1:draw:385,*:1:throttled:0.25")
+    assert set(readings("gpu0", "memory_temperature_celsius")) == {72}
+    assert readings("gpu0", "power_share")[0] == pytest.approx(650 / 700)
+    assert set(readings("gpu0", "throttled_share")) == {0}
+    assert 0.1 < statistics.median(readings("gpu1", "throttled_share")) < 0.45
+    assert "gpu1 drew only 55% of its power limit" in note
+
+    readings, note = soak("*:*:version:570", gpus=1)
+    assert readings("gpu0", "power_share") and not readings("gpu0", "throttled_share")
+    assert "power limit" not in note
 
 
 def test_an_idle_gpus_state_is_never_taken_for_a_loaded_ones():

@@ -122,7 +122,9 @@ def test_every_step_runs_though_one_fails():
     assert "over NVIDIA's: read 1.000, write 1.000, copy 1.000" in results["benchmark"]
     assert results["nvml"].startswith("passed: 19 readings agree")
     assert re.fullmatch(
-        r"passed: gpu0: \d+% of copy's rate, 1980 MHz, 65 C, 650 W", results["soak"]
+        r"passed: gpu0: \d+% of copy's rate, 1980 MHz, 65 C, 72 C in memory, 650 W, "
+        r"93% of the limit, 0% throttled",
+        results["soak"],
     )
     assert "verdict is unjudged" in results["shared"] and not is_running("other.pid")
 
@@ -168,7 +170,7 @@ def test_what_is_absent_is_skipped_with_its_reason():
         ("nvml", {"SMI_EDIT": "s/Driver V/KMD V/;s/580/610/"}, "FAILED: driver is 580.*, not 610"),
         ("nvml", {"SMI_EDIT": NO_STATE}, "skipped: nvidia-smi gave no reading"),
         ("soak", {"quirks": "*:*:flip"}, "FAILED: gpu0 copy.* corrupt"),
-        ("soak", {"quirks": "*:*:no-nvml"}, "passed: .* unknown MHz, unknown C, unknown W$"),
+        ("soak", {"quirks": "*:*:no-nvml"}, "passed: .* unknown MHz, unknown C, .* unknown W, "),
         ("hidden", {"IGNORE_HIDING": 1}, "FAILED: gpu0 is ok, not skipped"),
         ("shared", {"OTHERS_SEEN": 0}, "FAILED: the survey did not see the other process"),
         ("standard-1", {"quirks": "*:*:flip"}, "FAILED: gpu0 copy corrupt"),

@@ -17,7 +17,14 @@ GPUS = ("--devices", "gpu")
 TIMER_MARGIN = 1.02
 SOAK_SECONDS = 20
 # The columns of /soak, each with its unit in the summary and that unit's size.
-SENSORS = {"clock_hz": ("MHz", 1e6), "temperature_celsius": ("C", 1), "power_watts": ("W", 1)}
+SENSORS = {
+    "clock_hz": (" MHz", 1e6),
+    "temperature_celsius": (" C", 1),
+    "memory_temperature_celsius": (" C in memory", 1),
+    "power_watts": (" W", 1),
+    "power_share": ("% of the limit", 0.01),
+    "throttled_share": ("% throttled", 0.01),
+}
 
 
 def program(step: Step) -> Path:
@@ -84,7 +91,7 @@ def survey_step(step: Step, options: tuple[str, ...]) -> str:
 def mean_reading(series: list[Row], column: str) -> str:
     unit, size = SENSORS[column]
     values = [interval[column] for interval in series if interval[column] is not None]
-    return f"{statistics.fmean(values) / size:.0f} {unit}" if values else f"unknown {unit}"
+    return f"{statistics.fmean(values) / size:.0f}{unit}" if values else f"unknown{unit}"
 
 
 def soak(step: Step) -> str:

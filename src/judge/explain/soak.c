@@ -5,6 +5,7 @@
 
 #define MIN_STATED_FALL 0.015
 #define MIN_STATED_STALLS 4
+#define FULL_POWER_SHARE 0.9
 #define MAX_STALL_GAP_NS 300e9 /* a few stalls in a day are not worth a drain */
 
 /* One of a soak's facts against its peers'. Its numbers are NaN where it has no such fact. */
@@ -170,7 +171,8 @@ const char *bws_fades_while_busy(bws_subject *at)
 
 void bws_add_soak_notes(const bws_judged_host *host, bws_buffer *text)
 {
-    const bws_soak *unjudged = NULL;
+    const bws_soak *unjudged = NULL, *lightest = NULL;
+    double least_power = FULL_POWER_SHARE;
     result fallen = {.expected = 1 - MIN_STATED_FALL}, stalling = {0};
     double noise = 0;
     BWS_EACH (soak, host->soaks) {
@@ -179,7 +181,13 @@ void bws_add_soak_notes(const bws_judged_host *host, bws_buffer *text)
         fallen = kept.expected < fallen.expected ? kept : fallen;
         stalling = !stalling.own && stalls.expected >= MIN_STATED_STALLS ? stalls : stalling;
         noise = fmax(noise, kept.noise);
+        double power = bws_soak_sensors(bws_soak_start(soak->series)).power_share;
+        lightest = power < least_power ? soak : lightest;
+        least_power = fmin(least_power, power);
     }
+    if (lightest)
+        bws_buffer_printf(text, "; %.24s drew only %.0f%% of its power limit in the soak",
+                          lightest->probe->device->name, floor(100 * least_power));
     if (fallen.own)
         bws_buffer_printf(text, "; the cohort of %.24s lost %.0f%% in the soak",
                           fallen.own->device->name, 100 * (1 - fallen.expected));

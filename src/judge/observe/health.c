@@ -87,7 +87,8 @@ typedef struct {
 /* Over all of its rows; -1 where none knows. */
 typedef struct {
     pcie_link any, loaded;
-    int32_t throttle_reasons, remap_failed, remap_pending;
+    int32_t throttle_reasons, remap_failed, remap_pending, remapped_corrected, remapped_uncorrected,
+        xid;
     int64_t uncorrected, nvlinks;
     counter corrected, pcie_replays, nvlink_errors;
 } device_evidence;
@@ -122,6 +123,9 @@ static void add_row(device_evidence *all, const bws_evidence *seen)
     all->uncorrected = BWS_MAX(all->uncorrected, seen->ecc_uncorrected);
     all->remap_failed = BWS_MAX(all->remap_failed, seen->row_remap_failed);
     all->remap_pending = BWS_MAX(all->remap_pending, seen->row_remap_pending);
+    all->remapped_corrected = BWS_MAX(all->remapped_corrected, seen->rows_remapped_corrected);
+    all->remapped_uncorrected = BWS_MAX(all->remapped_uncorrected, seen->rows_remapped_uncorrected);
+    all->xid = BWS_MAX(all->xid, seen->xid);
     all->nvlinks = least_known(all->nvlinks, seen->nvlinks_active);
     read_counter(&all->corrected, seen->ecc_corrected, seen->ecc_corrected_growth);
     read_counter(&all->pcie_replays, seen->pcie_replays, seen->pcie_replay_growth);
@@ -202,6 +206,9 @@ static void list_device(lister *to, const bws_device *device, bws_device_rows ro
     add_if(to, is_gpu, BWS_Q_ECC_UNCORRECTED, (double)all.uncorrected);
     add_if(to, is_gpu, BWS_Q_REMAP_FAILED, all.remap_failed);
     add_if(to, is_gpu, BWS_Q_REMAP_PENDING, all.remap_pending);
+    add_if(to, false, BWS_Q_REMAPPED_CORRECTED, all.remapped_corrected);
+    add_if(to, false, BWS_Q_REMAPPED_UNCORRECTED, all.remapped_uncorrected);
+    add_if(to, false, BWS_Q_XID, all.xid);
     if (all.any.width > 0 || all.any.generation > 0)
         to->of.variant = bws_words(to->host->judgement, "%s %s", to->of.variant, device->name);
     /* An idle link slows down, so its best counts, and that under a transfer where there was one.

@@ -121,6 +121,13 @@ static bool has_host(const soak_list *soaks, const char *name)
     return false;
 }
 
+/* Another release's load may draw other power. A soak that did not end names none. */
+static bool is_same_load(const bws_soak *a, const bws_soak *b)
+{
+    return !a->figure || !b->figure ||
+           !strcmp(a->figure->row->kernel_id, b->figure->row->kernel_id);
+}
+
 /* A soak that ended early is held to as much of the longer ones. A host or two that are retested
  * alone are held to the other hosts of the baseline. */
 static void add_stand_ins(bws_judgement *judgement, const soak_list *place, size_t shorter)
@@ -132,7 +139,8 @@ static void add_stand_ins(bws_judgement *judgement, const soak_list *place, size
         BWS_EACH (host, judgement->past->hosts)
             BWS_EACH (soak, host->soaks)
                 if (can_judge(soak) && soak->span_ns >= SAME_SPAN * own->span_ns &&
-                    !compare_places(soak, own) && !has_host(place, host->row->name))
+                    !compare_places(soak, own) && is_same_load(soak, own) &&
+                    !has_host(place, host->row->name))
                     observe_soak(judgement, soak, own->span_ns, own);
 }
 

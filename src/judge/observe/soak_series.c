@@ -132,9 +132,10 @@ static double median_at(bws_soak_series series, size_t offset)
 
 bws_sensor_values bws_soak_sensors(bws_soak_series series)
 {
-    return (bws_sensor_values){median_at(series, offsetof(bws_sensor_values, clock_hz)),
-                               median_at(series, offsetof(bws_sensor_values, temperature_celsius)),
-                               median_at(series, offsetof(bws_sensor_values, power_watts))};
+#define MEDIAN(field) median_at(series, offsetof(bws_sensor_values, field))
+    return (bws_sensor_values){MEDIAN(clock_hz),    MEDIAN(temperature_celsius),
+                               MEDIAN(power_watts), MEDIAN(memory_temperature_celsius),
+                               MEDIAN(power_share), MEDIAN(throttled_share)};
 }
 
 /* A worker counts stalls that are shorter than an interval, but misses those that set in slowly.

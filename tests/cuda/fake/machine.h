@@ -17,6 +17,7 @@
  *   clock:1500, memory-clock:2000, watts:400, nvlinks:17 (of 18), others:1   what NVML reports
  *   replays:20, nvlink-errors:2   how much those counters grow with each reading
  *   celsius:85, draw:650 (watts)   likewise, under load  real-time   waiting takes its work's time
+ *   xid:63      that event is waiting     throttled:0.5   heat slows it for that share of the time
  *   nvml-ms:30  how long each NVML call takes              nvmlDeviceGetClockInfo:3   its error
  *   flip        a bit of its memory flips after a sample   idle      its kernels do nothing
  *   registers:80   what each kernel needs a thread, which limits its blocks

@@ -2,13 +2,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "machine.h"
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes" /* its callers use dlsym */
 
-enum { OK, INVALID = 2, NOT_SUPPORTED, NOT_FOUND = 6, INSUFFICIENT_SIZE, NO_DRIVER = 9, LOST = 15 };
+enum {
+    OK,
+    INVALID = 2,
+    NOT_SUPPORTED,
+    NOT_FOUND = 6,
+    INSUFFICIENT_SIZE,
+    NO_DRIVER = 9,
+    TIMEOUT,
+    LOST = 15
+};
 
 typedef const fake_device *handle;
 
@@ -147,7 +157,8 @@ int nvmlDeviceGetRemappedRows(handle device, unsigned *corrected, unsigned *unco
 {
     if (fake_quirk(device->gpu, "sm", 90) < 80 || fake_quirk(device->gpu, "mig", 0))
         return NOT_SUPPORTED;
-    *corrected = *uncorrected = 3;
+    *corrected = 3;
+    *uncorrected = 1;
     *pending = (unsigned)fake_quirk(device->gpu, "remap-pending", 0);
     return CARD_FIGURE(device, fake_quirk(device->gpu, "remap-failed", 0), failed);
 }
@@ -183,6 +194,70 @@ int nvmlDeviceGetPowerUsage(handle device, unsigned *milliwatts)
 {
     return CARD_FIGURE(
         device, 1000 * (is_loaded(device) ? fake_quirk(device->gpu, "draw", 650) : 70), milliwatts);
+}
+
+typedef struct {
+    unsigned id, scope;
+    long long timestamp, latency;
+    int type, error;
+    unsigned long long value;
+} field;
+
+/* nvml.h: 82 is the memory's temperature, and 269 to 271 are the nanoseconds of three slowdowns.
+ * Each field has its own type and error, and here the rest of a narrow value is rubbish. */
+int nvmlDeviceGetFieldValues(handle device, int count, field *fields)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    double slowed_ns =
+        fake_quirk(device->gpu, "throttled", 0) * (1e9 * (double)now.tv_sec + (double)now.tv_nsec);
+    bool has_counters = fake_quirk(-1, "version", 580) >= 575;
+    for (field *each = fields; each < fields + count; each++)
+        if (each->id == 82)
+            *each = (field){82, .type = 1, .value = 0xdeadULL << 32 | 72};
+        else if (each->id >= 269 && each->id <= 271 && has_counters)
+            *each = (field){each->id, .type = 3,
+                            .value = each->id == 271 ? 5 : (unsigned long long)slowed_ns};
+        else
+            each->error = NOT_SUPPORTED;
+    return answer(device, __func__);
+}
+
+typedef struct {
+    handle device; /* NULL until one is registered */
+    int events_given;
+} event_set;
+
+int nvmlEventSetCreate(event_set **set)
+{
+    *set = calloc(1, sizeof **set);
+    return OK;
+}
+
+int nvmlEventSetFree(event_set *set)
+{
+    free(set);
+    return OK;
+}
+
+/* nvml.h: type 8 is an Xid. */
+int nvmlDeviceRegisterEvents(handle device, unsigned long long types, event_set *set)
+{
+    set->device = device;
+    return types == 8 ? answer(device, __func__) : INVALID;
+}
+
+/* Xid 45, the clean-up after a fault, follows the scripted one. */
+int nvmlEventSetWait_v2(event_set *set, unsigned long long event[4], unsigned timeout_ms)
+{
+    (void)timeout_ms;
+    double xid = fake_quirk(set->device->gpu, "xid", 0);
+    if (!xid || set->events_given == 2)
+        return (int)fake_quirk(set->device->gpu, __func__, TIMEOUT);
+    event[1] = 8;
+    event[2] = set->events_given++ ? 45 : (unsigned long long)xid;
+    event[3] = ~0ULL;
+    return OK;
 }
 
 /* The first links are the ones that are down. */
