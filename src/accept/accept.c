@@ -156,6 +156,8 @@ static int apply_rule(const bws_accept_input *input, const bws_rules *rules, siz
     int rc = bws_find_figures(&t, err);
     if (!rc && bws_rule_has_limit(t.rule, BWS_OF_BASELINE))
         rc = bws_look_up_baseline(result, input->baseline, err);
+    if (!rc && input->baseline && bws_rule_has_limit(t.rule, BWS_OF_PEAK))
+        bws_compare_peaks(result, input->baseline);
     if (!rc) {
         conclude(&t);
     } else if (t.spans_runs && input->before) {

@@ -1,8 +1,12 @@
 /* A limit such as "90% of baseline": the same rule gives the baseline's figures. */
+#include <math.h>
 #include <string.h>
 
 #include "accept/accept.h"
 #include "accept/steps.h"
+#include "util/units.h"
+
+#define SAME_PEAK 0.01 /* an imported peak comes from a rounded efficiency */
 
 /* Free `old` whether it succeeds or not. */
 static int find_old_figures(const bws_rule *rule, const bws_survey *baseline, bws_rule_result *old,
@@ -82,4 +86,32 @@ int bws_look_up_baseline(bws_rule_result *result, const bws_survey *baseline, bw
     int rc = find_old_figures(result->rule, baseline, &old, err) || pair_figures(result, &old, err);
     bws_rule_result_free(&old);
     return rc ? -1 : 0;
+}
+
+/* Two drivers can give one GPU different bus widths, and so move its share of the peak. */
+void bws_compare_peaks(bws_rule_result *result, const bws_survey *baseline)
+{
+    bws_rule_result old;
+    bws_error unused;
+    bool has_figures = !find_old_figures(result->rule, baseline, &old, &unused);
+    const bws_rule_figure *example = NULL, *example_then = NULL;
+    size_t cases = 0;
+    BWS_EACH (figure, result->figures) {
+        const bws_rule_figure *then =
+            has_figures ? bws_find_figure(&old, figure->host, figure->device) : NULL;
+        if (then && then->devices == figure->devices &&
+            fabs(figure->peak_bytes_per_s / then->peak_bytes_per_s - 1) > SAME_PEAK && !cases++) {
+            example = figure;
+            example_then = then;
+        }
+    }
+    if (example)
+        bws_strings_printf(&result->remarks,
+                           "the baseline had another peak in %zu case%s, such as %s%s%s: %s GB/s "
+                           "then, and %s now",
+                           cases, bws_plural(cases), *example->host ? example->host : "the cluster",
+                           *example->device ? " " : "", example->device,
+                           bws_gbps_text(example_then->peak_bytes_per_s).text,
+                           bws_gbps_text(example->peak_bytes_per_s).text);
+    bws_rule_result_free(&old);
 }

@@ -1,4 +1,6 @@
 /* What a reader of a rule's result should know, though it changes nothing. */
+#include <math.h>
+
 #include "accept/steps.h"
 #include "judge/observe/load.h"
 #include "model/query.h"
@@ -77,9 +79,25 @@ static void remark_on_hosts(bws_trial *t)
         REMARK(t, "%zu of its hosts did not answer", missing);
 }
 
+static void remark_on_peak(bws_trial *t)
+{
+    double least = NAN, most = NAN;
+    BWS_EACH (figure, t->result->figures) {
+        least = fmin(least, figure->peak_bytes_per_s);
+        most = fmax(most, figure->peak_bytes_per_s);
+    }
+    bws_phrase from = bws_gbps_text(least), to = bws_gbps_text(most);
+    if (strcmp(from.text, to.text) != 0)
+        REMARK(t, "the peak is taken as %s to %s GB/s", from.text, to.text);
+    else if (!isnan(least))
+        REMARK(t, "the peak is taken as %s GB/s", from.text);
+}
+
 void bws_add_remarks(bws_trial *t)
 {
     remark_on_gaps(t);
+    if (bws_rule_has_limit(t->rule, BWS_OF_PEAK))
+        remark_on_peak(t);
     if (t->rule->statistic != BWS_STATISTIC_COUNT) {
         remark_on_caches(t);
         remark_on_handicaps(t);

@@ -58,6 +58,8 @@ void bws_end_trial(bws_trial *trial);
 
 /* baseline.c. Gives each figure its own in the baseline, and fails those that have none. */
 int bws_look_up_baseline(bws_rule_result *result, const bws_survey *baseline, bws_error *err);
+/* Remarks on figures whose peak differs from the baseline's. One that it lacks is no error. */
+void bws_compare_peaks(bws_rule_result *result, const bws_survey *baseline);
 
 /* limits.c */
 void bws_hold_against_limits(bws_rule_result *result);

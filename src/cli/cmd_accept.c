@@ -79,9 +79,10 @@ static int read_baseline(accept_state *state, const char *path, bws_error *err)
 {
     bool is_needed = false;
     BWS_EACH (rule, state->rules)
-        is_needed |= bws_rule_has_limit(rule, BWS_OF_BASELINE);
+        is_needed |=
+            bws_rule_has_limit(rule, BWS_OF_BASELINE) || bws_rule_has_limit(rule, BWS_OF_PEAK);
     if (path && !is_needed)
-        bws_say("no limit is a share of the baseline, so %s is not used", path);
+        bws_say("no limit is a share of the baseline or the peak, so %s is not used", path);
     if (!path || !is_needed)
         return 0;
     state->baseline = read_survey(state, path, &state->report.baseline, err);

@@ -139,6 +139,13 @@ QUANTITY(REMAP_FAILED, "row_remap_failed", "row remapping failed", BWS_IN_FLAG, 
          BWS_MAJORITY, BWS_LOWER_IS_BETTER, BWS_BY_SLOT)
 QUANTITY(REMAP_PENDING, "row_remap_pending", "row remapping pending", BWS_IN_FLAG, BWS_EXPLAINS,
          BWS_MAJORITY, BWS_LOWER_IS_BETTER, BWS_BY_SLOT)
+QUANTITY(REMAPPED_CORRECTED, "rows_remapped_corrected", "rows remapped for corrected errors",
+         BWS_IN_COUNT, BWS_SHOWN, BWS_MEDIAN, .peers = BWS_BY_SLOT)
+QUANTITY(REMAPPED_UNCORRECTED, "rows_remapped_uncorrected", "rows remapped for uncorrected errors",
+         BWS_IN_COUNT, BWS_SHOWN, BWS_MEDIAN, .peers = BWS_BY_SLOT)
+/* Another program's bug also raises an Xid, so it accuses nobody. */
+QUANTITY(XID, "xid", "Xid event", BWS_IN_COUNT, BWS_NOTED, BWS_MAJORITY, BWS_NONE_IS_BETTER,
+         BWS_BY_SLOT, .min_errors = 1)
 QUANTITY(PCIE_WIDTH, "pcie_width", "PCIe lanes", BWS_IN_COUNT, BWS_DECIDES, BWS_MEDIAN,
          .peers = BWS_BY_BOARD, .past = BWS_PEERS_PAST,
          .low = {BWS_VERDICT_ODD, "pcie_link", "likely a downgraded PCIe link"})

@@ -215,6 +215,10 @@ static const bws_column measurements_columns[] = {
     EVIDENCE(pcie_replay_growth, COUNT, NULL, "of those, since this run opened the GPU"),
     EVIDENCE(nvlink_errors, COUNT, NULL, "replays and recoveries of a GPU's NVLinks"),
     EVIDENCE(nvlink_error_growth, COUNT, NULL, "of those, since this run opened the GPU"),
+    EVIDENCE(rows_remapped_corrected, COUNT, NULL,
+             "memory rows that a GPU has replaced for corrected errors"),
+    EVIDENCE(rows_remapped_uncorrected, COUNT, NULL, "those replaced for uncorrected errors"),
+    EVIDENCE(xid, COUNT, NULL, "a GPU's first Xid event since this run opened it, or 0"),
 };
 #undef ROW
 
@@ -396,6 +400,10 @@ static const bws_column soak_columns[] = {
     SENSOR(power_watts, "W", "the mean power of the CPU's package or the GPU's board"),
     REAL(paused_share, NULL, "the share of it lost between passes, or to other work on its CPUs"),
     COUNT(stalls, NULL, "how often the device fell well below its recent speed for a while"),
+    SENSOR(memory_temperature_celsius, "degC", "the mean temperature of a GPU's memory"),
+    SENSOR(power_share, NULL, "a GPU's mean power, over its power limit"),
+    SENSOR(throttled_share, NULL,
+           "the share of the time that heat or the power brake slowed a GPU"),
 };
 #undef ROW
 

@@ -2,6 +2,7 @@
 #ifndef BWS_MODEL_ROWS_H
 #define BWS_MODEL_ROWS_H
 
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -141,6 +142,7 @@ typedef struct {
     /* Narrow, because a large survey has over a million of these. */
     int8_t nvlinks_active, row_remap_failed, row_remap_pending, slowest_thread_percent;
     int16_t clock_mhz, memory_clock_mhz, power_limit_watts;
+    int16_t rows_remapped_corrected, rows_remapped_uncorrected, xid;
 } bws_evidence;
 
 /* What a GPU's driver made of an L2 window. */
@@ -299,7 +301,14 @@ typedef struct {
 /* NaN where unknown. */
 typedef struct {
     double clock_hz, temperature_celsius, power_watts;
+    double memory_temperature_celsius, power_share, throttled_share; /* of a GPU */
 } bws_sensor_values;
+
+/* What any device may have, with the rest unknown. */
+static inline bws_sensor_values bws_basic_sensors(double clock_hz, double celsius, double watts)
+{
+    return (bws_sensor_values){clock_hz, celsius, watts, NAN, NAN, NAN};
+}
 
 /* One interval of a soak. */
 typedef struct {

@@ -158,6 +158,25 @@ def test_a_baseline_that_cannot_be_compared_blames_no_host():
     assert "the baseline had another working set" in accept("--baseline", "old.h5", code=0)
 
 
+def test_a_share_of_the_peak_states_it_and_is_told_of_the_baselines():
+    def remarks(*options):
+        return [r for r in result(*options, code=0)["rules"][0]["remarks"] if "peak" in r]
+
+    rules("r,device,numa*,triad,median,75% of peak,")
+    fleet(cn1=7200, cn2=7200, columns={"efficiency": 7200 / 7680})
+    assert "the peak is taken as 7680.0 GB/s" in accept(code=0)
+    assert remarks("--baseline", "survey.h5") == ["the peak is taken as 7680.0 GB/s"]
+    fleet("old.h5", cn2=7200, columns={"efficiency": 7200 / 8192})
+    assert remarks("--baseline", "old.h5")[0] == (
+        "the baseline had another peak in 1 case, such as cn2 numa0: "
+        "8192.0 GB/s then, and 7680.0 now"
+    )
+    fleet("old.h5", cn2=7200, columns={"access": "copy"})
+    assert len(remarks("--baseline", "old.h5")) == 1
+    fleet(cn1=7200, cn2=3600, columns={"efficiency": 0.9})
+    assert remarks() == ["the peak is taken as 4000.0 to 8000.0 GB/s"]
+
+
 def test_a_survey_of_the_first_release_serves_as_a_baseline():
     old = ROOT / "tests/data/gpus-0.1.0.h5"
     path = rules("kept,device,gpu,read,best,100% of baseline,100% of baseline")

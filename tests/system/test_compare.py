@@ -32,8 +32,8 @@ def test_two_systems_with_the_same_host_names(capsys):
     assert Path("page.html").stat().st_mode & 0o777 == 0o600
     lines = capsys.readouterr().out.splitlines()
     assert lines[4:6] == [
-        "A: 3 hosts with 2 NUMA domains (cpu)",
-        "B: 4 hosts with 4 NUMA domains (<i>cpu)",
+        "A: 3 hosts with 2 NUMA domains (cpu), and a peak of 400 GB/s",
+        "B: 4 hosts with 4 NUMA domains (<i>cpu), and a peak of 800 GB/s",
     ]
     assert lines[7].split() == ["copy", "200", "300", "1.50", "18.0%", "0.0%", "50.0%", "37.5%"]
     assert lines[8:10] == [

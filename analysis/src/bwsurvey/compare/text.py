@@ -1,6 +1,7 @@
 """A comparison as rows of text, which the page shares, and as JSON."""
 
 import json
+import statistics
 from collections.abc import Iterator
 from dataclasses import asdict
 
@@ -21,12 +22,19 @@ def sides(comparison: Comparison) -> Iterator[tuple[str, str]]:
         yield letter, ", ".join(filter(None, about))
 
 
+def _peak(side: NodeType) -> str:
+    peaks = [f.peak_bytes_per_s for f in side.figures.values() if f.peak_bytes_per_s]
+    return (
+        f", and a peak of {words.number(statistics.median(peaks) / words.GB)} GB/s" if peaks else ""
+    )
+
+
 def nodes(pair: Pair) -> Iterator[tuple[str, str]]:
     for letter, side in (("A", pair.a), ("B", pair.b)):
         if side is None:
             yield letter, "no counterpart"
         else:
-            yield letter, f"{words.counted(side.hosts, 'host')} with {side.hardware}"
+            yield letter, f"{words.counted(side.hosts, 'host')} with {side.hardware}{_peak(side)}"
 
 
 def accesses(pair: Pair) -> list[str]:

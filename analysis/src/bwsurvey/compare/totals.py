@@ -25,6 +25,7 @@ class Figure:
     lowest_host: str
     spread: float | None  # from the 5th to the 95th percentile, over the median
     efficiency: float | None  # the median share of the theoretical peak
+    peak_bytes_per_s: float | None  # the median node's
     working_set_bytes: list[int]  # of one device
     kernel_ids: list[str]
 
@@ -92,6 +93,7 @@ def _figure(rows: pd.DataFrame) -> Figure:
         lowest_host=str(nodes["host"].iloc[0]),
         spread=(high - low) / median if len(nodes) > 1 and median else None,
         efficiency=None if pd.isna(efficiency) else float(efficiency),
+        peak_bytes_per_s=None if with_peak.empty else float(with_peak["peak"].median()),
         working_set_bytes=sorted(map(int, rows["working_set_bytes"].unique())),
         kernel_ids=sorted(map(str, rows["kernel_id"].dropna().unique())),
     )
