@@ -52,8 +52,10 @@ def _fabric(survey: Survey, pairs: pd.DataFrame) -> list[Html]:
             f"with a median of {_gb(slowest['median'])} GB/s."
         )
     rows = (
-        [*(words.known(each[name]) for name in ("round", "switches", "count"))]
-        + [_gb(each["min"]), _gb(each["median"])]
+        [
+            *(words.known(each[name]) for name in ("round", "switches", "count")),
+            *(_gb(each[name]) for name in ("min", "median")),
+        ]
         for each in rounds.to_dict("records")
     )
     return [tag("p", " ".join(sentences)), table(ROUND_HEADINGS, rows)]
