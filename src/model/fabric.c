@@ -53,7 +53,7 @@ static bare_links find_bare_links(const bws_survey *survey)
             if (!host || bws_survey_find_device(survey, name, pair->run, device))
                 continue;
             size_t number = bws_key_number(&index, (const void *[]){host, device});
-            if (number == links.count)
+            if (number >= links.count)
                 BWS_PUSH(links, (bare_link){host, device});
             bare_link *link = &links.at[number];
             (pair->status == BWS_OK ? link->passed : link->failed)[way]++;

@@ -28,10 +28,11 @@ static matrix shuffled(const matrix *from, uint64_t *seed)
         order[other] = i;
     }
     matrix to = {from->name, hosts};
-    for (int i = 0; i < hosts * hosts; i++) {
-        to.rates[i] = from->rates[order[i / hosts] * hosts + order[i % hosts]];
-        to.latencies[i] = from->latencies[order[i / hosts] * hosts + order[i % hosts]];
-    }
+    for (int x = 0; x < hosts; x++)
+        for (int y = 0; y < hosts; y++) {
+            to.rates[x * hosts + y] = from->rates[order[x] * hosts + order[y]];
+            to.latencies[x * hosts + y] = from->latencies[order[x] * hosts + order[y]];
+        }
     return to;
 }
 
@@ -65,7 +66,7 @@ static int count_right(const matrix *m, double share)
     for (int i = 0; i < SURVEYS; i++) {
         matrix own = shuffled(m, &seed);
         fabric f = fabric_on(&own);
-        int bad = share < 1 ? (int)(next_random(&seed) % (uint64_t)m->hosts) : -1;
+        int bad = share < 1 ? (int)(uniform_draw(&seed) * m->hosts) : -1;
         /* On the matrices made here, a slow link is slow in its lucky pair too. */
         for (int other = 0; bad >= 0 && !files.count && other < m->hosts; other++)
             own.rates[other * m->hosts + bad] = own.rates[bad * m->hosts + other] =
@@ -205,6 +206,23 @@ TEST(latency_accuses_no_healthy_fleet_and_names_a_host_at_one_and_a_half_times)
     assert_in_range(named, 990, FLEETS);
 }
 
+TEST(pings_that_wait_for_a_core_accuse_nobody)
+{
+    uint64_t seed = 9;
+    for (int i = 0; i < SURVEYS; i++) {
+        matrix m = {"", 8 + i % 9};
+        for (int x = 0; x < m.hosts; x++)
+            for (int y = 0; y < x; y++) {
+                m.rates[x * m.hosts + y] = m.rates[y * m.hosts + x] = 1;
+                m.latencies[x * m.hosts + y] = m.latencies[y * m.hosts + x] =
+                    uniform_draw(&seed) < 0.4 ? 8000 : 8000 * pow(500, uniform_draw(&seed));
+            }
+        fabric f = fabric_on(&m);
+        if (!names_only(&f, -1))
+            fail_msg("survey %d", i);
+    }
+}
+
 TEST(ranks_that_share_a_port_are_judged_by_their_sum)
 {
     for (int i = 0; i < SURVEYS; i++)
@@ -226,6 +244,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_slow_host_is_accused_on_any_matrix),
         cmocka_unit_test(latency_accuses_no_healthy_fleet_and_names_a_host_at_one_and_a_half_times),
+        cmocka_unit_test(pings_that_wait_for_a_core_accuse_nobody),
         cmocka_unit_test(ranks_that_share_a_port_are_judged_by_their_sum),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -106,6 +106,27 @@ static double take_nearest(const standard *all, bws_link *link)
     return second;
 }
 
+/* A rank that waits for a core, or behind another's data, times that too. Where over a tenth of the
+ * pairs are far slower than either end explains, any link may have had only such pairs. Returns the
+ * worst of their ratios then, and otherwise 0. */
+static double find_hiccups(bws_like_links links, const standard *all)
+{
+    size_t count = 0, hiccups = 0;
+    double worst = 0;
+    BWS_EACH (link, links)
+        BWS_EACH (contact, (*link)->contacts) {
+            if (!is_timed(*link, contact))
+                continue;
+            double ends = fmax((*link)->latency.kindest, contact->partner->latency.kindest);
+            count++;
+            if (ratio_of(all, contact) > MAX_DISTANCE_RATIO * ends) {
+                hiccups++;
+                worst = fmax(worst, ratio_of(all, contact));
+            }
+        }
+    return 10 * hiccups > count ? worst : 0;
+}
+
 static void find_lagging(bws_like_links links, standard *all)
 {
     BWS_EACH (link, links)
@@ -145,6 +166,7 @@ void bws_weigh_latencies(bws_like_links links)
         return;
     double median = ratios.at[(ratios.count - 1) / 2],
            noise = 1 + SIGMAS * deviation_of(ratios) / median;
+    noise = fmax(noise, find_hiccups(links, &all) / ratios.at[0]);
     free(ratios.at);
     all.sound_ratio = SOUND * median;
     all.far = find_far(links, &all);

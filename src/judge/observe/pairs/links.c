@@ -18,7 +18,7 @@ static size_t number_link(bws_links *links, bws_key_index *index, const char *ho
                           const char *device)
 {
     size_t number = bws_key_number(index, (const char *[]){host, device});
-    if (number == links->all.count)
+    if (number >= links->all.count)
         BWS_PUSH(links->all, (bws_link){host, device});
     return number;
 }

@@ -60,6 +60,8 @@ static void find_par(bws_like_links links, standard *all)
             BWS_PUSH(bests, (*link)->rates[way].kindest = best->rate);
             BWS_PUSH(seconds, second ? second->rate : 0);
         }
+    if (!bests.count)
+        return;
     bws_sort_reals(bests.at, bests.count);
     bws_sort_reals(seconds.at, seconds.count);
     /* Among four hosts, one fast pair may be luck, or the only two that are sound. */
@@ -103,7 +105,8 @@ static void find_usual(bws_like_links links, standard *all)
     all->max_round = BWS_NEAR_ROUNDS;
     bws_reals near = usual_rates(links, all);
     bool is_congested =
-        near.count && every.at[every.count / 4] < (1 - MAX_DISTANCE_LOSS) * near.at[near.count / 4];
+        near.count && every.count &&
+        every.at[every.count / 4] < (1 - MAX_DISTANCE_LOSS) * near.at[near.count / 4];
     all->max_round = is_congested ? BWS_NEAR_ROUNDS : INT32_MAX;
     all->usual = is_congested ? near : every;
     free(is_congested ? every.at : near.at);
