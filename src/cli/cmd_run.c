@@ -218,6 +218,7 @@ static int run_main(const bws_invocation *call)
                                  .usage_error = call->usage_error,
                                  .request = &request,
                                  .survey = bws_survey_create(),
+                                 .tolerance = &run.references.tolerance,
                                  .owns_journal_folder = !run.values->journal,
                                  .hooks = {&run, say, progress, prepare, deliver, judge}};
     bws_error err;

@@ -35,6 +35,7 @@ typedef struct {
     bws_survey *survey;  /* holds the run's row and its labels; the root adds the rest */
     int64_t deadline_ns; /* from the start; 0 to follow from the plan */
     bool surveys_network;
+    const double *tolerance;  /* for the network's retests, set by `check_output`; or NULL */
     bool owns_journal_folder; /* so it is removed with the last journal */
     bws_strings expected_hosts;
     bool expected_by_user;           /* and not taken from the job's allocation */

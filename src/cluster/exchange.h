@@ -5,13 +5,9 @@
 #include <math.h>
 #include <stdbool.h>
 
-#include "model/rows.h"
+#include "model/fabric.h"
 #include "util/clock.h"
 #include "util/text.h"
-
-#define BWS_MESSAGE_BYTES ((size_t)1 << 20)
-#define BWS_MESSAGES_IN_FLIGHT 4
-#define BWS_NETWORK_KERNEL "mpi-1" /* raise it with any change that affects speed */
 
 #define BWS_TURN_NS (300 * BWS_MILLISECOND) /* how long each direction sends */
 #define BWS_TURN_GAP_NS (50 * BWS_MILLISECOND)

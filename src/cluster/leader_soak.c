@@ -63,17 +63,6 @@ static void deliver_intervals(bws_leader *leader)
     }
 }
 
-/* This host's delay in the ramp. Without MPI each task is a job of one host, so its place comes
- * from the launcher. */
-static int64_t ramp_delay_ns(const bws_session *session)
-{
-    const bws_launcher *launcher = &session->config->launcher;
-    bool is_alone = !session->config->use_mpi && launcher->tasks > 1;
-    int place = is_alone ? launcher->rank : session->role.host_index,
-        count = is_alone ? launcher->tasks : session->role.hosts;
-    return count > 1 ? session->config->request->ramp_ns / (count - 1) * place : 0;
-}
-
 static bool await_end(bws_leader *leader, int64_t until_ns, bool heeds_stop)
 {
     while (bws_leader_count_in(leader, BWS_SOAKING) && leader->session->clock.now_ns() < until_ns) {
@@ -112,7 +101,7 @@ void bws_leader_soak(bws_leader *leader, int64_t instant_ns, int64_t filling_ns)
     const bws_session *session = leader->session;
     /* Checking the data takes about as long as filling it in did. */
     int64_t latest_end_ns = leader->deadline_ns - filling_ns - LAST_RESULTS_NS;
-    instant_ns += ramp_delay_ns(session);
+    instant_ns += bws_session_ramp(session).own_delay_ns;
     while (session->clock.now_ns() < instant_ns - START_MARGIN_NS)
         if (!bws_leader_listen(leader, POLL_NS))
             return;

@@ -4,8 +4,6 @@
 #include "cluster/network.h"
 #include "util/text.h"
 
-static const char *const accesses[BWS_DIRECTIONS] = {"write+memory=remote", "read+memory=remote"};
-
 typedef uint32_t failed_rounds(const bws_net_device *device);
 
 static uint32_t corrupt_rounds(const bws_net_device *device)
@@ -82,13 +80,10 @@ static outcome outcome_of(const bws_network *network, const bws_net_host *host, 
     const char *partner;
     if (is_culprit(network, host, index, corrupt_rounds))
         return (outcome){BWS_CORRUPT, -1, "it was damaged on the way, with partner after partner"};
-    if (host->crash) {
-        BWS_FORMAT(found.reason, "%s", host->crash);
-        return found;
-    }
+    if (host->is_silent && host->is_blameless) /* it keeps its figures; its host's row says why */
+        return (outcome){BWS_OK, -1};
     if (host->is_silent)
-        return (outcome){BWS_TIMEOUT, (int8_t)host->is_blameless,
-                         "the host stopped answering during the network rounds"};
+        return (outcome){BWS_TIMEOUT, 0, "the host stopped answering during the network rounds"};
     if (is_culprit(network, host, index, bws_latest_timeouts))
         return (outcome){BWS_TIMEOUT, 0, "no data got through, with partner after partner"};
     if ((partner = unexplained_partner(network, host, index, corrupt_rounds))) {
@@ -133,7 +128,7 @@ static void add_device(const bws_network *network, const bws_net_host *host, siz
         bws_measurement row = bws_blank_measurement();
         row.host = host->name;
         row.device = each->name;
-        row.access = accesses[direction];
+        row.access = bws_network_accesses[direction];
         row.model = host->model;
         row.kernel_id = BWS_NETWORK_KERNEL;
         row.working_set_bytes = BWS_MESSAGES_IN_FLIGHT * BWS_MESSAGE_BYTES;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "plan/soak.h"
 #include "util/signals.h"
 
 #define MIN_BARRIER_NS (500 * BWS_MILLISECOND)
@@ -46,6 +47,17 @@ void bws_session_leave(bws_session *session, bool speaks_for_all)
                        "the root, rank 0 on %s, did not answer by the deadline; 'bwsurvey merge' "
                        "builds the survey from the journals",
                        session->role.root_host));
+}
+
+/* Without MPI each task is a job of one host, so its place comes from the launcher. */
+bws_ramp bws_session_ramp(const bws_session *session)
+{
+    const bws_launcher *launcher = &session->config->launcher;
+    bool is_alone = !session->config->use_mpi && launcher->tasks > 1;
+    int place = is_alone ? launcher->rank : session->role.host_index,
+        count = is_alone ? launcher->tasks : session->role.hosts;
+    int64_t length_ns = bws_soak_ramp_ns(session->config->request, count);
+    return (bws_ramp){length_ns, count > 1 ? length_ns / (count - 1) * place : 0};
 }
 
 bws_phrase bws_crash_text(int rank, int signal_number)

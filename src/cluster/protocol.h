@@ -146,6 +146,12 @@ bool bws_session_hear(bws_session *session, const bws_message *message);
 /* Answers BYE. If none came, the rank with `speaks_for_all` prints that the root is gone. */
 void bws_session_leave(bws_session *session, bool speaks_for_all);
 
+/* The time over which the hosts start their soaks, and this host's place in it. */
+typedef struct {
+    int64_t length_ns, own_delay_ns;
+} bws_ramp;
+bws_ramp bws_session_ramp(const bws_session *session);
+
 bws_phrase bws_crash_text(int rank, int signal_number);
 
 /* How long a barrier may wait, so that the stages after it still fit before the deadline. */

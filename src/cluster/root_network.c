@@ -32,7 +32,7 @@ bool bws_root_begin_network(bws_root *root)
     if (!config->surveys_network)
         return false;
     bws_survey_sort(root->survey);
-    bws_network books = {root->survey};
+    bws_network books = {root->survey, .tolerance = config->tolerance ? *config->tolerance : 0};
     BWS_EACH (host, root->hosts) {
         const bws_host *row = bws_survey_find_host(root->survey, host->name, 1);
         if (row->status == BWS_HOST_OK)
@@ -183,14 +183,20 @@ static void record_host(bws_root *root, bws_net_host *host)
 {
     bws_host_record *record = record_of(root, host);
     bws_host *row = bws_survey_find_host(root->survey, host->name, 1);
-    host->is_blameless = record->silence != BWS_OWN_SILENCE;
+    host->is_blameless = record->silence != BWS_OWN_SILENCE || host->crash;
     if (host->is_silent && (!record->problem || record->has_crashed))
         record->last_report.silent_rank = host->leader_rank;
     if (record->silence == BWS_SHARED_SILENCE) {
         bws_root_cut_off(root, record, " during the network rounds");
-    } else if (host->crash || root->stop_reason) {
+    } else if ((host->is_silent && host->is_blameless) || root->stop_reason) {
         row->status = BWS_HOST_STOPPED;
-        row->reason = host->crash ? host->crash : root->stop_reason;
+        row->reason =
+            host->crash ? host->crash
+            : root->stop_reason
+                ? root->stop_reason
+                : bws_intern(
+                      root->survey->names,
+                      "its rank fell silent in the network rounds, perhaps because MPI aborted it");
     }
     root->survey->runs.at[0].complete &= row->status == BWS_HOST_OK && !host->is_silent;
 }

@@ -32,13 +32,14 @@ static hearing recall(const bws_root *root)
                          BWS_MAX(root->session->stall_ns,
                                  root->session->clock.stop_signal() ? SIGNAL_SPREAD_NS : 0)};
     bws_reals times = {0};
+    BWS_PUSH(times, (double)root->awake_ns);
     BWS_EACH (host, root->hosts) {
         const bws_host *row = bws_survey_find_host(survey, host->name, 1);
         int64_t *latest_ns = &heard.switch_ns[bws_name_id(row->switches)];
         *latest_ns = BWS_MAX(*latest_ns, heard_ns(root, host));
         heard.records[row - survey->hosts.at] = host;
-        if (!host->has_crashed || host == root->hosts.at)
-            BWS_PUSH(times, (double)heard_ns(root, host));
+        if (!host->has_crashed && host != root->hosts.at)
+            BWS_PUSH(times, (double)host->heard_ns);
     }
     bws_sort_reals(times.at, times.count);
     heard.most_ns = (int64_t)times.at[(times.count - 1) / 2];

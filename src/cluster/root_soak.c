@@ -9,8 +9,7 @@
 
 int64_t bws_root_soak_ns(const bws_root *root)
 {
-    const bws_request *request = root->session->config->request;
-    return request->soak_ns + request->ramp_ns;
+    return root->session->config->request->soak_ns + bws_session_ramp(root->session).length_ns;
 }
 
 /* Each wave has a soak slot. The stage uses the slowest one, which sets the barrier's timeout. */

@@ -4,6 +4,10 @@
 
 #include "model/survey.h"
 
+#define BWS_MESSAGE_BYTES ((size_t)1 << 20)
+#define BWS_MESSAGES_IN_FLIGHT 4
+#define BWS_NETWORK_KERNEL "mpi-1" /* raise it with any change to the exchange's speed */
+
 #define BWS_NEAR_ROUNDS 3 /* a survey's first, in which neighbours meet */
 
 enum { BWS_SENT, BWS_RECEIVED, BWS_DIRECTIONS };

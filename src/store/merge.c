@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "model/fabric.h"
 #include "util/sha256.h"
 
 typedef struct {
@@ -207,8 +208,8 @@ static void number_in_time_order(const bws_merger *merger)
     free(final);
 }
 
-/* The journals of both ends hold a transfer. */
-static void drop_repeated_pairs(bws_survey *survey)
+/* The journals of both ends hold a transfer, and neither holds the device that made it. */
+static void complete_pairs(bws_survey *survey)
 {
     if (!survey->pairs.count)
         return;
@@ -218,6 +219,7 @@ static void drop_repeated_pairs(bws_survey *survey)
         if (bws_tables[BWS_PAIRS].compare(last, pair))
             *++last = *pair;
     survey->pairs.count = (size_t)(last + 1 - survey->pairs.at);
+    bws_add_link_rows(survey, BWS_NETWORK_KERNEL, BWS_MESSAGES_IN_FLIGHT * BWS_MESSAGE_BYTES);
 }
 
 bws_survey *bws_merger_finish(bws_merger *merger, const bws_strings *expected, bws_error *err)
@@ -241,7 +243,7 @@ bws_survey *bws_merger_finish(bws_merger *merger, const bws_strings *expected, b
     bws_names_destroy(present);
     number_in_time_order(merger);
     bws_unify_host_names(survey);
-    drop_repeated_pairs(survey);
+    complete_pairs(survey);
     int rc = merger->sources.count ? bws_survey_validate(survey, err)
                                    : bws_fail(err, "the inputs hold no whole record");
     free(merger->sources.at);
@@ -286,6 +288,9 @@ bws_survey *bws_survey_subset(const bws_survey *from, const bool *is_kept, bws_e
     BWS_EACH (count, from->ecc_counts)
         if (is_of_kept_host(from, is_host_kept, count->host, count->run))
             bws_survey_add(to, BWS_ECC_COUNTS, count);
+    BWS_EACH (errors, from->link_errors)
+        if (is_of_kept_host(from, is_host_kept, errors->host, errors->run))
+            bws_survey_add(to, BWS_LINK_ERRORS, errors);
     free(is_host_kept);
     BWS_EACH (run, from->runs)
         if (is_run_kept[run - from->runs.at])

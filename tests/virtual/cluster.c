@@ -248,6 +248,7 @@ static void play_rank(void)
     virtual_rank *rank = world.current;
     bws_session_config config = {.platform = &scripted_platform,
                                  .launcher = {true, true, rank->number, world.rank_count},
+                                 .use_mpi = true,
                                  .arguments = "run",
                                  .request = &world.request,
                                  .survey = bws_survey_create(),
@@ -368,6 +369,7 @@ void virtual_run(virtual_job *job)
                            NULL);
     if (job->soak_ns)
         bws_request_add_soak(&world.request, job->soak_ns, 0, NULL);
+    world.request.chooses_ramp = job->chooses_ramp;
     BWS_EACH (host, job->hosts) {
         world.rank_count += host->ranks;
         bws_strings_add(&world.host_names, host->name);

@@ -82,6 +82,7 @@ typedef struct {
     int domains;                     /* of each host; 0 for VIRTUAL_DOMAINS */
     bool surveys_network;            /* which takes a program that links exchange.c */
     int64_t soak_ns;                 /* 0 for none */
+    bool chooses_ramp;
     BWS_LIST(virtual_mishap) mishaps;
     bool aborts_stuck_senders; /* a rank ends 8 s after a send that is lost, as under UCX */
     /* Optional, for a benchmark. */

@@ -43,18 +43,22 @@ bws_pair_result __wrap_bws_exchange(const bws_pair_order *order, bool (*go_on)(v
             crash_if_follower(own);
     }
     own->rounds_joined |= 1U << order->round;
+    double rate = own->host->fault == SLOW_LINK || peer->host->fault == SLOW_LINK ? 5e9 : 10e9;
+    bws_pair_result result = {order->round, {BWS_TIMEOUT}, {BWS_TIMEOUT}};
     int64_t end_ns = order->instant_ns - own->clock_offset_ns + BWS_EXCHANGE_NS;
-    if (!wait_until(end_ns, go_on, context) || loses_send(own, peer) || is_cut_off(own) ||
-        is_cut_off(peer) || !(peer->rounds_joined >> order->round & 1)) {
-        wait_until(end_ns + BWS_PAIR_TIMEOUT_NS, go_on, context);
-        return (bws_pair_result){order->round, {BWS_TIMEOUT}, {BWS_TIMEOUT}};
+    for (int turns_left = 1; turns_left >= 0; turns_left--) {
+        if (!wait_until(end_ns - turns_left * BWS_TURN_NS, go_on, context) ||
+            loses_send(own, peer) || is_cut_off(own) || is_cut_off(peer) ||
+            !(peer->rounds_joined >> order->round & 1)) {
+            wait_until(end_ns + BWS_PAIR_TIMEOUT_NS, go_on, context);
+            return result;
+        }
+        *(turns_left == order->sends_first ? &result.sent : &result.received) =
+            (bws_transfer){BWS_OK, 10, (int64_t)rate, BWS_SECOND, 0, rate, rate, rate, 1500};
     }
-    virtual_job *job = current_job();
-    BWS_PUSH(job->pairs,
+    BWS_PUSH(current_job()->pairs,
              (virtual_pair){own->host, peer->host, order->round,
                             own->number && own[-1].host == own->host, virtual_time_ns()});
-    double rate = own->host->fault == SLOW_LINK || peer->host->fault == SLOW_LINK ? 5e9 : 10e9;
-    bws_transfer both = {BWS_OK, 10, (int64_t)rate, BWS_SECOND, 0, rate, rate, rate, 1500};
-    return (bws_pair_result){order->round, both, both};
+    return result;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -180,6 +180,24 @@ static void without_the_root_the_others_finish_into_their_journals(void **state)
     }
 }
 
+static void a_soak_of_over_sixteen_hosts_ramps_by_itself(void **state)
+{
+    (void)state;
+    for (int hosts = 16; hosts <= 17; hosts++) {
+        virtual_job job = {.soak_ns = 4 * BWS_SECOND, .chooses_ramp = true};
+        for (int i = 0; i < hosts; i++) {
+            virtual_host host = {.ranks = 1};
+            BWS_FORMAT(host.name, "n%d", i + 1);
+            BWS_PUSH(job.hosts, host);
+        }
+        virtual_run(&job);
+        int64_t spread_ns = job.hosts.at[hosts - 1].last_result_ns - job.hosts.at->last_result_ns;
+        assert_int_equal(llround((double)spread_ns / 1e9), hosts > 16 ? 2 : 0);
+        assert_true(bws_survey_is_complete(job.survey));
+        virtual_free(&job);
+    }
+}
+
 int main(int argc, char **argv)
 {
     unsetenv("SLURM_JOB_ID"); /* or the hosts would be held to this job's share */
@@ -190,6 +208,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_fault_is_put_down_to_its_host_and_loses_nothing_else),
         cmocka_unit_test(a_deadline_or_a_signal_ends_it_in_time_and_accuses_no_healthy_host),
+        cmocka_unit_test(a_soak_of_over_sixteen_hosts_ramps_by_itself),
         cmocka_unit_test(without_the_root_the_others_finish_into_their_journals)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -223,6 +223,28 @@ TEST(a_silence_is_weighed_alike_in_the_probes_the_soak_and_the_rounds)
             }
 }
 
+/* Half a pair, or a single slow partner, is the thinnest evidence that the judge can get. */
+TEST(an_abort_early_in_the_rounds_accuses_no_partner_of_a_slow_host)
+{
+    failures = 0;
+    knows_switches = false;
+    for (seed = 0; seed < 240; seed++) {
+        virtual_job job = job_of(14, 14, 1);
+        job.surveys_network = true;
+        job.hosts.at[seed % 2 ? 4 : 7].fault = SLOW_LINK;
+        BWS_PUSH(job.mishaps,
+                 (virtual_mishap){ABORT, (int)(seed / 2 % 2) * 3,
+                                  (1500 + (int64_t)seed * 10) * BWS_MILLISECOND, 3 * BWS_SECOND});
+        virtual_run(&job);
+        bws_survey *merged = virtual_merge(&job);
+        check_verdicts(&job, merged);
+        check_pairs(&job, merged);
+        bws_survey_destroy(merged);
+        virtual_free(&job);
+    }
+    assert_int_equal(failures, 0);
+}
+
 TEST(the_deadline_ends_the_rounds_without_the_root)
 {
     virtual_job job = job_of(8, 4, 2);
@@ -243,6 +265,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_sound_host_has_a_finding_no_bad_one_is_ok_and_no_pair_is_lost),
         cmocka_unit_test(a_silence_is_weighed_alike_in_the_probes_the_soak_and_the_rounds),
+        cmocka_unit_test(an_abort_early_in_the_rounds_accuses_no_partner_of_a_slow_host),
         cmocka_unit_test(the_deadline_ends_the_rounds_without_the_root)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
