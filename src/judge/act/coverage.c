@@ -278,12 +278,13 @@ static void add_options_of(const bws_run *run, bws_buffer *options)
     bws_strings words = {0};
     bws_split(run->command_line, ' ', &words);
     for (size_t i = 0; i < words.count; i++) {
-        char *value = words.at[i];
-        const char *name = strsep(&value, "=");
-        value = value || i + 1 == words.count ? value : words.at[i + 1];
+        char *name = words.at[i], *equals = strchr(name, '=');
+        const char *value = equals ? equals + 1 : i + 1 < words.count ? words.at[i + 1] : "";
+        if (equals)
+            *equals = '\0';
         if (!strcmp(name, "--smt"))
             bws_buffer_printf(options, " %s", name);
-        else if (value && bws_find_name(name, repeated, BWS_COUNT(repeated)) >= 0)
+        else if (bws_find_name(name, repeated, BWS_COUNT(repeated)) >= 0)
             bws_buffer_printf(options, " %s %s", name, value);
     }
     bws_strings_free(&words);
