@@ -48,10 +48,6 @@ int bws_gather_terms(bws_trial *trial, bws_error *err);
 int bws_sum_statistic(const bws_survey *survey, bws_statistic statistic, const bws_term *terms,
                       size_t count, double *bytes_per_s, bws_error *err);
 
-/* network_sum.c. The highest sum that these devices of one host had in one round; NaN where the
- * survey has no pairs of theirs, as an imported one has not. */
-double bws_best_network_round(bws_trial *trial, const bws_term *terms, size_t count);
-
 /* figures.c. Starts the trial's result, and fills in its figures. End the trial in any case. */
 int bws_find_figures(bws_trial *trial, bws_error *err);
 void bws_end_trial(bws_trial *trial);

@@ -119,12 +119,15 @@ static void find_proven(bws_like_links links, standard *all)
             if (contact->way == BWS_SENT &&
                 ends_reach(*link, contact, (1 - all->tolerance) * all->par))
                 BWS_PUSH(all->proven, contact->rate);
+    all->rare = all->par;
+    if (!all->proven.count)
+        return;
     bws_sort_reals(all->proven.at, all->proven.count);
     size_t first = bws_count_below(all->proven, (1 - MAX_DISTANCE_LOSS) * all->par),
            count = all->proven.count - first;
     /* The second slowest pair, or the slowest one in fifty. */
-    all->rare =
-        count ? all->proven.at[first + BWS_MIN(count / 4, BWS_MAX(2, count / 50))] : all->par;
+    if (count)
+        all->rare = all->proven.at[first + BWS_MIN(count / 4, BWS_MAX(2, count / 50))];
     all->rare = fmax(all->rare, (1 - MAX_RARE_LOSS) * all->par);
 }
 
