@@ -125,7 +125,7 @@ def noisy_fleet(tmp_path_factory):
 )
 def test_a_baseline_cut_for_one_host_judges_it_as_the_whole_does(noisy_fleet, host, model):
     bws("merge", "--baseline-for", host, "-o", "cut.h5", noisy_fleet)
-    assert len(hosts("cut.h5")) <= 101 + 3 + 1
+    assert len(hosts("cut.h5")) <= 101 + 3 + 3  # the samples, the host and its two neighbours
     now = import_rows([row(host, 70, model=model)])
     whole, cut = (
         bws_json("check", now, "--baseline", baseline, code=1)["hosts"][0]
