@@ -81,6 +81,10 @@ if(BWS_HAS_CUDA)
   add_subdirectory(src/cuda)
   target_link_libraries(bwsurvey PRIVATE bws_cuda)
 endif()
+if(BWS_HAS_VERBS)
+  bws_folder(rdma bws_probe ${CMAKE_DL_LIBS})
+  target_link_libraries(bwsurvey PRIVATE bws_rdma)
+endif()
 
 # The library needs nothing but libc. It loads HDF5 with this module, which shares its structs and
 # so has the version in its name.

@@ -24,6 +24,14 @@ if(missing)
   message(FATAL_ERROR "Install these, or load their modules:\n${missing}")
 endif()
 
+# Only the header of libibverbs is needed, from rdma-core 32 on. The library is loaded at run time.
+include(CheckCSourceCompiles)
+check_c_source_compiles("#include <infiniband/verbs.h>
+  int main(void) { return sizeof(struct ibv_gid_entry); }" BWS_HAS_VERBS)
+if(NOT BWS_HAS_VERBS)
+  message(STATUS "RDMA ports will not be measured (Debian: libibverbs-dev; RHEL: rdma-core-devel)")
+endif()
+
 # A cluster's HDF5 module is often the parallel one, whose hdf5.h includes mpi.h.
 if(HDF5_IS_PARALLEL)
   list(APPEND HDF5_LIBRARIES MPI::MPI_C)

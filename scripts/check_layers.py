@@ -21,6 +21,7 @@ USES = {
     "probe": ["plan"],
     "cpu": ["probe"],
     "cuda": ["probe"],
+    "rdma": ["probe"],
     "store": ["model"],
     "import": ["model"],
     "judge": ["model"],
@@ -29,7 +30,7 @@ USES = {
     "cluster": ["probe", "store", "judge"],
     "report": ["judge", "accept", "classify", "plan"],
     "api": ["judge", "store"],
-    "cli": ["api", "cluster", "import", "report", "cpu", "cuda"],
+    "cli": ["api", "cluster", "import", "report", "cpu", "cuda", "rdma"],
 }
 
 # What only one folder may know of.
@@ -37,6 +38,7 @@ CONFINED = {
     "cluster": r"<mpi\.h>",
     "store": r"<hdf5\w*\.h>",
     "topology": r"<hwloc\.h>",
+    "rdma": r"<infiniband/",
     "site": r'"(SLURMD?|PMIX?|PALS|PBS|FLUX)_[A-Z_]+"',
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/device_kind.h"
 #include "model/fabric.h"
 
 static int compare_transfers(const void *a, const void *b)
@@ -60,9 +61,13 @@ double bws_sum_of_a_round(bws_trial *t, const bws_term *terms, size_t count)
 int bws_sum_across_halves(const bws_trial *t, const bws_term *terms, size_t count,
                           double *bytes_per_s, bws_error *err)
 {
+    for (size_t i = 0; i < count; i++)
+        if (bws_is_port(terms[i].row->device))
+            return bws_fail(err, "the bisection is that of MPI, and the RDMA ports have none");
     size_t devices = 0;
     BWS_EACH (device, t->survey->devices)
-        devices += device->kind == BWS_KIND_NET && device->run == terms->row->run;
+        devices += device->kind == BWS_KIND_NET && !bws_is_port(device->name) &&
+                   device->run == terms->row->run;
     if (count != devices)
         return bws_fail(err,
                         "the bisection is of all the %zu network devices of a run, but the "

@@ -70,9 +70,21 @@ static bool suits_kind(const bws_rule *rule, bws_device_kind kind)
     return kind != BWS_KIND_NET;
 }
 
+static bool names_ports(const bws_rule *rule)
+{
+    BWS_EACH (pattern, rule->devices)
+        if (!strncasecmp(*pattern, "port", strlen("port")))
+            return true;
+    return false;
+}
+
 bool bws_rule_covers_device(const bws_rule *rule, const bws_device *device)
 {
-    return suits_kind(rule, device->kind) && covers_name(rule, device->name) &&
+    /* A rule about MPI's figure means the same whether or not the ports were measured. */
+    bool suits = bws_is_port(device->name)
+                     ? names_ports(rule) && (!*rule->access || bws_rule_is_about_network(rule))
+                     : suits_kind(rule, device->kind);
+    return suits && covers_name(rule, device->name) &&
            (!rule->memory_kinds.count ||
             matches_any(&rule->memory_kinds, device->memory_kind, FNM_CASEFOLD));
 }

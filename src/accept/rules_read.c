@@ -47,7 +47,9 @@ static void read_devices(char *text, bws_strings *patterns)
 {
     for (char *piece, pattern[16]; (piece = strsep(&text, ",; "));) {
         bws_device_kind kind = bws_kind_of_selector(piece);
-        if (*piece)
+        if (!strcasecmp(piece, "port"))
+            bws_strings_add(patterns, "port*");
+        else if (*piece)
             bws_strings_add(patterns,
                             kind ? BWS_FORMAT(pattern, "%s*", bws_device_kinds[kind].name) : piece);
     }

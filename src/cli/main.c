@@ -4,6 +4,9 @@
 #if BWS_HAS_CUDA
 #include "cuda/backend.h"
 #endif
+#if BWS_HAS_VERBS
+#include "rdma/driver.h"
+#endif
 
 int main(int argc, char **argv)
 {
@@ -11,6 +14,9 @@ int main(int argc, char **argv)
         .discover_topology = bws_topology_discover, .cpu = &bws_cpu_backend, .sysfs_root = ""};
 #if BWS_HAS_CUDA
     platform.gpu = &bws_cuda_backend;
+#endif
+#if BWS_HAS_VERBS
+    platform.ports = &bws_verbs_driver;
 #endif
     return bws_main(argc, argv, &platform);
 }

@@ -202,6 +202,7 @@ void bws_lead_host(bws_session *session)
         free(device->result);
     free(leader.rounds.orders.data);
     free(leader.rounds.rows.at);
+    free(leader.rounds.port_orders);
     free(leader.ranks);
     free(leader.devices.at);
     free(leader.schedule.data);

@@ -4,6 +4,7 @@
 #define BWS_CLUSTER_LEADER_H
 
 #include "cluster/clock_sync.h"
+#include "cluster/exchange.h"
 #include "probe/soak.h"
 #include "store/journal.h"
 
@@ -64,6 +65,7 @@ typedef struct {
     struct {
         bws_message orders; /* received and not yet followed; its data is NULL if there are none */
         bws_buffer rows;    /* not yet journalled */
+        bws_pair_order *port_orders; /* the latest of each port */
         bool is_exchanging, is_journalling, have_ended;
     } rounds;
 } bws_leader;
@@ -113,5 +115,10 @@ void bws_leader_take_interval(bws_leader *leader, bws_led_device *device,
 void bws_leader_tend_rounds(bws_leader *leader);
 void bws_leader_follow_pair_orders(bws_leader *leader);
 void bws_leader_journal_pairs(bws_leader *leader);
+
+/* In leader_ports.c. None of them waits. */
+void bws_leader_open_ports(bws_leader *leader, const bws_message *message);
+void bws_leader_order_ports(bws_leader *leader, const bws_message *message);
+void bws_leader_take_port_event(bws_leader *leader, const bws_message *event);
 
 #endif

@@ -43,6 +43,8 @@ static void take_event(bws_leader *leader, bws_message *event)
         leader->ranks[0].has_view = bws_view_take_event(&leader->ranks[0].view, event);
         return;
     }
+    if (event->subject >= BWS_FIRST_PORT_WORKER)
+        bws_leader_take_port_event(leader, event);
     if ((size_t)event->subject >= leader->devices.count ||
         leader->devices.at[event->subject].phase == BWS_LOST)
         return;
@@ -153,6 +155,10 @@ static void hear_root(bws_leader *leader)
         } else if (message.type == BWS_GO) {
             leader->go_stage = message.subject;
             leader->go = *(const bws_go *)message.data;
+        } else if (message.type == BWS_OPEN_PORTS) {
+            bws_leader_open_ports(leader, &message);
+        } else if (message.type == BWS_PORT_ORDERS) {
+            bws_leader_order_ports(leader, &message);
         } else if (message.type == BWS_ROUNDS_END) {
             leader->rounds.have_ended = true;
         } else if (message.type == BWS_STOP) {

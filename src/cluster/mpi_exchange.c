@@ -15,6 +15,8 @@
 #define FIRST_BATCH_BYTES (64 << 10)
 #define BATCH_NS (25 * BWS_MILLISECOND)
 #define MAX_GROWTH 4
+#define MAX_IN_FLIGHT 16
+#define WINDOWS_PER_BATCH 128 /* so that about 200 us of messages are in flight */
 #define MIN_SAMPLES 3
 #define WARM_UP_PINGS 2 /* the first ones open the connection */
 #define MIN_PINGS 5
@@ -32,7 +34,7 @@ typedef struct {
 } batch_header;
 
 typedef struct {
-    uint64_t outgoing[MESSAGE_WORDS], incoming[BWS_MESSAGES_IN_FLIGHT][MESSAGE_WORDS];
+    uint64_t outgoing[MESSAGE_WORDS], incoming[MAX_IN_FLIGHT][MESSAGE_WORDS];
     batch_header header;
     int64_t word;
 } buffers;
@@ -48,7 +50,7 @@ typedef struct {
     int64_t deadline_ns;
     bool (*go_on)(void *);
     void *context;
-    size_t incoming_bytes[BWS_MESSAGES_IN_FLIGHT]; /* of the last message in each buffer */
+    size_t incoming_bytes[MAX_IN_FLIGHT]; /* of the last message in each buffer */
 } endpoint;
 
 static bool await(const endpoint *self, MPI_Request *request)
@@ -102,10 +104,12 @@ static bool move_batch(endpoint *self, bool sends)
 {
     const batch_header *header = &self->memory->header;
     size_t bytes = BWS_MIN((size_t)header->message_bytes, BWS_MESSAGE_BYTES);
-    MPI_Request requests[BWS_MESSAGES_IN_FLIGHT];
-    for (int64_t i = 0; i < header->messages + BWS_MESSAGES_IN_FLIGHT; i++) {
-        int64_t slot = i % BWS_MESSAGES_IN_FLIGHT;
-        if (i >= BWS_MESSAGES_IN_FLIGHT && !await(self, &requests[slot]))
+    int64_t depth = BWS_MIN(BWS_MAX(header->messages / WINDOWS_PER_BATCH, BWS_MESSAGES_IN_FLIGHT),
+                            MAX_IN_FLIGHT);
+    MPI_Request requests[MAX_IN_FLIGHT];
+    for (int64_t i = 0; i < header->messages + depth; i++) {
+        int64_t slot = i % depth;
+        if (i >= depth && !await(self, &requests[slot]))
             return false;
         if (i >= header->messages)
             continue;
@@ -174,8 +178,11 @@ static bool send_batches(endpoint *self, int64_t end_ns, bws_transfer *transfer,
             transfer->bytes += bytes;
             transfer->duration_ns += duration_ns;
         }
-        /* Shrink by 10% at most, so that one delayed batch does not make the next too short. */
-        wanted_bytes = fmax((double)bytes * fmax(fmin(growth, MAX_GROWTH), 0.9), FIRST_BATCH_BYTES);
+        /* Shrink slowly, so that one delayed batch does not make the next too short; but at once
+         * where the batches would overrun the turn, as on a slow link after a first burst. */
+        double least = fmin(0.9, MAX_GROWTH * growth / 2);
+        wanted_bytes =
+            fmax((double)bytes * fmax(fmin(growth, MAX_GROWTH), least), FIRST_BATCH_BYTES);
     }
     return true;
 }
@@ -209,7 +216,7 @@ static uint64_t seed_of(const bws_pair_order *order, int sender)
 static bool arrived_whole(const endpoint *self)
 {
     uint64_t seed = seed_of(self->order, self->order->peer_rank), wrong = 0;
-    for (int slot = 0; slot < BWS_MESSAGES_IN_FLIGHT; slot++)
+    for (int slot = 0; slot < MAX_IN_FLIGHT; slot++)
         for (size_t i = 0; i < self->incoming_bytes[slot] / BWS_WORD_BYTES; i++)
             wrong |= self->memory->incoming[slot][i] ^ bws_data_word(seed, i);
     return !wrong;

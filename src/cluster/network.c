@@ -29,22 +29,33 @@ void bws_network_add_host(bws_network *network, const bws_host *host, const int 
     BWS_PUSH(network->hosts, added);
 }
 
+/* Only the ports of like hosts can meet, so those hosts stay together. */
+static int compare_layouts(const bws_net_host *x, const bws_net_host *y)
+{
+    return x->devices.at->port && x->model != y->model ? strcmp(x->model, y->model) : 0;
+}
+
 static int compare_places(const void *a, const void *b)
 {
     const bws_net_host *x = a, *y = b;
-    return bws_compare_places(x->switches, x->name, y->switches, y->name);
+    int order = compare_layouts(x, y);
+    return order ? order : bws_compare_places(x->switches, x->name, y->switches, y->name);
 }
 
-static void put_in_order(bws_network *network)
+void bws_network_put_in_order(bws_network *network)
 {
     bws_sort(network->hosts.at, network->hosts.count, sizeof(bws_net_host), compare_places);
     network->leaves = bws_alloc(network->hosts.count, sizeof *network->leaves);
     BWS_EACH (host, network->hosts) {
-        network->leaves[host - network->hosts.at] = (int)bws_name_id(host->switches);
+        int *leaf = &network->leaves[host - network->hosts.at];
+        if (host > network->hosts.at)
+            *leaf =
+                leaf[-1] + (host->switches != host[-1].switches || compare_layouts(host, host - 1));
         char name[24];
         BWS_EACH (device, host->devices)
             device->name = bws_intern(network->survey->names,
-                                      BWS_FORMAT(name, "net%td", device - host->devices.at));
+                                      BWS_FORMAT(name, "%s%td", device->port ? "port" : "net",
+                                                 device - host->devices.at));
     }
 }
 
@@ -56,7 +67,7 @@ uint32_t bws_latest_timeouts(const bws_net_device *device)
 
 bool bws_may_take_part(const bws_net_device *device)
 {
-    return __builtin_popcount(bws_latest_timeouts(device)) < MAX_TIMEOUTS;
+    return !bws_is_closed(device) && __builtin_popcount(bws_latest_timeouts(device)) < MAX_TIMEOUTS;
 }
 
 static bool choose_partners(bws_network *network, bool has_spare_time, int *partner)
@@ -66,6 +77,7 @@ static bool choose_partners(bws_network *network, bool has_spare_time, int *part
         bws_pair_near(order, network->near_rounds++, partner);
         return true;
     }
+    bws_retire_lone_ports(network);
     if (network->retest_rounds++ < BWS_RETEST_ROUNDS && bws_pair_suspects(network, false, partner))
         return true;
     network->retest_rounds = BWS_RETEST_ROUNDS;
@@ -92,6 +104,7 @@ static bool meet(const bws_network *network, bws_net_host *x, bws_net_host *y, i
     for (size_t i = 0; i < BWS_MIN(x->devices.count, y->devices.count); i++) {
         bws_net_device *ends[] = {&x->devices.at[i], &y->devices.at[i]};
         if (!bws_may_take_part(ends[0]) || !bws_may_take_part(ends[1]) ||
+            (ends[0]->port && !bws_ports_match(ends[0]->port, ends[1]->port)) ||
             (saves_tries && timed_out_with(x, i, round)))
             continue;
         for (size_t end = 0; end < BWS_COUNT(ends); end++) {
@@ -111,7 +124,8 @@ static bool assign(bws_network *network, const int *partner)
     bws_net_host *hosts = network->hosts.at;
     for (int host = 0; host < (int)network->hosts.count; host++) {
         int other = hosts[host].partners[network->rounds] = partner[host];
-        if (other > host && !hosts[host].is_silent && !hosts[other].is_silent)
+        if (other > host && !compare_layouts(&hosts[host], &hosts[other]) &&
+            !hosts[host].is_silent && !hosts[other].is_silent)
             any |= meet(network, &hosts[host], &hosts[other], network->rounds);
     }
     return any;
@@ -120,7 +134,7 @@ static bool assign(bws_network *network, const int *partner)
 bool bws_network_begin_round(bws_network *network, bool has_spare_time)
 {
     if (!network->leaves)
-        put_in_order(network);
+        bws_network_put_in_order(network);
     int *partner = bws_alloc(network->hosts.count, sizeof *partner);
     bool has_pairs = false;
     while (!has_pairs && choose_partners(network, has_spare_time, partner))
@@ -175,7 +189,7 @@ void bws_network_end_round(bws_network *network, bool was_cut_short)
                             .device = sender->name,
                             .peer_host = peer->name,
                             .peer_device = receiver->name,
-                            .round = round + 1,
+                            .round = network->earlier_rounds + round + 1,
                             .turn = bws_sends_first(network, host, round) ? 1 : 2,
                             .run = 1,
                             .switches = bws_switches_between(host->switches, peer->switches)};
@@ -186,8 +200,11 @@ void bws_network_end_round(bws_network *network, bool was_cut_short)
 
 void bws_network_free(bws_network *network)
 {
-    BWS_EACH (host, network->hosts)
+    BWS_EACH (host, network->hosts) {
+        BWS_EACH (device, host->devices)
+            free(device->port);
         free(host->devices.at);
+    }
     free(network->hosts.at);
     free(network->leaves);
 }

@@ -31,6 +31,14 @@ static bool clears_uplink(const bws_network *network, const bws_net_host *host, 
     return false;
 }
 
+/* A port that never got through, and sits elsewhere than its partners', may belong to another
+ * network. */
+static bool is_in_same_slot(const bws_net_device *device, const bws_net_device *partner)
+{
+    return !device->port || device->met & ~device->timed_out ||
+           device->port->pci_address == partner->port->pci_address;
+}
+
 /* Whether it failed with two hosts that each failed with nobody else, and not through an uplink. */
 static bool is_culprit(const bws_network *network, const bws_net_host *host, size_t index,
                        failed_rounds *failures_of)
@@ -41,7 +49,8 @@ static bool is_culprit(const bws_network *network, const bws_net_host *host, siz
         if (!(failures_of(&host->devices.at[index]) >> round & 1))
             continue;
         const bws_net_host *partner = &network->hosts.at[host->partners[round]];
-        bool is_sound = !partner->is_silent;
+        bool is_sound = !partner->is_silent && !bws_is_closed(&partner->devices.at[index]) &&
+                        is_in_same_slot(&host->devices.at[index], &partner->devices.at[index]);
         for (int other = 0; other < network->rounds; other++)
             is_sound &= !(failures_of(&partner->devices.at[index]) >> other & 1) ||
                         partner->partners[other] == own;
@@ -62,7 +71,8 @@ static const char *unexplained_partner(const bws_network *network, const bws_net
         if (!(failures_of(&host->devices.at[index]) >> round & 1))
             continue;
         const bws_net_host *partner = &network->hosts.at[host->partners[round]];
-        if (!partner->is_silent && !is_culprit(network, partner, index, failures_of))
+        if (!partner->is_silent && !bws_is_closed(&partner->devices.at[index]) &&
+            !is_culprit(network, partner, index, failures_of))
             return partner->name;
     }
     return NULL;
@@ -109,6 +119,26 @@ static void set_figures(bws_measurement *row, const bws_transfer *best)
     row->pattern = BWS_PATTERN_SEQUENTIAL;
 }
 
+static void describe_port(const bws_net_device *each, const char *stop_reason, bws_device *device)
+{
+    const bws_net_port *port = each->port;
+    device->port = port->name;
+    device->wave = 1; /* all at once, after the ranks */
+    device->pci_address = port->pci_address;
+    device->peak_bytes_per_s = port->rate_bytes_per_s;
+    device->status = port->state.status;
+    device->reason = port->state.reason;
+    if (device->status == BWS_DEVICE_FAILED || device->status == BWS_DEVICE_TIMEOUT) {
+        device->blameless = (int8_t)port->state.is_blameless;
+    } else if (stop_reason && !each->met) {
+        device->status = BWS_DEVICE_SKIPPED;
+        device->reason = stop_reason;
+    } else if (device->status == BWS_DEVICE_OK && !each->met) {
+        device->status = BWS_DEVICE_EXCLUDED;
+        device->reason = BWS_LONE_PORT;
+    }
+}
+
 static void add_device(const bws_network *network, const bws_net_host *host, size_t index,
                        const char *stop_reason)
 {
@@ -121,7 +151,14 @@ static void add_device(const bws_network *network, const bws_net_host *host, siz
     device.kind = BWS_KIND_NET;
     device.model = host->model;
     device.rank = each->rank;
+    if (each->port)
+        describe_port(each, host->crash ? host->crash : stop_reason, &device);
+    /* A silent host has its finding from the ranks' rounds. */
+    if (each->port && (!each->port->is_up || (host->is_silent && !each->met)))
+        return;
     bws_survey_add(network->survey, BWS_DEVICES, &device);
+    if (device.status != BWS_DEVICE_OK)
+        return;
 
     outcome found = outcome_of(network, host, index);
     for (int direction = 0; direction < BWS_DIRECTIONS; direction++) {
@@ -130,10 +167,12 @@ static void add_device(const bws_network *network, const bws_net_host *host, siz
         row.device = each->name;
         row.access = bws_network_accesses[direction];
         row.model = host->model;
-        row.kernel_id = BWS_NETWORK_KERNEL;
-        row.working_set_bytes = BWS_MESSAGES_IN_FLIGHT * BWS_MESSAGE_BYTES;
+        row.peak_bytes_per_s = device.peak_bytes_per_s;
+        row.kernel_id = each->port ? BWS_PORT_KERNEL : BWS_NETWORK_KERNEL;
+        row.working_set_bytes =
+            each->port ? BWS_PORT_BUFFER_BYTES : BWS_MESSAGES_IN_FLIGHT * BWS_MESSAGE_BYTES;
         row.level = BWS_LEVEL_LINK;
-        row.threads = (int32_t)host->devices.count;
+        row.threads = each->port ? 1 : (int32_t)host->devices.count;
         row.run = row.attempt = 1;
         row.status = found.status != BWS_OK ? found.status : each->best[direction].status;
         row.blameless = found.blameless;
@@ -146,8 +185,10 @@ static void add_device(const bws_network *network, const bws_net_host *host, siz
     }
 }
 
-void bws_network_add_rows(const bws_network *network, const char *stop_reason)
+void bws_network_add_rows(bws_network *network, const char *stop_reason)
 {
+    if (!stop_reason)
+        bws_retire_lone_ports(network);
     BWS_EACH (host, network->hosts)
         for (size_t i = 0; i < host->devices.count; i++)
             add_device(network, host, i, stop_reason);

@@ -19,16 +19,17 @@ typedef struct {
     bool pairs_suspects;
 } retest;
 
-static bws_link_kind kind_of(const void *context, const char *name)
+static bws_link_kind kind_of(const void *context, const char *name, const char *device)
 {
     const retest *known = context;
+    (void)device;
     return (bws_link_kind){known->hosts[known->host_of_name[bws_name_id(name)]].host->model};
 }
 
 static bool has_failed(const bws_net_host *host)
 {
     BWS_EACH (device, host->devices)
-        if (bws_latest_timeouts(device) || device->corrupt)
+        if (!bws_is_closed(device) && (bws_latest_timeouts(device) || device->corrupt))
             return true;
     return false;
 }
@@ -38,7 +39,8 @@ static void weigh_hosts(retest *known)
     const bws_network *network = known->network;
     bws_pair_list pairs = {0};
     BWS_EACH (pair, network->survey->pairs)
-        BWS_PUSH(pairs, pair);
+        if (pair->round > network->earlier_rounds && pair->status == BWS_OK)
+            BWS_PUSH(pairs, pair);
     double tolerance = network->tolerance > 0 ? network->tolerance : BWS_DEFAULT_TOLERANCE;
     bws_links links = bws_weigh_links(pairs, tolerance, kind_of, known);
     for (int pass = 0; pass < 2; pass++)

@@ -30,6 +30,10 @@ enum {
     BWS_EXTEND_TIMEOUT, /* from the root, passed on by leaders: int64_t ns more to wait for BYE */
     BWS_PAIR_ORDERS,    /* from the root, passed on by leaders: bws_pair_order[] */
     BWS_PAIR_RESULT,    /* to the root, from any rank: bws_pair_result. The subject is its signal */
+    BWS_OPEN_PORTS,  /* from the root: a bws_phrase for each port, its name or "" to leave it out */
+    BWS_PORT_STATE,  /* to the root; the subject is the port. bws_port_state */
+    BWS_PORT_ORDERS, /* from the root: bws_pair_order[] */
+    BWS_PORT_RESULT, /* to the root; the subject is the port. bws_pair_result */
     BWS_PING,
     BWS_PONG,
     BWS_OFFSET,

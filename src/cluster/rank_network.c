@@ -1,6 +1,5 @@
 #include "cluster/rank_network.h"
 
-#include "cluster/exchange.h"
 #include "model/wire.h"
 
 #define MAX_LEAD_NS (2 * BWS_SECOND) /* a start further off means a wrong clock */
@@ -21,10 +20,15 @@ static bool go_on(void *context)
     return !session->clock.stop_signal() && !session->is_over;
 }
 
-/* Both ends keep both directions, so that either journal will do. A timeout is left out, since only
- * the root can tell whether the partner was there. */
-static void put_rows(const char *host, const bws_pair_order *order, const bws_pair_result *result,
-                     bws_buffer *rows)
+int64_t bws_own_instant(const bws_session *session, const bws_pair_order *order,
+                        int64_t clock_offset_ns)
+{
+    int64_t now = session->clock.now_ns(), instant_ns = order->instant_ns - clock_offset_ns;
+    return llabs(instant_ns - now) > MAX_LEAD_NS ? now : instant_ns;
+}
+
+void bws_put_pair_rows(const char *host, const bws_pair_order *order, const bws_pair_result *result,
+                       bws_buffer *rows)
 {
     for (int sends = 0; sends < 2; sends++) {
         bws_pair row;
@@ -34,7 +38,7 @@ static void put_rows(const char *host, const bws_pair_order *order, const bws_pa
         row.device = sends ? order->device : order->peer_device;
         row.peer_device = sends ? order->peer_device : order->device;
         row.run = 1;
-        row.round = order->round + 1;
+        row.round = order->earlier_rounds + order->round + 1;
         row.turn = sends == order->sends_first ? 1 : 2;
         row.switches = order->switches;
         bws_set_transfer(&row, sends ? &result->sent : &result->received);
@@ -49,10 +53,7 @@ void bws_follow_pair_orders(const bws_pair_end *end, const bws_message *orders, 
     bws_pair_order own = {.rank = -1};
     for (size_t i = 0; i < orders->bytes / sizeof own; i++) {
         bws_pair_order order = ((const bws_pair_order *)orders->data)[i];
-        int64_t now = session->clock.now_ns();
-        order.instant_ns -= end->clock_offset_ns;
-        if (llabs(order.instant_ns - now) > MAX_LEAD_NS)
-            order.instant_ns = now;
+        order.instant_ns = bws_own_instant(session, &order, end->clock_offset_ns);
         if (order.rank == session->transport.rank)
             own = order;
         else
@@ -64,5 +65,5 @@ void bws_follow_pair_orders(const bws_pair_end *end, const bws_message *orders, 
     if (!session->is_over)
         bws_send(session, 0, BWS_TO_ROOT, BWS_PAIR_RESULT, session->clock.stop_signal(), &result,
                  sizeof result);
-    put_rows(session->host.text, &own, &result, rows);
+    bws_put_pair_rows(session->host.text, &own, &result, rows);
 }

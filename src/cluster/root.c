@@ -77,6 +77,8 @@ static void take_report(bws_root *root, bws_host_record *host, const bws_message
         }
         break;
     case BWS_PAIR_RESULT:
+    case BWS_PORT_STATE:
+    case BWS_PORT_RESULT:
     case BWS_ROUNDS_END:
         bws_root_take_network_report(root, host, message);
         break;

@@ -132,7 +132,7 @@ static const bws_column devices_columns[] = {
     COUNT(l3_bytes, "bytes", "likewise for L3"),
     COUNT(memory_side_cache_bytes, "bytes", "the cache in front of its memory"),
     TEXT(uuid, "a GPU's UUID"),
-    TEXT(pci_address, "a GPU's PCI address"),
+    TEXT(pci_address, "a GPU's or a port's PCI address"),
     TEXT(nearest_numa, "the NUMA domain nearest to a GPU"),
     COUNT(last_level_bytes, "bytes", "the sum of the last-level caches that it reaches"),
     COUNT(cache_total_bytes, "bytes", "the sum of the L2 and L3 caches that it reaches"),
@@ -142,6 +142,7 @@ static const bws_column devices_columns[] = {
     REAL(fragmented_share, NULL, "the share of that in pieces smaller than a huge page"),
     COUNT(cohort, NULL,
           "in a latest run, the row in /cohorts of its memory's first deciding probe"),
+    TEXT(port, "an RDMA port's name in the kernel and in /adapters, such as mlx5_0:1"),
 };
 #undef ROW
 
@@ -380,6 +381,7 @@ static const bws_column link_errors_columns[] = {
     ERRORS("link_recoveries", BWS_LINK_RECOVERIES, "times that the link was retrained"),
     ERRORS("link_downs", BWS_LINK_DOWNS, "times that the link went down"),
     ERRORS("pcie_errors", BWS_PCIE_ERRORS, "errors at both ends of its adapter's PCIe link"),
+    COUNT(sent_bytes, "bytes", "all that it has sent, which tells whether MPI used it"),
 };
 #undef ROW
 

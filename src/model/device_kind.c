@@ -24,8 +24,17 @@ static const char *after_number(const char *text)
     return digits && digits < 8 && (digits == 1 || *text != '0') ? text + digits : NULL;
 }
 
+bool bws_is_port(const char *device)
+{
+    const char *rest =
+        bws_starts_with(device, "port") ? after_number(device + strlen("port")) : NULL;
+    return rest && !*rest;
+}
+
 bws_device_kind bws_kind_of_device(const char *name)
 {
+    if (bws_is_port(name))
+        return BWS_KIND_NET;
     for (bws_device_kind kind = BWS_KIND_UNKNOWN + 1; kind < BWS_KINDS; kind++) {
         const bws_kind_description *each = &bws_device_kinds[kind];
         const char *rest =

@@ -16,6 +16,8 @@ extern const bws_kind_description bws_device_kinds[BWS_KINDS];
 
 /* For a name that a user typed; a device's row holds its kind. */
 bws_device_kind bws_kind_of_device(const char *name);
+/* An RDMA port, such as port0, is of the kind net. */
+bool bws_is_port(const char *device);
 /* In any case. Unknown where the word is no selector. */
 bws_device_kind bws_kind_of_selector(const char *word);
 

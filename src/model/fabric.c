@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/device_kind.h"
 #include "model/query.h"
 #include "util/key_index.h"
 #include "util/text.h"
@@ -30,6 +31,20 @@ const char *bws_network_model(const bws_survey *survey, const bws_host *host, bw
     return bws_intern(names, BWS_FORMAT(model, "network%s%s%s%s", chosen ? " adapter " : "",
                                         chosen ? chosen->model : "", *host->cpu_model ? " on " : "",
                                         host->cpu_model));
+}
+
+const char *bws_link_model(const bws_survey *survey, const bws_host *host, const char *device,
+                           bws_names *names)
+{
+    const char *model = bws_network_model(survey, host, names);
+    if (!bws_is_port(device))
+        return model;
+    bws_row_range rows = bws_rows_of_host(survey, BWS_ADAPTERS, host);
+    size_t ports = 0;
+    for (size_t i = rows.first; i < rows.end; i++)
+        ports += bws_is_rdma(&survey->adapters.at[i]);
+    return bws_intern(names,
+                      bws_phrase_of("%s, %zu RDMA port%s", model, ports, bws_plural(ports)).text);
 }
 
 typedef struct {
@@ -88,16 +103,14 @@ void bws_add_link_rows(bws_survey *survey, const char *kernel_id, int64_t workin
     const char **model = bws_alloc(links.count, sizeof *model);
     int32_t *ranks = bws_alloc(survey->hosts.count, sizeof *ranks);
     BWS_EACH (link, links) {
-        model[link - links.at] = bws_network_model(survey, link->host, models);
-        ranks[link->host - survey->hosts.at]++;
+        model[link - links.at] = bws_link_model(survey, link->host, link->device, models);
+        ranks[link->host - survey->hosts.at] += !bws_is_port(link->device);
     }
     bws_device device;
     bws_measurement row;
     bws_row_clear(BWS_DEVICES, &device);
     bws_row_clear(BWS_MEASUREMENTS, &row);
     device.kind = BWS_KIND_NET;
-    row.kernel_id = kernel_id;
-    row.working_set_bytes = working_set_bytes;
     row.level = BWS_LEVEL_LINK;
     row.attempt = 1;
     BWS_EACH (link, links) {
@@ -105,7 +118,10 @@ void bws_add_link_rows(bws_survey *survey, const char *kernel_id, int64_t workin
         row.device = device.name = link->device;
         row.run = device.run = link->host->run;
         row.model = device.model = model[link - links.at];
-        row.threads = ranks[link->host - survey->hosts.at];
+        bool is_own_port = *kernel_id && bws_is_port(link->device);
+        row.kernel_id = is_own_port ? BWS_PORT_KERNEL : kernel_id;
+        row.working_set_bytes = is_own_port ? (int64_t)BWS_PORT_BUFFER_BYTES : working_set_bytes;
+        row.threads = bws_is_port(link->device) ? 1 : ranks[link->host - survey->hosts.at];
         bws_survey_add(survey, BWS_DEVICES, &device);
         for (int way = 0; way < BWS_DIRECTIONS; way++) {
             row.access = bws_network_accesses[way];
@@ -206,7 +222,7 @@ double bws_bisection(const bws_survey *survey, int32_t run)
     place *places = bws_alloc(bws_names_count(survey->names), sizeof *places);
     bws_pair_list pairs = {0};
     BWS_EACH (pair, survey->pairs)
-        if (pair->run == run && pair->round > 0) {
+        if (pair->run == run && pair->round > 0 && !bws_is_port(pair->device)) {
             places[bws_name_id(pair->host)].takes_part = true;
             places[bws_name_id(pair->peer_host)].takes_part = true;
             BWS_PUSH(pairs, pair);

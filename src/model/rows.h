@@ -112,6 +112,7 @@ typedef struct {
     int64_t free_bytes;
     double fragmented_share;
     int32_t cohort;
+    const char *port;
 } bws_device;
 
 #define BWS_SUPPORTED_GPU_VENDOR "NVIDIA"
@@ -284,7 +285,7 @@ enum {
 typedef struct {
     const char *host, *port;
     int32_t run, reading;
-    int64_t counts[BWS_LINK_COUNTERS];
+    int64_t counts[BWS_LINK_COUNTERS], sent_bytes;
 } bws_link_errors;
 
 /* One direction between two ranks, in one network round. */

@@ -98,12 +98,15 @@ typedef struct {
     void (*borrow)(void *state, const bws_loan *loan);
 } bws_backend;
 
+typedef struct bws_port_driver bws_port_driver; /* see port.h */
+
 /* All that a run takes from the machine, so that tests can stand another in its place. */
 typedef struct {
     bws_topology *(*discover_topology)(bws_error *err);
     const bws_backend *cpu;
-    const bws_backend *gpu; /* NULL in a build without CUDA */
-    const char *sysfs_root; /* goes in front of /sys; NULL where there is none to read */
+    const bws_backend *gpu;       /* NULL in a build without CUDA */
+    const char *sysfs_root;       /* goes in front of /sys; NULL where there is none to read */
+    const bws_port_driver *ports; /* NULL in a build without libibverbs' header */
 } bws_platform;
 
 #endif

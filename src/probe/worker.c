@@ -14,6 +14,7 @@ typedef struct {
     bws_task task;
     const bws_target *target;
     bool sensors_are_stuck;
+    void *port;
 } worker;
 
 int bws_send_frame(int socket, int type, const void *data, size_t bytes)
@@ -116,6 +117,23 @@ static void measure(worker *w, const bws_start *start)
     free(samples.at);
 }
 
+static void open_port(worker *w, const char *name)
+{
+    bws_port_state state = {BWS_DEVICE_OK};
+    if (w->platform->ports)
+        w->port = w->platform->ports->open(name, w->heartbeat, &state);
+    else
+        (void)bws_port_fail(&state, BWS_DEVICE_EXCLUDED,
+                            "this bwsurvey was built without libibverbs");
+    bws_send_frame(w->socket, BWS_EVENT_PORT, &state, sizeof state);
+}
+
+static void exchange(const worker *w, const bws_port_order *order)
+{
+    bws_pair_result result = w->platform->ports->exchange(w->port, order, w->heartbeat);
+    bws_send_frame(w->socket, BWS_EVENT_PAIR, &result, sizeof result);
+}
+
 void bws_worker_main(const bws_platform *platform, int socket, bws_heartbeat *heartbeat)
 {
     worker w = {.platform = platform,
@@ -126,6 +144,8 @@ void bws_worker_main(const bws_platform *platform, int socket, bws_heartbeat *he
     bws_task task;
     bws_start start;
     bws_loan loan;
+    bws_phrase name;
+    bws_port_order order;
     FILE *commands = fdopen(socket, "r"); /* stays open until the process ends */
     for (bws_frame frame; commands && fread(&frame, sizeof frame, 1, commands);) {
         if (frame.type == BWS_COMMAND_OPEN && fread(&target, sizeof target, 1, commands)) {
@@ -140,6 +160,11 @@ void bws_worker_main(const bws_platform *platform, int socket, bws_heartbeat *he
         } else if (frame.type == BWS_COMMAND_START && w.sampler.backend &&
                    fread(&start, sizeof start, 1, commands)) {
             measure(&w, &start);
+        } else if (frame.type == BWS_COMMAND_OPEN_PORT && fread(&name, sizeof name, 1, commands)) {
+            open_port(&w, name.text);
+        } else if (frame.type == BWS_COMMAND_EXCHANGE && w.port &&
+                   fread(&order, sizeof order, 1, commands)) {
+            exchange(&w, &order);
         } else {
             if (frame.type == BWS_COMMAND_DISCOVER)
                 discover(&w);

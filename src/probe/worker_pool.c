@@ -64,7 +64,7 @@ void bws_workers_command(bws_worker_pool *pool, int id, int type, const void *da
         return;
     if (type == BWS_COMMAND_OPEN && !pool->workers.count)
         bws_pin_rank(data);
-    if (type == BWS_COMMAND_OPEN || type == BWS_COMMAND_DISCOVER)
+    if (type == BWS_COMMAND_OPEN || type == BWS_COMMAND_DISCOVER || type == BWS_COMMAND_OPEN_PORT)
         BWS_PUSH(pool->workers,
                  (worker_state){.id = id, .socket = bws_spawn_worker(pool->spawner, id)});
     BWS_EACH (worker, pool->workers) {
@@ -113,6 +113,10 @@ static bool is_well_formed(bws_frame frame, const char *payload)
         return frame.bytes == sizeof(bws_interval);
     if (frame.type == BWS_EVENT_LENT)
         return frame.bytes == sizeof(bws_loan);
+    if (frame.type == BWS_EVENT_PORT)
+        return frame.bytes == sizeof(bws_port_state);
+    if (frame.type == BWS_EVENT_PAIR)
+        return frame.bytes == sizeof(bws_pair_result);
     if (frame.type != BWS_EVENT_RESULT || frame.bytes < sizeof outcome)
         return frame.type == BWS_EVENT_READY || frame.type == BWS_EVENT_DONE;
     memcpy(&outcome, payload, sizeof outcome);

@@ -3,10 +3,11 @@
 #ifndef BWS_PROBE_WORKER_PROTOCOL_H
 #define BWS_PROBE_WORKER_PROTOCOL_H
 
-#include "probe/backend.h"
+#include "probe/port.h"
 
 #define BWS_MAX_WORKERS 4096
 #define BWS_DISCOVERY_WORKER (BWS_MAX_WORKERS - 1) /* the others go by their device's index */
+#define BWS_FIRST_PORT_WORKER (BWS_DISCOVERY_WORKER - BWS_MAX_PORTS)
 
 enum {
     BWS_COMMAND_DISCOVER, /* answered by GPUS, after which the worker ends */
@@ -20,10 +21,14 @@ enum {
     BWS_EVENT_GPUS,       /* bws_gpu[] */
     BWS_EVENT_READY,
     BWS_EVENT_DONE,
-    BWS_EVENT_RESULT,   /* bws_outcome, then its bws_sample[] and bws_thread_timing[] */
-    BWS_EVENT_GONE,     /* bws_outcome: ok where it was closed, else how it ended */
-    BWS_EVENT_INTERVAL, /* bws_interval: each of a soak's, before its RESULT */
-    BWS_EVENT_LENT,     /* bws_loan */
+    BWS_EVENT_RESULT,      /* bws_outcome, then its bws_sample[] and bws_thread_timing[] */
+    BWS_EVENT_GONE,        /* bws_outcome: ok where it was closed, else how it ended */
+    BWS_EVENT_INTERVAL,    /* bws_interval: each of a soak's, before its RESULT */
+    BWS_EVENT_LENT,        /* bws_loan */
+    BWS_COMMAND_OPEN_PORT, /* bws_phrase, the kernel's name for it; answered by PORT */
+    BWS_COMMAND_EXCHANGE,  /* bws_port_order; answered by PAIR */
+    BWS_EVENT_PORT,        /* bws_port_state */
+    BWS_EVENT_PAIR,        /* bws_pair_result */
 };
 
 typedef struct {

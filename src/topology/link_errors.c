@@ -16,6 +16,23 @@ static void add_counts(int64_t *sum, const char *folder, const char *pattern, co
     bws_strings_free(&files);
 }
 
+/* InfiniBand counts in words of four bytes, and on old adapters stops at 32 bits. */
+static int64_t read_sent_bytes(const bws_port_path *port)
+{
+    if (!port->rdma_port)
+        return bws_read_field("", "%s/statistics/tx_bytes", port->adapter);
+    int64_t words = bws_read_field("", "%s/counters/port_xmit_data", port->rdma_port), sum = -1;
+    if (words == UINT32_MAX || words > INT64_MAX / 8)
+        return -1;
+    if (words >= 0)
+        sum = 4 * words;
+    else
+        add_counts(&sum, port->rdma_port, "hw_counters/tx_bytes", "");
+    if (sum >= 0) /* MPI may also use it through the kernel */
+        add_counts(&sum, port->adapter, "device/net/*/statistics/tx_bytes", "");
+    return sum;
+}
+
 static void add_port(const bws_health_query *query, const bws_port_path *port)
 {
     static const char *const rdma_files[] = {
@@ -39,7 +56,8 @@ static void add_port(const bws_health_query *query, const bws_port_path *port)
     add_counts(pcie, port->adapter, "device/{.,..}/aer_dev_correctable", "TOTAL_ERR_COR ");
     add_counts(pcie, port->adapter, "device/{.,..}/aer_dev_nonfatal", "TOTAL_ERR_NONFATAL ");
     add_counts(pcie, port->adapter, "device/{.,..}/aer_dev_fatal", "TOTAL_ERR_FATAL ");
-    bool is_any_known = false;
+    row.sent_bytes = read_sent_bytes(port);
+    bool is_any_known = row.sent_bytes >= 0;
     for (size_t i = 0; i < BWS_LINK_COUNTERS; i++)
         is_any_known |= row.counts[i] >= 0;
     row.host = query->host;

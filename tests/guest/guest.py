@@ -45,12 +45,14 @@ def why_not():
     return None
 
 
-def hardware(memory_devices):
+def hardware(memory_devices, counts_instructions):
     # With a thread for each CPU it is no quicker on a small host, and a boot can hang.
     options = ["-accel", "tcg,thread=single", "-nodefaults", "-nic", "none"]
     # As AMD's, which is the default, the emulated CPU cannot tell Linux of its SMT.
     # String copies by the byte, and a fifth level of page tables, are slow to emulate.
     options += ["-cpu", "max,vendor=GenuineIntel,erms=off,fsrm=off,la57=off"]
+    if counts_instructions:
+        return [*options, "-icount", "shift=0", "-m", f"{NODE_MIB}M"]
     options += ["-smp", "8,sockets=2,cores=2,threads=2", "-m", f"{len(CORES) * NODE_MIB}M"]
     for node, cores in CORES.items():
         cpus = "".join(f",cpus={cpu}" for core in cores for cpu in core)
@@ -122,9 +124,11 @@ class Guest:
     """`scratch`, the source and the build have the same paths inside as outside.
 
     `memory_devices` are files of one SMBIOS structure each, in place of qemu's own.
+    With `counts_instructions` it has one CPU, on which an instruction takes 1 ns however busy this
+    host is. So rates in it can be checked.
     """
 
-    def __init__(self, scratch, cgroup, memory_devices=()):
+    def __init__(self, scratch, cgroup, memory_devices=(), counts_instructions=False):
         self.cgroup = cgroup
         self.home = Path(tempfile.mkdtemp(prefix=f"guest-{cgroup}-", dir=scratch))
         self.console = self.home / "console.log"
@@ -137,7 +141,8 @@ class Guest:
         shares.append(("scratch", scratch, "cache=none"))
         make_initramfs(self.home / "initramfs", cgroup, shares)
 
-        command = ["setpriv", "--pdeathsig", "KILL", QEMU, *hardware(memory_devices), "-no-reboot"]
+        command = ["setpriv", "--pdeathsig", "KILL", QEMU, "-no-reboot"]
+        command += hardware(memory_devices, counts_instructions)
         for tag, folder, *_ in [("usr", "/usr"), ("etc", "/etc"), *shares]:
             access = "" if tag == "scratch" else ",readonly=on"
             share = f"local,path={folder},mount_tag={tag},security_model=none,multidevs=remap"

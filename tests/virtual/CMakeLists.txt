@@ -15,3 +15,9 @@ target_link_libraries(test_mishaps PRIVATE virtual_cluster ${CMOCKA_LIBRARY})
 target_link_options(test_mishaps PRIVATE LINKER:--wrap=bws_exchange,--wrap=bws_switch_path
   LINKER:--wrap=bws_journal_append,--wrap=bws_call_with_timeout,--wrap=unlink)
 add_test(NAME test_mishaps COMMAND test_mishaps)
+
+add_executable(test_port_rounds test_port_rounds.c exchange.c ports.c)
+target_link_libraries(test_port_rounds PRIVATE virtual_cluster ${CMOCKA_LIBRARY})
+target_link_options(test_port_rounds PRIVATE
+  LINKER:--wrap=bws_exchange,--wrap=bws_session_play,--wrap=bws_leader_read_health)
+add_test(NAME test_port_rounds COMMAND test_port_rounds)

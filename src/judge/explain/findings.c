@@ -70,7 +70,9 @@ static void add_finding(bws_judged_host *host, const bws_cause *cause, const bws
     bws_finding finding = {.verdict = cause->verdict,
                            .against = at->with.against,
                            .cause = cause->code,
-                           .why = why,
+                           .why = at->device && *at->device->port
+                                      ? bws_because(at, "%.40s: %s", at->device->port, why)
+                                      : why,
                            .device = at->device ? at->device->name : "",
                            .access = at->row ? at->row->access : "",
                            .working_set_bytes = at->row ? at->row->working_set_bytes : -1,

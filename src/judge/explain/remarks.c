@@ -4,6 +4,7 @@
 
 #include "judge/explain/peak.h"
 #include "judge/observe/sources.h"
+#include "model/device_kind.h"
 #include "util/key_index.h"
 #include "util/units.h"
 
@@ -41,14 +42,23 @@ static const bws_adapter *fastest_port(const bws_judged_host *host)
     return fastest;
 }
 
-/* Which ports the ranks used is not known, so their sum is held to one. */
+/* A port is held to its own rate. Which ports the ranks used is not known, so their sum is held to
+ * one. */
 static bws_phrase port_below_rate(const bws_judged_host *host)
 {
     double sent = 0;
-    BWS_EACH (figure, host->figures)
-        if (figure->quantity == BWS_Q_NETWORK_BANDWIDTH &&
-            bws_access_of(host->judgement->survey, figure->row)->kind == BWS_WRITE)
+    BWS_EACH (figure, host->figures) {
+        if (figure->quantity != BWS_Q_NETWORK_BANDWIDTH ||
+            bws_access_of(host->judgement->survey, figure->row)->kind != BWS_WRITE)
+            continue;
+        double share = figure->kindest / figure->device->peak_bytes_per_s;
+        if (!bws_is_port(figure->device->name))
             sent += figure->kindest;
+        else if (share < BWS_LOW_SHARE_OF_PEAK)
+            return bws_phrase_of("the port %.40s sends %s GB/s, which is %.0f%% of its rate",
+                                 figure->device->port, bws_gbps_text(figure->kindest).text,
+                                 100 * share);
+    }
     const bws_adapter *port = sent > 0 ? fastest_port(host) : NULL;
     if (!port || sent >= BWS_LOW_SHARE_OF_PEAK * port->rate_bytes_per_s)
         return NOTHING;

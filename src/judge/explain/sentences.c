@@ -1,5 +1,6 @@
 #include "judge/explain/sentences.h"
 
+#include "judge/explain/network_advice.h"
 #include "judge/explain/tests.h"
 #include "judge/observe/sources.h"
 #include "util/units.h"
@@ -62,6 +63,9 @@ static void note_probes_left_out(const bws_judged_host *host, bws_buffer *text)
     if (skip)
         bws_buffer_printf(text, "; all like devices skipped probes such as %.40s %s: %s",
                           skip->device, skip->access, skip->reason);
+    bws_phrase ports = bws_unmeasured_ports(host->judgement->survey, host->row);
+    if (*ports.text)
+        bws_buffer_printf(text, "; not measured: %s", ports.text);
     if (host->unjudged_link)
         bws_buffer_printf(text, "; links such as %.40s %s had nothing to be compared with",
                           host->unjudged_link->device->name, host->unjudged_link->row->access);

@@ -39,13 +39,13 @@ static bws_judged_host *judged_host(const bws_judgement *judgement, const char *
                    compare_with_name);
 }
 
-static bws_link_kind kind_of(const void *context, const char *name)
+static bws_link_kind kind_of(const void *context, const char *name, const char *device)
 {
     const census *all = context;
     const bws_judgement *judgement = all->judgement;
     const bws_host *row = bws_survey_find_host(judgement->survey, name, all->run);
     const bws_judged_host *host = judged_host(judgement, name);
-    kind_key key = {row ? bws_network_model(judgement->survey, row, judgement->words) : NULL,
+    kind_key key = {row ? bws_link_model(judgement->survey, row, device, judgement->words) : NULL,
                     host ? host->group : judgement->survey->no_text};
     size_t number = bws_find_key(&all->kinds, &key);
     return (bws_link_kind){

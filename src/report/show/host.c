@@ -91,6 +91,20 @@ static void add_device(bws_grid *grid, const bws_device *device)
     }
 }
 
+static void print_ports(FILE *out, const bws_judged_host *host)
+{
+    bws_grid grid = bws_grid_with("port|kernel's name|PCI address|>rate GB/s|status");
+    BWS_EACH (device, host->devices)
+        if (*device->port) {
+            bws_grid_text(&grid, device->name);
+            bws_grid_text(&grid, device->port);
+            bws_grid_text(&grid, or_dash(device->pci_address));
+            bws_grid_text(&grid, bws_gbps_text(device->peak_bytes_per_s).text);
+            bws_grid_text(&grid, bws_device_status_names[device->status]);
+        }
+    bws_grid_print_if_filled(out, &grid, NULL);
+}
+
 static void print_devices(FILE *out, const bws_judged_host *host, bws_device_kind kind)
 {
     bws_grid grid = bws_grid_with(kind == BWS_KIND_GPU
@@ -217,6 +231,7 @@ void bws_print_host_page(FILE *out, const bws_judgement *judgement, const bws_ju
     print_inventory(out, host->row);
     print_devices(out, host, BWS_KIND_NUMA);
     print_devices(out, host, BWS_KIND_GPU);
+    print_ports(out, host);
     print_comparison(out, host);
     print_other_measures(out, host);
     bws_print_host_evidence(out, judgement, host);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "judge/explain/network_advice.h"
+#include "model/device_kind.h"
 #include "model/fabric.h"
 #include "report/grid.h"
 #include "report/show/views.h"
@@ -57,12 +58,12 @@ static transfer_group describe(bws_pair_list pairs)
 }
 
 /* The caller frees. */
-static transfer_groups group_by(const bws_survey *survey, int32_t run,
+static transfer_groups group_by(const bws_survey *survey, int32_t run, bool with_ports,
                                 int (*compare)(const void *, const void *))
 {
     bws_pair_list pairs = {0};
     BWS_EACH (pair, survey->pairs)
-        if (pair->run == run)
+        if (pair->run == run && (with_ports || !bws_is_port(pair->device)))
             BWS_PUSH(pairs, pair);
     bws_stable_sort(pairs.at, pairs.count, sizeof(bws_pair *), compare);
     transfer_groups groups = {0};
@@ -106,8 +107,8 @@ int bws_print_fabric(FILE *out, const bws_survey *survey)
     double bisection = bws_bisection(survey, run);
     if (!isnan(bisection))
         bws_buffer_printf(&text, "bisection %s; ", bws_gbps_text(bisection).text);
-    transfer_groups rounds = group_by(survey, run, compare_rounds),
-                    distances = group_by(survey, run, compare_distances);
+    transfer_groups rounds = group_by(survey, run, false, compare_rounds),
+                    distances = group_by(survey, run, false, compare_distances);
     add_rounds(&text, rounds);
     BWS_EACH (each, distances)
         if (each->lowest && each->first->switches > 0)
@@ -130,7 +131,7 @@ static void add_latency(bws_grid *grid, double latency_ns)
 
 void bws_print_rounds(FILE *out, const bws_survey *survey)
 {
-    transfer_groups groups = group_by(survey, bws_network_run(survey), compare_both);
+    transfer_groups groups = group_by(survey, bws_network_run(survey), true, compare_both);
     bws_grid grid = bws_grid_with(">round|>switches|>transfers|>failed|>lowest|>median|>latency");
     BWS_EACH (each, groups) {
         bws_grid_text(&grid, bws_count_text(each->first->round).text);

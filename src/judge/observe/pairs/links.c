@@ -1,6 +1,7 @@
 /* From pairs to links, their kinds and their contacts. */
 #include "judge/observe/pairs/links.h"
 
+#include "model/device_kind.h"
 #include "util/key_index.h"
 #include "util/stats.h"
 
@@ -12,6 +13,7 @@
 typedef struct {
     const char *model, *group;
     int64_t ranks;
+    const char *port;
 } kind_key;
 
 static size_t number_link(bws_links *links, bws_key_index *index, const char *host,
@@ -66,17 +68,27 @@ static void set_kinds(bws_links *links, bws_kind_of_host *kind_of, const void *c
         size_t hosts;
     } *kind = bws_alloc(links->all.count, sizeof *kind);
     BWS_EACH (link, links->all) {
+        if (bws_is_port(link->device))
+            continue;
         struct host *own = &host[bws_key_number(&hosts, &link->host)];
         *own = (struct host){link->host, own->ranks + 1};
     }
     size_t commonest = 0;
     for (struct host *each = host; each < host + hosts.keys.count; each++) {
-        bws_link_kind like = kind_of(context, each->name);
+        bws_link_kind like = kind_of(context, each->name, "");
         each->kind = bws_key_number(&kinds, &(kind_key){like.model, like.group, each->ranks});
         kind[each->kind].like = like;
         commonest = ++kind[each->kind].hosts > kind[commonest].hosts ? each->kind : commonest;
     }
     BWS_EACH (link, links->all) {
+        /* A host's rails and slots may differ by design, so a port's peers have its name. */
+        if (bws_is_port(link->device)) {
+            bws_link_kind like = kind_of(context, link->host, link->device);
+            link->kind =
+                bws_key_number(&kinds, &(kind_key){like.model, like.group, .port = link->device});
+            link->model = like.model;
+            continue;
+        }
         size_t own = host[bws_find_key(&hosts, &link->host)].kind;
         link->kind =
             kind[own].hosts >= BWS_MIN_COHORT || kind[own].like.is_common ? own : commonest;

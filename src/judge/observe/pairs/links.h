@@ -49,7 +49,7 @@ typedef struct {
     bws_contact *contacts;
 } bws_links;
 
-typedef bws_link_kind bws_kind_of_host(const void *context, const char *host);
+typedef bws_link_kind bws_kind_of_host(const void *context, const char *host, const char *device);
 
 /* The pairs are those of one run, in any order. */
 bws_links bws_weigh_links(bws_pair_list pairs, double tolerance, bws_kind_of_host *kind_of,

@@ -102,12 +102,16 @@ static void find_usual(bws_like_links links, standard *all)
 {
     all->max_round = INT32_MAX;
     bws_reals every = usual_rates(links, all);
-    all->max_round = BWS_NEAR_ROUNDS;
+    int32_t last_near = INT32_MAX;
+    BWS_EACH (link, links)
+        BWS_EACH (contact, (*link)->contacts)
+            last_near = BWS_MIN(last_near, BWS_MAX(contact->pair->round, 1) + BWS_NEAR_ROUNDS - 1);
+    all->max_round = last_near;
     bws_reals near = usual_rates(links, all);
     bool is_congested =
         near.count && every.count &&
         every.at[every.count / 4] < (1 - MAX_DISTANCE_LOSS) * near.at[near.count / 4];
-    all->max_round = is_congested ? BWS_NEAR_ROUNDS : INT32_MAX;
+    all->max_round = is_congested ? last_near : INT32_MAX;
     all->usual = is_congested ? near : every;
     free(is_congested ? every.at : near.at);
 }
