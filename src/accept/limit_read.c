@@ -20,6 +20,7 @@ static int read_rate(char *text, bws_limit *limit, bws_error *err)
         return -1;
     char *unit, one[32];
     strtod(text, &unit);
+    limit->is_in_bits = bws_rate_is_in_bits(unit);
     BWS_FORMAT(limit->unit, " %s", bws_trim(unit));
     return bws_parse_rate(BWS_FORMAT(one, "1%s", limit->unit), &limit->unit_size, err);
 }
@@ -41,7 +42,8 @@ static int read_share(bws_csv *csv, size_t column, char *text, bws_limit *limit,
     if (bws_parse_percent(text, &share, err))
         return -1;
     if (base >= 0) {
-        *limit = (bws_limit){true, (bws_limit_base)base, share, .unit_size = 0.01};
+        *limit = (bws_limit){
+            .is_given = true, .base = (bws_limit_base)base, .value = share, .unit_size = 0.01};
         BWS_FORMAT(limit->unit, "%% of %s", bases[base]);
         return 0;
     }

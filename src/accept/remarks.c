@@ -93,9 +93,18 @@ static void remark_on_peak(bws_trial *t)
         REMARK(t, "the peak is taken as %s GB/s", from.text);
 }
 
+/* A slip of the shift key would make the limit eight times too low. */
+static void remark_on_bits(bws_trial *t, const bws_limit *limit)
+{
+    if (limit->is_in_bits && !bws_rule_is_about_network(t->rule))
+        REMARK(t, "its limit is in bits, and comes to %s GB/s", bws_gbps_text(limit->value).text);
+}
+
 void bws_add_remarks(bws_trial *t)
 {
     remark_on_gaps(t);
+    remark_on_bits(t, &t->rule->at_least);
+    remark_on_bits(t, &t->rule->at_most);
     if (bws_rule_has_limit(t->rule, BWS_OF_PEAK))
         remark_on_peak(t);
     if (t->rule->statistic != BWS_STATISTIC_COUNT) {

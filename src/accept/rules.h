@@ -23,7 +23,7 @@ extern const char *const bws_rule_per_names[3], *const bws_statistic_names[6];
 typedef enum { BWS_ABSOLUTE, BWS_OF_PEAK, BWS_OF_BASELINE } bws_limit_base;
 
 typedef struct {
-    bool is_given;
+    bool is_given, is_in_bits;
     bws_limit_base base;
     double value;                      /* bytes a second, a fraction or a count */
     char unit[16];                     /* as it was written */

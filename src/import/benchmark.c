@@ -86,12 +86,16 @@ static int announce_device(reader *in, int number, size_t line, bws_error *err)
     return 0;
 }
 
+static double exact_array_bytes(const bws_setup *setup)
+{
+    return setup->elements * setup->element_bytes * (setup->is_fortran ? fmax(setup->ranks, 1) : 1);
+}
+
 static int keep_result(reader *in, bws_access_kind kind, double bytes_per_s, size_t line,
                        bws_error *err)
 {
     const bws_setup *setup = &in->setup;
-    double exact_bytes =
-        setup->elements * setup->element_bytes * (setup->is_fortran ? fmax(setup->ranks, 1) : 1);
+    double exact_bytes = exact_array_bytes(setup);
     double array_bytes = exact_bytes > 0 ? exact_bytes : setup->rounded_array_bytes;
     if (!(array_bytes >= 1 && array_bytes < BWS_MAX_ARRAY_BYTES))
         return bws_fail(err, "no line above gives the size of the arrays as STREAM or BabelStream "
@@ -126,6 +130,22 @@ static bool is_mislabelled(const reader *in, bws_access_kind kind, double rate, 
     return best_s > 0 && bytes / best_s > 900 * rate * in->unit_bytes;
 }
 
+/* STREAM in Fortran counts a pass's bytes in 32 bits. A count that wraps is negative, or under
+ * half of the true one. */
+static bool has_overflowed(const reader *in, bws_access_kind kind, double rate, double best_s)
+{
+    double bytes = exact_array_bytes(&in->setup) * bws_access_kind_buffers(kind);
+    return in->setup.is_fortran && bytes >= 0x1p31 && best_s > 0 &&
+           rate * in->unit_bytes * best_s < 0.6 * bytes;
+}
+
+static int refuse_overflow(bws_error *err)
+{
+    return bws_fail(err, "the rate is far below what its size and time give, because STREAM in "
+                         "Fortran counts bytes in 32 bits and overflows at 2 GiB; build it with "
+                         "8-byte integers (-fdefault-integer-8), or use stream.c");
+}
+
 /* "Copy:  RATE TIME TIME TIME", or "Copy,PASSES,ELEMENTS,SIZEOF,RATE,TIME...". */
 static int read_table_row(reader *in, const bws_log_line *line, bws_error *err)
 {
@@ -155,11 +175,15 @@ static int read_table_row(reader *in, const bws_log_line *line, bws_error *err)
         if (*field == '*')
             return bws_fail(err, "Fortran printed stars for a number that is too wide; widen the "
                                  "table's FORMAT in the benchmark, and run it again");
+        if (*field == '-' && !count && in->setup.is_fortran)
+            return refuse_overflow(err);
         if (bws_parse_number(field, &fields[count++], err))
             return -1;
     }
     if (count < (in->is_csv ? 5U : 4U))
         return bws_fail(err, "the row of %s is cut short", name);
+    if (!in->is_csv && has_overflowed(in, kinds[kernel], fields[0], fields[2]))
+        return refuse_overflow(err);
     if (in->is_csv) {
         in->setup.program = "babelstream";
         in->setup.passes = fields[0];

@@ -138,8 +138,13 @@ static bool read_model(const char *line, bws_setup *setup)
         BWS_FORMAT(setup->model, "%.*s", (int)BWS_MIN(strcspn(name + 3, "\""), 127), name + 3);
     else
         return false;
-    setup->is_on_cpu = HOLDS_ANY(setup->model, "CPU", "Processor", "Xeon", "EPYC", "cpu-");
+    setup->is_on_cpu =
+        HOLDS_ANY(setup->model, "CPU", "Processor", "Xeon", "EPYC", "cpu-", "pthread-", "Core(TM)",
+                  "Ryzen", "Opteron", "Athlon", "POWER", "Neoverse", "Cortex", "A64FX", "ThunderX");
     setup->is_on_gpu = !setup->is_on_cpu;
+    setup->may_be_on_cpu = setup->is_on_gpu && HOLDS_ANY(line, "OpenCL device", "SYCL device") &&
+                           !HOLDS_ANY(setup->model, "GPU", "Graphics", "NVIDIA", "Tesla", "GeForce",
+                                      "Quadro", "Radeon", "Instinct", "gfx", "A100");
     return true;
 }
 

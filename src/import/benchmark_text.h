@@ -13,6 +13,7 @@ typedef struct {
     double ranks;              /* whose rates the table adds up */
     bool is_fortran;           /* STREAM's, whose MPI version gives the elements of one rank */
     bool is_on_gpu, is_on_cpu; /* neither, where the output does not say */
+    bool may_be_on_cpu; /* OpenCL or SYCL on a device of unknown name, which is taken for a GPU */
 } bws_setup;
 
 /* What follows `prefix`, in any letter case and without leading blanks; or NULL. */

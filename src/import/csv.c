@@ -2,6 +2,7 @@
  * with the two hosts and the bandwidth of its pairs. */
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "bwsurvey/access.h"
 #include "import/formats.h"
@@ -39,10 +40,20 @@ static void note_lines(const line_tally *tally, const char *what, bws_strings *n
         bws_strings_printf(notes, "line %zu: %s", tally->first, what);
 }
 
-/* As R, pandas, SQL and the survey file itself write it. */
+/* As R, pandas, SQL, Excel, nvidia-smi and the survey file itself write it. */
 static bool is_unknown(const char *text)
 {
-    static const char *const spellings[] = {"", "nan", "na", "n/a", "null", "-1"};
+    static const char *const spellings[] = {"",
+                                            "nan",
+                                            "na",
+                                            "n/a",
+                                            "null",
+                                            "-1",
+                                            "#n/a",
+                                            "[n/a]",
+                                            "[not supported]",
+                                            "[unknown error]",
+                                            "[insufficient permissions]"};
     return (*text < '0' || *text > '9') &&
            bws_find_name(text, spellings, BWS_COUNT(spellings)) >= 0;
 }
@@ -56,7 +67,10 @@ static int read_count(const char *text, const bws_column *column, void *row, bws
 {
     uint64_t count;
     double number;
-    if (bws_parse_count(text, 0, INT64_MAX, &count, NULL)) {
+    size_t hex_digits = strncasecmp(text, "0x", 2) ? 0 : strspn(text + 2, "0123456789abcdefABCDEF");
+    if (hex_digits && !text[2 + hex_digits]) {
+        count = strtoull(text, NULL, 16);
+    } else if (bws_parse_count(text, 0, INT64_MAX, &count, NULL)) {
         if (!bws_parse_number(text, &number, NULL) && number == floor(number) && number < 0x1p63)
             count = (uint64_t)number;
         else if (!has_units(column, "bytes"))
@@ -64,14 +78,15 @@ static int read_count(const char *text, const bws_column *column, void *row, bws
         else if (bws_parse_bytes(text, &count, err))
             return -1;
     }
-    return bws_cell_set_count(row, column, (int64_t)count) ? bws_fail(err, "%s is too large", text)
-                                                           : 0;
+    return count > INT64_MAX || bws_cell_set_count(row, column, (int64_t)count)
+               ? bws_fail(err, "%s is too large", text)
+               : 0;
 }
 
 static int read_real(const char *text, const bws_column *column, void *row, bws_error *err)
 {
     double value;
-    int rc = has_units(column, "bytes/s") && strchr(text, '/') ? bws_parse_rate(text, &value, err)
+    int rc = has_units(column, "bytes/s") && strpbrk(text, "bB") ? bws_parse_rate(text, &value, err)
              : !column->units && strchr(text, '%') ? bws_parse_percent(text, &value, err)
                                                    : bws_parse_number(text, &value, err);
     if (!rc)
@@ -218,6 +233,9 @@ static int read_facts(reader *in, bws_import *import, const bws_measurement *row
         if (read_fact(in, fact, &facts, err))
             return bws_fail_in(err, "line %zu, %s", facts.line, bws_fact_names[fact]);
     }
+    size_t run_column = (size_t)(bws_find_column(BWS_MEASUREMENTS, "run") - in->table->columns);
+    if (facts.start_unix_ns >= 0 && !*bws_csv_cell(in->csv, run_column))
+        BWS_PUSH(import->row_times, facts.start_unix_ns);
     if (has_any)
         bws_import_facts(import, &facts);
     return 0;

@@ -14,13 +14,10 @@ void bws_import_expect(bws_import *import, const char *host, const char *reason)
 
 bool bws_import_expect_file(bws_import *import, const char *path)
 {
-    bws_phrase host = bws_host_of_file(path);
-    BWS_EACH (name, import->task_hosts)
-        if (bws_same_host(*name, host.text)) {
-            bws_import_expect(import, *name, "its file holds no benchmark's output");
-            return true;
-        }
-    return false;
+    const char *host = bws_import_listed_host(import, bws_host_of_file(import, path).text);
+    if (host)
+        bws_import_expect(import, host, "its file holds no benchmark's output");
+    return host != NULL;
 }
 
 static const char *name_at(const void *hosts, size_t index)

@@ -28,6 +28,8 @@ typedef enum {
 extern const char *const bws_fact_names[BWS_FACTS];
 
 void bws_import_facts(bws_import *import, const bws_facts *facts);
+/* Where no row has a run and each has a time, starts a new run wherever a measurement repeats. */
+void bws_import_number_runs(bws_import *import);
 /* Once the hosts, devices and runs are there. Refuses rows that disagree. */
 int bws_import_settle_facts(bws_import *import, bws_error *err);
 
@@ -42,8 +44,10 @@ int bws_import_csv(bws_import *import, const char *text, bws_strings *notes, boo
 int bws_import_benchmark_log(bws_import *import, const char *path, char *text, bool *is_log,
                              bws_error *err);
 
-/* logs/cn7.out gives cn7. */
-bws_phrase bws_host_of_file(const char *path);
+/* The entry of --hosts for either form of the name, or NULL. */
+const char *bws_import_listed_host(bws_import *import, const char *name);
+/* logs/cn7.out gives cn7. Where the name has more dots, --hosts says which are the host's. */
+bws_phrase bws_host_of_file(bws_import *import, const char *path);
 
 /* For the user, about the input that is being read. */
 void bws_import_note(bws_import *import, const char *format, ...) BWS_PRINTF(2);

@@ -182,6 +182,7 @@ int bws_import_finish(bws_import *import, const char *command_line, bws_error *e
         return bws_fail(err, "no input holds CSV, or the output of STREAM or BabelStream");
     if (bws_import_refuse_repeated_pairs(import, err))
         return -1;
+    bws_import_number_runs(import);
     bws_survey_sort(survey);
     if (refuse_repeats(import, err) || limit_working_sets(survey, err))
         return -1;
@@ -200,6 +201,8 @@ void bws_import_free(bws_import *import)
 {
     bws_strings_free(&import->task_hosts);
     bws_strings_free(&import->devices);
+    bws_strings_free(&import->listed_hosts);
+    free(import->row_times.at);
     free(import->facts.at);
     free(import->pair_origins.at);
     free(import->expected.at);

@@ -212,3 +212,34 @@ bws_span bws_block_hosts(const char *above, const char *line, const char *below)
         return (bws_span){line, strcspn(line, " \t")};
     return is_blank(line + read_hosts(line, &hosts)) ? hosts : (bws_span){0};
 }
+
+/* "cn3 | CHANGED | rc=0 >>" or "cn3 | UNREACHABLE! => {". */
+static bws_span ansible_host(const char *line)
+{
+    size_t length = strspn(line, NAME_CHARACTERS);
+    if (!bws_starts_with(line + length, " | "))
+        return (bws_span){0};
+    const char *status = line + length + 3, *rest = status + strcspn(status, " ");
+    bool is_heading = bws_starts_with(rest, " | rc=")
+                          ? strstr(rest, " >>") != NULL
+                          : bws_starts_with(rest, " => {") || bws_starts_with(rest, " >>");
+    return (bws_span){line, is_heading ? length : 0};
+}
+
+/* "[3] 10:00:03 [SUCCESS] user@cn3:22", or [FAILURE] with its cause after the host. */
+static bws_span pssh_host(const char *line)
+{
+    const char *status = line + strspn(line, DIGITS "[]:");
+    status += *status == ' ' ? 1 + strspn(status + 1, DIGITS ":") : 0;
+    if (*line != '[' ||
+        (!bws_starts_with(status, " [SUCCESS] ") && !bws_starts_with(status, " [FAILURE] ")))
+        return (bws_span){0};
+    const char *host = status + strlen(" [SUCCESS] "), *at = memchr(host, '@', strcspn(host, " "));
+    host = at ? at + 1 : host;
+    return (bws_span){host, strspn(host, NAME_CHARACTERS)};
+}
+
+bws_span bws_heading_host(const char *line)
+{
+    return *line == '[' ? pssh_host(line) : ansible_host(line);
+}

@@ -38,6 +38,9 @@ bool bws_read_dead_rank(char *line, bws_label_parts *about);
 /* The host list, where these three lines are the heading of a block of dshbak's or clush's. */
 bws_span bws_block_hosts(const char *above, const char *line, const char *below);
 
+/* The host, where the line is the heading that Ansible or pssh -i prints above its output. */
+bws_span bws_heading_host(const char *line);
+
 /* Such as srun or pdsh@login1: a program that labels its own messages as it would a host's. */
 bool bws_is_launcher_label(const char *label);
 

@@ -38,14 +38,30 @@ typedef struct {
     BWS_LIST(const char *) idle_tasks, passed_over;
 } reader;
 
-bws_phrase bws_host_of_file(const char *path)
+const char *bws_import_listed_host(bws_import *import, const char *name)
+{
+    if (!import->listed_hosts.count) {
+        BWS_EACH (host, import->task_hosts)
+            bws_strings_add(&import->listed_hosts, *host);
+        bws_sort_hosts(&import->listed_hosts);
+    }
+    ptrdiff_t found = bws_find_listed_host(name, &import->listed_hosts);
+    return found < 0 ? NULL : import->listed_hosts.at[found];
+}
+
+bws_phrase bws_host_of_file(bws_import *import, const char *path)
 {
     const char *slash = strrchr(path, '/');
     bws_phrase stem = bws_phrase_of("%s", slash ? slash + 1 : path);
+    const char *listed = bws_import_listed_host(import, stem.text);
+    if (listed && !strcmp(listed, stem.text))
+        return stem;
     char *dot = strrchr(stem.text, '.');
     if (dot && dot != stem.text && !dot[1 + strspn(dot + 1, LETTERS)])
         *dot = '\0';
-    return stem;
+    /* What is left after a dot may be a domain, part of one, or a second extension. */
+    listed = strchr(stem.text, '.') ? bws_import_listed_host(import, stem.text) : NULL;
+    return listed ? bws_phrase_of("%s", listed) : stem;
 }
 
 /* Without its digits, so that cn3 is known for a host where cn1 is one. */
@@ -213,13 +229,15 @@ static int add_run(reader *in, const source *from, const char *host, double *ran
                    .host = bws_intern(in->import->survey->names, host),
                    .task_number = state->tasks++,
                    .host_runs = state->runs,
-                   .was_cancelled = in->was_cancelled && !has_crashed(from),
-                   .probes = bws_names_create()};
+                   .was_cancelled = in->was_cancelled && !has_crashed(from)};
+    size_t first_row = in->import->survey->measurements.count;
     int rc =
         bws_log_is_hpcc(&log) ? bws_log_read_hpcc(&log, err) : bws_log_read_benchmark(&log, err);
     state->runs = log.host_runs;
-    bws_names_destroy(log.probes);
-    free(log.attempts.at);
+    if (!rc && bws_log_number_attempts(&log, first_row) && !*from->label &&
+        in->import->task_hosts.count > 1 && !bws_import_listed_host(in->import, host))
+        return bws_fail(err, "it has several runs, but does not say which of --hosts each is from; "
+                             "give each host a file of its name, or each line its host's label");
     if (rc || from->task != 0 || in->run_count > 1 || log.max_ranks <= 1)
         return rc;
     *ranks = log.max_ranks;
@@ -288,7 +306,7 @@ int bws_import_benchmark_log(bws_import *import, const char *path, char *text, b
 {
     bws_log_lines log;
     int rc = bws_log_lines_read(&log, text, err);
-    reader in = {import, bws_host_of_file(path), .shapes = bws_names_create(),
+    reader in = {import, bws_host_of_file(import, path), .shapes = bws_names_create(),
                  .was_cancelled = log.was_cancelled};
     if (!rc)
         list_sources(&in, &log);

@@ -8,6 +8,7 @@
 
 /* One short label can stand for a million hosts. Ten thousand need a tenth of this. */
 #define MAX_UNFOLDED_LINES 4000000
+#define PSSH_ERRORS "Stderr: "
 
 typedef struct {
     char *text;
@@ -137,6 +138,11 @@ static int sort_out(reader *in, bws_error *err)
             block = hosts;
             is_launchers_block = bws_is_launcher_label(pooled(in, block));
             i += 2;
+        } else if ((hosts = bws_heading_host(line.text)).length) {
+            block = hosts;
+            is_launchers_block = false;
+            line.kind = BWS_LINE_ABOUT; /* so that a host with no output is missing */
+            rc = add_line(in, block, line, err);
         } else if (bws_read_launcher_message(line.text, is_launchers_block, &label) ||
                    (!block.length && bws_read_dead_rank(line.text, &label))) {
             line.text = label.rest;
@@ -148,6 +154,8 @@ static int sort_out(reader *in, bws_error *err)
             rc = add_labelled(in, label, line.number, err);
         } else {
             line.is_in_block = block.length > 0;
+            if (line.is_in_block && bws_starts_with(line.text, PSSH_ERRORS))
+                line.text += strlen(PSSH_ERRORS);
             rc = add_line(in, block, line, err);
         }
     }

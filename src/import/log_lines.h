@@ -16,7 +16,7 @@ typedef struct {
     char *text;        /* trimmed, and without its label; hosts may share it */
     size_t number;
     bws_line_kind kind;
-    bool is_in_block; /* under a heading of dshbak's or clush's */
+    bool is_in_block; /* under a heading that names its hosts */
     const char *host; /* pooled, where the launcher gave a task's host; else NULL */
 } bws_log_line;
 

@@ -43,6 +43,9 @@ static int name_device(bws_log *log, const bws_setup *setup, int printed, const 
         bws_import_note(import,
                         "it does not say whether it ran on a GPU, so it is taken for a NUMA "
                         "domain; for a GPU, give --device gpu");
+    if (!given->count && setup->may_be_on_cpu)
+        bws_import_note(import, "'%s' is taken for a GPU; for a CPU, give --device numa",
+                        bws_printable(setup->model).text);
     if (!given->count && log->task_number && printed <= 0)
         bws_import_note(import,
                         "tasks that share a host are taken for its devices, numbered from 0 "
@@ -65,20 +68,53 @@ static const char *kernel_id(bws_names *names, const bws_setup *setup)
     return id;
 }
 
-/* Runs at another size, or on another device, are no repeats. */
-static int add_attempt(bws_log *log, bws_measurement *row, size_t line, bws_error *err)
+/* In a sweep of thread counts, only a device's highest is its figure. */
+static void mark_fewer_threads(bws_log *log, bws_measurement *rows, size_t count)
 {
-    bws_phrase probe =
-        bws_phrase_of("%s %s %lld", row->device, row->access, (long long)row->working_set_bytes);
-    uint32_t id = bws_name_id(bws_intern(log->probes, probe.text));
-    while (log->attempts.count <= id)
-        BWS_PUSH(log->attempts, 0);
-    row->attempt = ++log->attempts.at[id];
-    if (row->attempt == 2)
+    bws_names *devices = bws_names_create();
+    int32_t *most = bws_alloc(count, sizeof *most);
+    for (bws_measurement *row = rows; row < rows + count; row++) {
+        uint32_t id = bws_name_id(bws_intern(devices, row->device));
+        most[id] = BWS_MAX(most[id], row->threads);
+    }
+    for (bws_measurement *row = rows; row < rows + count; row++) {
+        if (row->threads < 1 || row->threads == most[bws_name_id(bws_intern(devices, row->device))])
+            continue;
+        row->access = bws_intern(log->import->survey->names,
+                                 bws_phrase_of("%s+threads=%d", row->access, row->threads).text);
+        bws_import_note(log->import, "it has several thread counts; the highest decides, and the "
+                                     "others are kept as +threads=N");
+    }
+    free(most);
+    bws_names_destroy(devices);
+}
+
+/* Runs at another size, or on another device, are no repeats. */
+bool bws_log_number_attempts(bws_log *log, size_t first_row)
+{
+    bws_measurement *rows = log->import->survey->measurements.at + first_row;
+    size_t count = log->import->survey->measurements.count - first_row;
+    mark_fewer_threads(log, rows, count);
+    bws_names *probes = bws_names_create();
+    int32_t *attempts = bws_alloc(count, sizeof *attempts);
+    for (bws_measurement *row = rows; row < rows + count; row++) {
+        bws_phrase probe = bws_phrase_of("%s %s %lld", row->device, row->access,
+                                         (long long)row->working_set_bytes);
+        row->attempt = ++attempts[bws_name_id(bws_intern(probes, probe.text))];
+    }
+    bool repeats = bws_names_count(probes) < count;
+    if (repeats)
         bws_import_note(log->import,
                         "repeated runs are taken for attempts on one device, and their median is "
                         "judged; if they are not, give each host a file or a label, and name the "
                         "devices as in --device 'gpu[0-3]'");
+    free(attempts);
+    bws_names_destroy(probes);
+    return repeats;
+}
+
+static int add_row(bws_log *log, const bws_measurement *row, size_t line, bws_error *err)
+{
     return bws_import_row(log->import, row, line, err) ? bws_fail_in(err, "line %zu", line) : 0;
 }
 
@@ -96,7 +132,7 @@ static int add_unfinished(bws_log *log, const bws_execution *done, bws_measureme
         row->blameless = (int8_t)(done->is_blameless || log->was_cancelled);
         bws_import_note(log->import, "a run that starts and has no results is recorded as failed");
     }
-    return add_attempt(log, row, done->start_line, err);
+    return add_row(log, row, done->start_line, err);
 }
 
 int bws_log_add_execution(bws_log *log, const bws_setup *setup, const bws_execution *done,
@@ -108,7 +144,7 @@ int bws_log_add_execution(bws_log *log, const bws_setup *setup, const bws_execut
     if (name_device(log, setup, done->device_number, &row.device, err))
         return -1;
     row.host = log->host;
-    row.run = 1;
+    row.run = row.attempt = 1;
     row.model = bws_intern(names, setup->model);
     row.kernel_id = kernel_id(names, setup);
     row.threads = count_or_unknown(setup->ranks > 0 ? setup->ranks * fmax(setup->threads, 1)
@@ -137,7 +173,7 @@ int bws_log_add_execution(bws_log *log, const bws_setup *setup, const bws_execut
             llround(done->results[kind].array_bytes) * bws_access_kind_buffers(kind);
         if (!done->is_corrupt)
             row.bandwidth_bytes_per_s = row.best_bytes_per_s = done->results[kind].bytes_per_s;
-        if (add_attempt(log, &row, done->results[kind].line, err))
+        if (add_row(log, &row, done->results[kind].line, err))
             return -1;
     }
     return 0;

@@ -24,8 +24,6 @@ typedef struct {
     bool has_numbered_device;
     int first_device_number;
     double max_ranks;
-    bws_names *probes;
-    BWS_LIST(int32_t) attempts; /* by the id of a probe */
 } bws_log;
 
 /* One run of a benchmark. */
@@ -42,6 +40,9 @@ typedef struct {
 /* One with no results becomes a row that is not ok. */
 int bws_log_add_execution(bws_log *log, const bws_setup *setup, const bws_execution *done,
                           bws_error *err);
+
+/* Once the log is read, for its rows from `first_row` on. Returns whether any is a repeat. */
+bool bws_log_number_attempts(bws_log *log, size_t first_row);
 
 /* The readers. */
 int bws_log_read_benchmark(bws_log *log, bws_error *err);

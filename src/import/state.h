@@ -30,12 +30,14 @@ typedef struct {
  * every run. */
 typedef struct {
     bws_survey *survey;
-    bws_strings task_hosts; /* of each task that `srun --label` numbers; may be empty */
+    bws_strings task_hosts;   /* of each task that `srun --label` numbers; may be empty */
+    bws_strings listed_hosts; /* the same in natural order, once one is looked up */
     bws_strings
         devices; /* from --device: none, "gpu1" or just "gpu", or one for each run of a host */
     bool has_start;
     int64_t start_unix_ns; /* of the runs whose input does not say */
     BWS_LIST(bws_facts) facts;
+    BWS_LIST(int64_t) row_times;       /* of the measurements that have a start_time and no run */
     BWS_LIST(bws_origin) pair_origins; /* of the rows of /pairs, until those are sorted */
     bws_strings inputs;                /* the names so far */
     BWS_LIST(bws_expected_host) expected;

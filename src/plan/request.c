@@ -43,6 +43,8 @@ int bws_request_add_peak(bws_request *request, const char *text, bws_error *err)
         BWS_FORMAT(peak.model, "%.*s", (int)(equals - text), text);
     if (bws_parse_rate(equals ? equals + 1 : text, &peak.bytes_per_s, err))
         return -1;
+    if (bws_rate_is_in_bits(equals ? equals + 1 : text))
+        return bws_fail(err, "'%s' is in bits; write a memory's peak in bytes, as in GB/s", text);
     if (peak.bytes_per_s <= 0)
         return bws_fail(err, "a peak must be above 0");
     BWS_PUSH(request->peaks, peak);

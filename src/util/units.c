@@ -88,21 +88,37 @@ int bws_parse_bytes(const char *text, uint64_t *bytes, bws_error *err)
     return 0;
 }
 
+bool bws_rate_is_in_bits(const char *text)
+{
+    return strcasestr(text, "bit") || strchr(text, 'b');
+}
+
 int bws_parse_rate(const char *text, double *bytes_per_s, bws_error *err)
 {
     double value = 0;
     const char *rest = leading_number(text, &value);
     if (rest && !*rest)
-        return bws_fail(err, "'%s' has no unit; write GB/s, GiB/s, MB/s, MiB/s or TB/s", text);
+        return bws_fail(err, "'%s' has no unit; write GB/s, GiB/s, MB/s, MiB/s, TB/s or Gb/s",
+                        text);
     size_t length = rest ? strlen(rest) : 0;
+    if (length < 3)
+        return bws_fail(err, "'%s' is not a rate, such as 380GB/s", text);
+    const char *per = rest + length - 2;
     double factor = 0;
-    if (length > 2 && strcasecmp(rest + length - 2, "/s") == 0)
-        factor = factor_of(rest, length - 2, byte_units, BWS_COUNT(byte_units));
+    bool says_bit = length >= 5 && !strncasecmp(per - 3, "bit", 3);
+    if (!strcasecmp(per, "/s") || !strcasecmp(per, "ps"))
+        factor = factor_of(rest, length - (says_bit ? 4 : 2), byte_units, BWS_COUNT(byte_units));
     if (factor == 0 || !isfinite(value * factor))
         return bws_fail(err, "'%s' is not a rate, such as 380GB/s", text);
-    if (rest[0] >= 'A' && rest[0] <= 'Z' && rest[length - 3] == 'b')
-        return bws_fail(err, "'%s' could mean bits; write a capital B for bytes", text);
-    *bytes_per_s = value * factor;
+    /* A small b means bits only from someone who wrote the prefix's capital, as in Gb/s. */
+    bool is_clear =
+        says_bit || (per[-1] == 'b' ? length == 4 && strchr("MGT", *rest) : *per != 'P');
+    if (!is_clear)
+        return bws_fail(err,
+                        "'%s' is ambiguous, as it could mean bits or bytes; write as in GB/s for "
+                        "bytes, or Gb/s for bits",
+                        text);
+    *bytes_per_s = value * factor / (bws_rate_is_in_bits(rest) ? 8 : 1);
     return 0;
 }
 

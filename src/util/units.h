@@ -19,6 +19,8 @@ int bws_parse_number(const char *text, double *value, bws_error *err);
 int bws_parse_bytes(const char *text, uint64_t *bytes, bws_error *err);
 /* 380 GB/s. The unit is required. */
 int bws_parse_rate(const char *text, double *bytes_per_s, bws_error *err);
+/* Of a rate that parses. */
+bool bws_rate_is_in_bits(const char *text);
 /* 90, 90s, 500ms, 5m, 1h, MM:SS or HH:MM:SS. */
 int bws_parse_duration(const char *text, int64_t *duration_ns, bws_error *err);
 /* An ISO 8601 date, or date and time, from 1970 to 2199. In UTC unless it has an offset. */

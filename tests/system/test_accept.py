@@ -255,7 +255,8 @@ def test_a_sick_host_fails_the_survey_whatever_the_rules(status, flaw):
     ("line", "message"),
     [
         ("r,host,*,triad,median,380,", "line 2, at_least: '380' has no unit"),
-        ("r,host,*,triad,median,380 Gb/s,", "could mean bits"),
+        ("r,host,*,triad,median,380 gb/s,", "ambiguous"),
+        ("r,host,*,triad,median,380 GBPS,", "ambiguous"),
         ("r,host,*,triad,median,90%,", "75% of peak"),
         ("r,host,*,triad,median,90% of bid,", "'90% of bid' is not a limit"),
         ("r,host,*,triad,median,90% of 210,", "'210' has no unit"),

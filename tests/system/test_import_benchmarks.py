@@ -207,3 +207,35 @@ def test_files_with_one_name_are_not_taken_for_one_host():
         Path(host, "stream.out").write_text(STREAM)
     done = bws("import", "-o", "out.h5", "cn1/stream.out", "cn2/stream.out", code=2)
     assert "hosts their own name" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("file", "host"),
+    [
+        ("cn1.example.org", "cn1.example.org"),
+        ("cn1.example.org.out", "cn1.example.org"),
+        ("cn1.ib", "cn1.ib"),
+        ("cn1.stream.log", "cn1"),
+    ],
+)
+def test_the_list_of_hosts_settles_a_name_with_dots(file, host):
+    assert set(imported({file: STREAM}, "host", options=("--hosts", f"{host},cn2"))) == {(host,)}
+    hosts = {each["host"]: each["verdict"] for each in bws_json("check", "out.h5", code=1)["hosts"]}
+    assert hosts["cn2"] == "missing"
+
+
+COLUMNS = "host,device,access,working_set_bytes,bandwidth_bytes_per_s,"
+
+
+def test_cells_as_other_programs_print_them():
+    rows = "a,gpu0,copy,1GiB,200 Gbps,0x0000000000000024\nb,gpu0,copy,1GiB,8 Gb/s,[N/A]\n"
+    files = {"in.csv": f"{COLUMNS}throttle_reasons\n{rows}"}
+    assert imported(files, "bandwidth_bytes_per_s", "throttle_reasons") == [(25e9, 36), (1e9, None)]
+
+
+def test_dated_rows_need_no_run():
+    # Host c missed the first night, and was the earliest of the second.
+    times = ["a 01T02:00", "b 01T02:05", "c 02T01:55", "b 02T02:00", "a 02T02:05", "a 03T02:00"]
+    rows = "".join(f"{t[0]},numa0,copy,1GiB,9 GB/s,2025-03-{t[2:]}\n" for t in reversed(times))
+    found = imported({"in.csv": f"{COLUMNS}start_time\n{rows}"}, "host", "run")
+    assert found == [("a", 1), ("a", 2), ("a", 3), ("b", 1), ("b", 2), ("c", 2)]

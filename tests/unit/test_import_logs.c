@@ -89,6 +89,42 @@ static void check(const example *given)
     bws_survey_destroy(import.survey);
 }
 
+#define THREADS(n, rate)                                                                           \
+    START("") SIZE("", 100) "Number of Threads counted = " #n "\n" HEADING TRIAD(rate)
+#define BIG_FORTRAN(rate)                                                                          \
+    FORTRAN("") " Array size = 400000000\n" HEADING "Triad: " #rate " 0.0482 0.0480 0.0484\n"
+#define OPENCL(name) BABEL_START("", "OpenCL") "Using OpenCL device " name "\n" BABEL_TABLE("", 5)
+
+TEST(no_figure_passes_for_another)
+{
+    static const example examples[] = {
+        {"a | CHANGED | rc=0 >>\n" STREAM("", 3) "b | UNREACHABLE! => {\n  \"changed\": false\n}\n"
+                                                 "c.x | FAILED | rc=1 >>\n" STREAM("", 4),
+         "a numa0#1 2400 3;c.x numa0#1 2400 4;b missing;", "b gave no result"},
+        {"[1] 10:00:01 [SUCCESS] me@a:22\n" STREAM(
+             "", 3) "[2] 10:00:02 [FAILURE] b Timed out\n"
+                    "[3] 10:00:02 [SUCCESS] c\n" STREAM(
+                        "", 4) "Stderr: Failed Validation on array a[]\n",
+         "a numa0#1 2400 3;c numa0#1 corrupt;b missing;", "b gave no result"},
+        {"== a ==\n" STREAM("", 3) "== b ==\n" STREAM("", 4), "which of --hosts each is from", NULL,
+         "a,b"},
+        {STREAM("", 3) STREAM("", 4), "n numa0#1 2400 3;n numa0#2 2400 4;b missing;", "attempts",
+         "n,b"},
+        {THREADS(1, 3) THREADS(8, 9) THREADS(2, 5) THREADS(8, 8),
+         "n numa0#1 2400 9;n numa0#2 2400 8;n numa0#1 2400 3;n numa0#1 2400 5;",
+         "the highest decides"},
+        {BIG_FORTRAN(21043.0293), "line 5: the rate is far below"},
+        {BIG_FORTRAN(-21043.0293), "counts bytes in 32 bits"},
+        {BIG_FORTRAN(200000.0), "n numa0#1 9600000000 200000;"},
+        {OPENCL("12th Gen Intel(R) Core(TM) i7-12700"), "n numa0#1 3000000 5;"},
+        {OPENCL("AMD Ryzen 7 5700G with Radeon Graphics"), "n numa0#1 3000000 5;"},
+        {OPENCL("gfx906"), "n gpu0#1 3000000 5;"},
+        {OPENCL("Hawaii"), "n gpu0#1 3000000 5;", "'Hawaii' is taken for a GPU"},
+    };
+    EACH_ROW (each, examples)
+        check(each);
+}
+
 TEST(every_stream)
 {
     static const example examples[] = {
@@ -295,6 +331,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_stream),
+        cmocka_unit_test(no_figure_passes_for_another),
         cmocka_unit_test(no_ranks_figure_passes_for_a_hosts),
         cmocka_unit_test(every_babelstream),
         cmocka_unit_test(runs_go_to_their_own_devices),
