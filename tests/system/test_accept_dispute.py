@@ -62,7 +62,8 @@ def test_each_failing_host_has_its_own_figure_in_every_format():
     assert (rule["access"], rule["statistic"], rule["limit"]) == ("triad", "median", 189e9)
     rows = sheet()
     assert [(each["host"], float(each["figure"] or 0) or None) for each in rows] == want
-    assert (float(rows[0]["limit"]), float(rows[0]["margin"])) == (189e9, (150 - 189) / 189)
+    assert (float(rows[0]["limit"]), float(rows[0]["margin"])) == (189e9, -0.206)
+    assert rows[0]["text"] == "150 GB/s is 20.6% under the limit of 189 GB/s"
     assert (rows[1]["device"], rows[1]["reason"]) == ("numa1", "no cores")
     assert rows[3]["reason"] == "the sum of 1 device, where 2 are usual"
     text, shown = squeezed(accept()), page()
@@ -358,3 +359,17 @@ def test_the_page_says_what_the_result_says_and_refuses_a_torn_one():
             path.write_text(json.dumps(whole | torn))
             with pytest.raises(InputError, match=r"is not what .* run that again"):
                 acceptance.section(path, [first])
+
+
+def test_figures_are_written_as_a_person_would():
+    fleet(cn1=179.99999983, cn2=200.123456789)
+    rules("hair,host,cpu,triad,median,180 GB/s,", "even,host,cpu,triad,spread,,5%")
+    hair, even = result()["rules"]
+    assert (hair["text"]["margin"], even["text"]["margin"]) == (
+        "-0.00000009%",
+        "2.12 times the limit",
+    )
+    assert [(each["figure"], each["margin"]) for each in sheet()[1:]] == [
+        ("180000000000", "-0.0287"),
+        ("200120000000", "-0.0273"),
+    ]

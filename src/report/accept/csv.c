@@ -12,10 +12,25 @@ static void add_text(bws_buffer *line, const char *text)
     bws_buffer_add(line, ",", 1);
 }
 
-static void add_number(bws_buffer *line, double value)
+static double rounded(double value, int digits)
+{
+    return strtod(bws_phrase_of("%.*g", digits, value).text, NULL);
+}
+
+/* Five, or as many as it takes to tell a figure from its limit. */
+static int digits_for(const bws_rule_failure *failure)
+{
+    int digits = 5;
+    while (digits < 17 && rounded(failure->figure, digits) == rounded(failure->bound, digits))
+        digits++;
+    return digits;
+}
+
+static void add_number(bws_buffer *line, double value, int digits)
 {
     char text[32];
-    bws_buffer_printf(line, "%s,", isfinite(value) ? bws_real_text(value, text) : "");
+    bws_buffer_printf(line, "%s,",
+                      isfinite(value) ? bws_real_text(rounded(value, digits), text) : "");
 }
 
 /* `rule` is NULL for what fails whatever the rules are. */
@@ -24,20 +39,22 @@ static void print_row(FILE *out, const bws_rule *rule, const bws_rule_failure *f
 {
     bws_buffer line = {0};
     bool has_figure = rule && failure->limit;
+    int digits = has_figure && rule->statistic == BWS_STATISTIC_COUNT ? 17 : digits_for(failure);
     add_text(&line, failure->host);
     add_text(&line, failure->device);
     add_text(&line, rule ? rule->name : "");
     add_text(&line, rule ? rule->access : "");
     add_text(&line, rule ? bws_statistic_names[rule->statistic] : "");
-    add_number(&line, failure->figure);
-    add_number(&line, failure->bound);
+    add_number(&line, failure->figure, digits);
+    add_number(&line, failure->bound, digits);
     add_text(&line, !has_figure                              ? ""
                     : rule->statistic == BWS_STATISTIC_COUNT ? "count"
                                                              : "bytes/s");
-    add_number(&line, failure->margin);
+    add_number(&line, failure->margin, 3);
     if (has_figure && !*reason)
-        reason = failure->figure < failure->bound ? "under the limit" : "over the limit";
-    bws_csv_add_text(&line, reason);
+        reason = bws_side_text(failure);
+    add_text(&line, reason);
+    bws_csv_add_text(&line, bws_miss_text(rule, failure).text);
     fprintf(out, "%s\n", line.at);
     free(line.at);
 }
@@ -51,7 +68,7 @@ void bws_csv_accept_report(FILE *out, const bws_accept_report *report)
 {
     const bws_acceptance *result = bws_result_after(report, report->repairs.count);
     char reason[160];
-    fputs("host,device,rule,access,statistic,figure,limit,unit,margin,reason\n", out);
+    fputs("host,device,rule,access,statistic,figure,limit,unit,margin,reason,text\n", out);
     for (int kind = 0; kind < BWS_FLAWS; kind++) {
         BWS_EACH (host, result->flaws[kind].hosts)
             print_flaw(out, *host, bws_flaw_texts[kind].meaning);

@@ -59,7 +59,7 @@ static void print_figure(FILE *out, const bws_rule_result *result)
         fprintf(out, " on %s%s%s", bws_printable(result->host).text, *result->device ? " " : "",
                 bws_printable(result->device).text);
     if (*said.margin.text)
-        fprintf(out, ", margin %s", said.margin.text);
+        fprintf(out, ", %s%s", result->margin < -1 ? "" : "margin ", said.margin.text);
     fprintf(out, "\n" INDENT "from %zu device%s on %zu host%s", result->devices,
             bws_plural(result->devices), result->hosts, bws_plural(result->hosts));
     if (result->devices && *result->rule->access) {

@@ -73,12 +73,25 @@ static const bws_limit *unit_of(const bws_rule *rule, const bws_limit *limit)
     return limit->base == BWS_ABSOLUTE && rule->statistic != BWS_STATISTIC_SPREAD ? limit : &gbps;
 }
 
+/* Three digits, and no exponent. A pass by a hair is 0, but a miss keeps its first digit. */
+static bws_phrase percent_text(double margin)
+{
+    double percent = 100 * fabs(margin);
+    if (percent >= 0.01)
+        return bws_phrase_of(percent < 100 ? "%.3g%%" : "%.0f%%", percent);
+    return margin < 0 ? bws_phrase_of("%.*f%%", (int)-floor(log10(percent)), percent)
+                      : (bws_phrase){"0%"};
+}
+
+/* Only a figure above at_most can miss by more than the whole limit. */
 static bws_phrase margin_text(double margin)
 {
-    bws_phrase out = {""};
-    if (isfinite(margin))
-        BWS_FORMAT(out.text, fabs(margin) < 1 ? "%+.3g%%" : "%+.0f%%", 100 * margin);
-    return out;
+    if (!isfinite(margin))
+        return (bws_phrase){""};
+    return margin < -1
+               ? bws_phrase_of(margin > -99 ? "%.3g times the limit" : "%.0f times the limit",
+                               1 - margin)
+               : bws_phrase_of("%c%s", margin < 0 ? '-' : '+', percent_text(margin).text);
 }
 
 static bws_phrase limit_text(const char *words, const bws_limit *limit)
@@ -127,6 +140,25 @@ bws_margin_text bws_failure_margin_text(const bws_rule *rule, const bws_rule_fai
     if (failure->limit)
         out.limit = in_unit(failure->bound, unit, digits);
     return out;
+}
+
+bws_phrase bws_miss_text(const bws_rule *rule, const bws_rule_failure *failure)
+{
+    if (!failure->limit)
+        return (bws_phrase){""};
+    bws_margin_text said = bws_failure_margin_text(rule, failure);
+    return failure->margin < -1
+               ? bws_phrase_of("%s is %s of %s", said.figure.text,
+                               *said.margin.text ? said.margin.text : "over the limit",
+                               said.limit.text)
+               : bws_phrase_of("%s is %s %s of %s", said.figure.text,
+                               percent_text(failure->margin).text, bws_side_text(failure),
+                               said.limit.text);
+}
+
+const char *bws_side_text(const bws_rule_failure *failure)
+{
+    return failure->figure < failure->bound ? "under the limit" : "over the limit";
 }
 
 char *bws_change_text(const bws_figure_change *change)
