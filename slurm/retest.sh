@@ -160,6 +160,8 @@ start_survey() {
     say "$node: run ${arguments[*]}${peers[*]:+, with ${peers[*]}}"
     opened+=("$node")
     scontrol update NodeName="$node" State=RESUME || exit 3
+    # A node meets its baseline only after the job, when it is too late to retest it.
+    arguments+=(--retest-all)
     # shellcheck disable=SC2016 # expanded inside the allocation
     OUTPUT=$folder/$node.h5 MPI=$mpi BASELINE='' HOST_GROUPS='' \
         salloc --job-name=bwsurvey-retest --immediate="$START_TIMEOUT" \

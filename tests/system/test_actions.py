@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
+import sysfs_trees as trees
 from batch_jobs import write_script
 from fleets import fleet, import_rows, row
-from harness import SIM, bws, bws_json, call, make_topology
+from harness import SIM, bws, bws_json, call, make_topology, mpirun_hosts
 
 pytestmark = pytest.mark.quick
 
@@ -172,6 +173,54 @@ def test_the_options_show_the_fault_and_only_such_a_survey_resumes_the_host():
         for text, expected in [(reason, tagged), ("bwsurvey: new CPU [ticket 7]", untagged)]:
             found = actions("s.h5", *against, reasons=f"cn1 {text}\n")["cn1"]
             assert (found[0], found[2]) == (expected, options), (given, text)
+
+
+def test_a_low_value_that_was_not_retested_resumes_nobody():
+    chase = ["--access", "read,read+chase"]
+    simulate("old.h5", *chase)
+    reason = "cn1 bwsurvey: slow [memory_latency:numa0/memory_latency]\n"
+    for factor, more, expected in [
+        (1.5, [], "retest"),
+        (1.5, ["--retest-all"], "drain"),
+        (1, [], "resume"),
+    ]:
+        simulate("s.h5", *chase, *more, faults=f"*:*:latency:{factor}")
+        assert actions("s.h5", "--baseline", "old.h5", reasons=reason)["cn1"][0] == expected
+
+
+def test_only_a_whole_soak_that_is_judged_resumes_a_host_that_faded():
+    hosts = ["cn1", "cn2", "cn3", "cn4"]
+    env = {"SIM_FAULTS": "cn1:*:fade:0.7", "SIM_PACE": 0.001}
+    call(*mpirun_hosts(hosts, "run", "--access", "read", "--soak", "5m", "-o", "old.h5"), env=env)
+    bws("merge", "--baseline-for", "cn1", "-o", "no-series.h5", "old.h5")
+    reason = f"cn1 {actions('old.h5')['cn1'][3]}\n"
+    for length, faults, baseline, expected in [
+        ("100s", env["SIM_FAULTS"], "old.h5", "retest"),
+        ("5m", env["SIM_FAULTS"], "no-series.h5", "retest"),
+        ("5m", "", "old.h5", "resume"),
+    ]:
+        simulate("s.h5", "--access", "read", "--soak", length, faults=faults)
+        action, _, options, _ = actions("s.h5", "--baseline", baseline, reasons=reason)["cn1"]
+        assert (action, "--network" in options) == (expected, baseline != "old.h5")
+
+
+def test_errors_that_came_with_traffic_are_retested_with_traffic():
+    hosts = ["cn1", "cn2", "cn3"]
+    for host in hosts:
+        card = trees.infiniband(host, "mlx5_0", "0000:3b:00.0")
+        trees.put(card, "infiniband/mlx5_0/ports/1/counters", symbol_error=0)
+    env = {"SIM_SYSFS": "%h", "SIM_NETWORK": "0:errors:5", "SIM_PACE": 0.001}
+    call(*mpirun_hosts(hosts, "run", "--access", "read", "--network", "-o", "old.h5"), env=env)
+    _, cause, options, reason = actions("old.h5")["cn1"]
+    assert cause == "link_errors" and "--network" in options
+    simulate("s.h5", "--access", "read", **env)
+    assert actions("s.h5", "--baseline", "old.h5", reasons=f"cn1 {reason}\n")["cn1"][0] == "retest"
+
+
+def test_the_options_ask_again_for_what_was_not_measured():
+    simulate("s.h5", "--access", "read", "--network")
+    action, cause, options, _ = actions("s.h5")["cn1"]
+    assert (action, cause) == ("retest", "not_measured") and "--network" in options
 
 
 def test_a_reason_with_no_tag_asks_for_what_the_baseline_measured_on_like_hosts():

@@ -69,6 +69,13 @@ static bool is_implied(const bws_judged_host *host, const bws_finding *finding)
     return has_device && has_access;
 }
 
+static bool is_of_adapter_errors(const bws_finding *finding)
+{
+    const bws_observation *own = finding->observation;
+    return own &&
+           (own->quantity == BWS_Q_PORT_ERROR_GROWTH || own->quantity == BWS_Q_PCIE_ERROR_GROWTH);
+}
+
 void bws_add_tags_of(const bws_judged_host *host, const bws_finding *finding, bws_tags *tags)
 {
     const bws_judgement *judgement = host->judgement;
@@ -81,12 +88,15 @@ void bws_add_tags_of(const bws_judged_host *host, const bws_finding *finding, bw
                                  : finding->observation
                                      ? key_of(judgement, finding->observation)
                                      : key_of_probe(judgement, finding->device, finding->access)});
-    if (host->row->status != BWS_HOST_MISSING)
-        return;
-    /* Nothing says for sure which load it died under. */
-    if (judgement->survey->soak.count)
+    /* Nothing says for sure which load it died under, and an idle adapter counts no errors. */
+    bool has_died = host->row->status == BWS_HOST_MISSING;
+    const bws_run *asked = !strcmp(cause, "not_measured") || !strcmp(cause, "cut_off")
+                               ? bws_survey_find_run(judgement->survey, host->row->run)
+                               : NULL;
+    if ((has_died && judgement->survey->soak.count) || (asked && asked->soak_ns > 0))
         bws_add_tag(tags, (bws_tag){cause, key_named(judgement, "", "soak")});
-    if (judgement->survey->pairs.count)
+    if (((has_died || is_of_adapter_errors(finding)) && judgement->survey->pairs.count) ||
+        (asked && asked->network > 0))
         bws_add_tag(tags, (bws_tag){cause, key_named(judgement, "", "network")});
 }
 
@@ -104,9 +114,32 @@ static void add_key(bws_keys *keys, const char *key)
         BWS_PUSH(*keys, key);
 }
 
+static double soak_seconds(const bws_judgement *like)
+{
+    if (like->survey->soak.count)
+        BWS_EACH (host, like->hosts)
+            BWS_EACH (soak, host->soaks)
+                if (soak->figure)
+                    return fmax(soak->span_ns / 1e9, 1);
+    return USUAL_SOAK_S;
+}
+
+/* A fault that came late in the baseline's soak would not show in a shorter one. */
+static bool is_long_enough(const bws_observation *fact)
+{
+    const bws_judgement *past = fact->host->judgement->past;
+    BWS_EACH (soak, fact->host->soaks)
+        if (soak->probe->device == fact->device && past && past->survey->soak.count)
+            return soak->span_ns / 1e9 >= BWS_SAME_SOAK_SPAN * soak_seconds(past);
+    return true;
+}
+
 static bool is_judged(const bws_observation *each)
 {
     const bws_quantity *quantity = bws_quantity_of(each);
+    /* A low value that was not retested accuses nobody, but is no proof of a repair. */
+    if (each->loss == BWS_LONE_LOSS || each->loss == BWS_DOUBTFUL_LOSS)
+        return false;
     /* Such a probe can only have failed. Without a modifier, it is one in the caches. */
     if (bws_is_figure(each->quantity) && !each->decides && !each->is_link)
         return strchr(each->row->access, '+') != NULL;
@@ -115,7 +148,7 @@ static bool is_judged(const bws_observation *each)
     /* A cause reads such a fact, as a count of errors, with no need of peers. */
     if (quantity->role == BWS_EXPLAINS && !is_of_soak(each))
         return !isnan(each->value);
-    return (!is_of_soak(each) || each->quantity == BWS_Q_SOAK_KEPT) &&
+    return (!is_of_soak(each) || (each->quantity == BWS_Q_SOAK_KEPT && is_long_enough(each))) &&
            !isnan(bws_compare(each).expected);
 }
 
@@ -132,7 +165,10 @@ static void add_measured(const bws_judgement *judgement, const bws_judged_host *
     BWS_EACH_OBSERVATION (each, host) {
         if (times_cores(each))
             add_key(keys, key_named(judgement, each->device->name, "cores"));
-        if (only_judged && !is_judged(each))
+        /* A soak's row says that it ran, and only its series says how it went. */
+        bool is_row_of_soak =
+            bws_is_figure(each->quantity) && !strcmp(each->row->access, BWS_SOAK_ACCESS);
+        if (is_row_of_soak || (only_judged && !is_judged(each)))
             continue;
         add_key(keys, key_of(judgement, each));
         if (is_of_soak(each))
@@ -258,16 +294,6 @@ const char *bws_first_gap(const bws_judged_host *host, const bws_tags *tags)
     const char *gap = first_lacking(&covered, host, tags);
     free(covered.at);
     return gap;
-}
-
-static double soak_seconds(const bws_judgement *like)
-{
-    if (like->survey->soak.count)
-        BWS_EACH (host, like->hosts)
-            BWS_EACH (soak, host->soaks)
-                if (soak->figure)
-                    return fmax(soak->span_ns / 1e9, 1);
-    return USUAL_SOAK_S;
 }
 
 /* Only like measurements are compared, so a retest repeats the options that shaped them. */

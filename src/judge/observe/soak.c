@@ -6,7 +6,6 @@
 #include "judge/observe/sources.h"
 
 #define MIN_INTERVALS 10
-#define SAME_SPAN 0.95 /* soaks that are this near in length are compared as they are */
 #define MAX_STAND_INS 200
 
 typedef BWS_LIST(const bws_soak *) soak_list;
@@ -138,7 +137,7 @@ static void add_stand_ins(bws_judgement *judgement, const soak_list *place, size
     if (place->count < BWS_MIN_COHORT && judgement->past)
         BWS_EACH (host, judgement->past->hosts)
             BWS_EACH (soak, host->soaks)
-                if (can_judge(soak) && soak->span_ns >= SAME_SPAN * own->span_ns &&
+                if (can_judge(soak) && soak->span_ns >= BWS_SAME_SOAK_SPAN * own->span_ns &&
                     !compare_places(soak, own) && is_same_load(soak, own) &&
                     !has_host(place, host->row->name))
                     observe_soak(judgement, soak, own->span_ns, own);
@@ -149,7 +148,7 @@ static void observe_place(bws_judgement *judgement, const soak_list *place)
 {
     double span_ns = INFINITY;
     for (size_t i = 0; i < place->count; i++) {
-        if (place->at[i]->span_ns < SAME_SPAN * span_ns) {
+        if (place->at[i]->span_ns < BWS_SAME_SOAK_SPAN * span_ns) {
             span_ns = place->at[i]->span_ns;
             add_stand_ins(judgement, place, i);
         }

@@ -4,6 +4,8 @@
 #include "judge/judgement.h"
 #include "judge/observe/soak_series.h"
 
+#define BWS_SAME_SOAK_SPAN 0.95 /* soaks that are this near in length are compared as they are */
+
 /* One device's soak. Where it is long enough to judge, the device has the soak's facts too. */
 typedef struct bws_soak {
     bws_judged_host *host;
