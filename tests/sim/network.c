@@ -38,7 +38,9 @@ static bws_transfer transfer(int from, int to)
     if (fault_of(from, "corrupt") > 0)
         return (bws_transfer){BWS_CORRUPT};
     double rate = 1e10 * fmin(1, fmin(fault_of(from, "sends"), fault_of(to, "receives")));
-    double latency_ns = 20000 * fmax(1, fmax(fault_of(from, "latency"), fault_of(to, "latency")));
+    /* The delays of two slow links add up. */
+    double latency_ns =
+        20000 * (fmax(1, fault_of(from, "latency")) + fmax(1, fault_of(to, "latency")) - 1);
     return (bws_transfer){BWS_OK, 10, (int64_t)rate, BWS_SECOND, 0, rate, rate, rate, latency_ns};
 }
 

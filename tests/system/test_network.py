@@ -34,6 +34,11 @@ def deaf_a3(tmp_path_factory):
         return Path("s.h5").resolve()
 
 
+def test_two_hosts_with_a_like_latency_are_both_named():
+    survey([f"a{i}" for i in range(1, 9)], "1:latency:1.6,5:latency:1.6")
+    assert causes() == dict.fromkeys(["a2", "a6"], ("slow", "network_latency"))
+
+
 def test_a_device_has_its_best_over_its_partners(deaf_a3):
     rows = [row for row in measurements(deaf_a3) if row["device"] == "net0"]
     assert {(row["host"], row["access"]): row["bandwidth_bytes_per_s"] for row in rows} == {
