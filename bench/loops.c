@@ -145,7 +145,7 @@ static int take_turn(probe *p, placement where, bws_cpu_device *device, bws_outc
             return 0;
     }
     int64_t start_ns = bws_now_ns();
-    bws_cpu_backend.tune(device, 0, bws_race_ns(&p->task), outcome);
+    bws_cpu_backend.tune(device, 0, bws_tuning_ns(&p->task), outcome);
     p->longest_race_ns = BWS_MAX(p->longest_race_ns, bws_now_ns() - start_ns);
     if (placement_now(device) != where)
         return 0;

@@ -68,7 +68,8 @@ typedef struct {
     bool alone;              /* +alone, which needs +memory=host */
     bool soak;               /* +soak: the load of `run --soak`, which is copy+soak */
     uint64_t loop;           /* +plain, +tuned: a bws_loop */
-    uint64_t reserved[2];    /* zero; room for later modifiers */
+    double load_share;       /* +loaded=SHARE; 1 for +loaded, and 0 without it */
+    uint64_t reserved[1];    /* zero; room for later modifiers */
 } bws_access;
 
 /* Holds any label and its terminator. */

@@ -57,9 +57,12 @@ static void adopt(bws_cpu_device *d, const bws_variant *variant, bws_outcome *ou
     const bws_access *access = &d->task.access;
     bool sequential = access->pattern == BWS_PATTERN_SEQUENTIAL;
     d->threads = variant->threads;
-    d->access_bytes = sequential ? variant->vector_bytes : BWS_WORD_BYTES;
+    d->access_bytes = sequential || access->load_share > 0 ? variant->vector_bytes : BWS_WORD_BYTES;
     if (sequential)
         BWS_FORMAT(outcome->kernel_id, "%s", variant->id);
+    else if (access->load_share > 0)
+        BWS_FORMAT(outcome->kernel_id, "scalar-r%d-load-r%d-%.32s", BWS_CPU_PATTERN_REVISION,
+                   BWS_CPU_LOAD_REVISION, variant->id);
     else
         BWS_FORMAT(outcome->kernel_id, "scalar-r%d", BWS_CPU_PATTERN_REVISION);
     uint64_t address_bits = d->access_bytes | access->offset_bytes;
@@ -86,6 +89,7 @@ static int prepare(void *state, const bws_task *task, bws_outcome *outcome)
     if (bws_provide_arena(d, task, outcome))
         return -1;
     d->task = *task;
+    d->load_ns_per_byte = 0;
     d->seed = bws_derive_seed(d->seed, BWS_MAX_CPUS); /* so that no task passes on another's data */
     adopt(d, &variant, outcome);
     bws_fill_buffers(d);
@@ -95,6 +99,10 @@ static int prepare(void *state, const bws_task *task, bws_outcome *outcome)
 static void tune(void *state, int64_t instant_ns, int64_t duration_ns, bws_outcome *outcome)
 {
     bws_cpu_device *d = state;
+    if (d->task.access.load_share > 0) {
+        bws_calibrate_load(d, instant_ns, duration_ns, outcome);
+        return;
+    }
     bws_heats heats = bws_heats_for(d);
     heats.instant_ns = instant_ns;
     int64_t start_ns = BWS_MAX(instant_ns, bws_now_ns());
@@ -129,7 +137,10 @@ static void take_sample(void *context, int thread)
         bws_thread_pool_barrier(d->pool);
 
     own->start_ns = bws_now_ns();
-    bws_slice_run(&own->slice, d->passes);
+    if (d->task.access.load_share > 0)
+        own->bytes = bws_run_loaded(d, thread);
+    else
+        bws_slice_run(&own->slice, d->passes);
     own->end_ns = bws_now_ns();
 
     own->preempted_ns = bws_now_ns() - bws_thread_cpu_ns() - off_cpu_before;
@@ -139,36 +150,45 @@ static void take_sample(void *context, int thread)
     }
 }
 
-static int run(void *state, uint64_t passes, int64_t instant_ns, bws_timing *timing,
-               bws_outcome *outcome)
+bws_timing bws_run_threads(bws_cpu_device *d, uint64_t passes, int64_t instant_ns)
 {
-    (void)outcome;
-    bws_cpu_device *d = state;
+    bool is_loaded = d->task.access.load_share > 0;
+    d->is_chasing = is_loaded;
     d->passes = passes;
     d->instant_ns = instant_ns;
     bws_thread_pool_run(d->pool, d->threads, take_sample, d);
 
     int64_t end_ns = 0, counted[BWS_COUNTERS] = {0};
-    timing->first_start_ns = INT64_MAX;
+    bws_timing timing = {.first_start_ns = INT64_MAX};
     for (const bws_thread_state *each = d->thread_states; each < d->thread_states + d->threads;
          each++) {
-        timing->first_start_ns = BWS_MIN(timing->first_start_ns, each->start_ns);
-        timing->last_start_ns = BWS_MAX(timing->last_start_ns, each->start_ns);
+        timing.first_start_ns = BWS_MIN(timing.first_start_ns, each->start_ns);
+        timing.last_start_ns = BWS_MAX(timing.last_start_ns, each->start_ns);
         end_ns = BWS_MAX(end_ns, each->end_ns);
-        int64_t bytes = (int64_t)(bws_slice_pass_bytes(&each->slice) * passes);
+        int64_t bytes =
+            is_loaded ? each->bytes : (int64_t)(bws_slice_pass_bytes(&each->slice) * passes);
         d->timings[each - d->thread_states] =
             (bws_thread_timing){bytes, each->end_ns - each->start_ns, each->preempted_ns};
-        timing->bytes += bytes;
-        timing->preempted_ns += each->preempted_ns;
+        /* The bandwidth of +loaded is that of its load. */
+        timing.bytes += is_loaded && each == d->thread_states ? 0 : bytes;
+        timing.preempted_ns += each->preempted_ns;
         for (int i = 0; i < BWS_COUNTERS; i++)
             counted[i] =
                 counted[i] < 0 || each->counted[i] < 0 ? -1 : counted[i] + each->counted[i];
     }
-    timing->duration_ns = end_ns - timing->first_start_ns;
-    timing->threads = d->timings;
-    timing->accesses = timing->bytes / d->access_bytes;
-    timing->cache_references = counted[BWS_CACHE_REFERENCES];
-    timing->cache_misses = counted[BWS_CACHE_MISSES];
+    timing.duration_ns = end_ns - timing.first_start_ns;
+    timing.threads = d->timings;
+    timing.accesses = timing.bytes / d->access_bytes;
+    timing.cache_references = counted[BWS_CACHE_REFERENCES];
+    timing.cache_misses = counted[BWS_CACHE_MISSES];
+    return timing;
+}
+
+static int run(void *state, uint64_t passes, int64_t instant_ns, bws_timing *timing,
+               bws_outcome *outcome)
+{
+    (void)outcome;
+    *timing = bws_run_threads(state, passes, instant_ns);
     return 0;
 }
 
@@ -188,6 +208,7 @@ static void validate(void *context, int thread)
     bws_cpu_device *d = context;
     bws_thread_state *own = &d->thread_states[thread];
     own->verdict = BWS_OK;
+    bws_finish_load_pass(&own->slice);
     if (bws_slice_validate(&own->slice, &own->problem)) {
         own->verdict = BWS_CORRUPT;
     } else if (!bws_thread_is_pinned(d->target->cpus[thread])) {

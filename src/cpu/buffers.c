@@ -42,14 +42,22 @@ void bws_lay_out(bws_cpu_device *d, bws_kernel kernel)
     size_t line_bytes = (size_t)task->line_bytes;
     size_t lines = (size_t)task->working_set_bytes / bws_access_kind_buffers(kind) / line_bytes;
     size_t threads = (size_t)d->threads, used = 0;
+    /* With +loaded, thread 0 has the chase's lines, and the others share the rest. */
+    size_t chase_lines = (size_t)task->chase_bytes / line_bytes, first = chase_lines > 0;
+    size_t sharers = threads - first;
+    lines -= chase_lines;
     bool skews = task->level == BWS_LEVEL_MEMORY && task->access.loop != BWS_LOOP_DEFAULT;
     for (size_t i = 0; i < threads; i++) {
         bws_slice *slice = &d->thread_states[i].slice;
+        size_t own_lines =
+            i < first ? chase_lines : lines / sharers + (i - first < lines % sharers);
         *slice = (bws_slice){.access = task->access,
                              .kernel = kernel,
                              .heartbeat = d->heartbeat,
                              .line_bytes = line_bytes,
-                             .bytes = (lines / threads + (i < lines % threads)) * line_bytes};
+                             .bytes = own_lines * line_bytes};
+        if (first && i)
+            slice->access.pattern = BWS_PATTERN_SEQUENTIAL;
         for (int role = 0; role < BWS_ROLES; role++) {
             if (!has_role[role])
                 continue;

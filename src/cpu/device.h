@@ -12,7 +12,7 @@ enum { BWS_CACHE_REFERENCES, BWS_CACHE_MISSES, BWS_COUNTERS };
 typedef struct {
     bws_slice slice;
     int counters[BWS_COUNTERS];
-    int64_t start_ns, end_ns, preempted_ns, counted[BWS_COUNTERS];
+    int64_t bytes, start_ns, end_ns, preempted_ns, counted[BWS_COUNTERS];
     int pin_error;
     bws_status verdict;
     bws_error problem; /* also keeps threads' busy fields off each other's cache lines */
@@ -33,7 +33,12 @@ typedef struct {
     unsigned access_bytes;
     uint64_t seed, passes;
     int64_t instant_ns, watch_start_ns, watch_busy_ns;
+    atomic_bool is_chasing;  /* the load of +loaded lasts as long as this */
+    double load_ns_per_byte; /* the pace of each of its threads; 0 is their full rate */
 } bws_cpu_device;
+
+/* backend.c. One timed run by all the threads, from the instant unless that is 0. */
+bws_timing bws_run_threads(bws_cpu_device *d, uint64_t passes, int64_t instant_ns);
 
 /* buffers.c: the device's memory, and its threads' slices of it. */
 
@@ -47,6 +52,18 @@ void bws_fill_buffers(bws_cpu_device *d);
 void bws_refill_destinations(bws_cpu_device *d);
 /* Takes the first source out of the caches, where the kernels have streaming stores. */
 void bws_evict_source(bws_cpu_device *d);
+
+/* load.c: +loaded. Thread 0 chases, and the others are the load. */
+
+#define BWS_CPU_LOAD_REVISION 1 /* raise it with any change that can move its figures */
+
+/* A thread's part of one run. Returns the bytes that it loaded. */
+int64_t bws_run_loaded(bws_cpu_device *d, int thread);
+/* Measures the load's full rate, beside the chase, and sets its pace to the task's share of it. */
+void bws_calibrate_load(bws_cpu_device *d, int64_t instant_ns, int64_t duration_ns,
+                        bws_outcome *outcome);
+/* Validation adds up whole passes, and a load stops wherever the chase ends. */
+void bws_finish_load_pass(bws_slice *slice);
 
 /* counters.c: what the kernel counts for us, a thread's cache events and other CPUs' busy time. */
 

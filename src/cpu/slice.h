@@ -22,6 +22,7 @@ typedef struct {
     uint64_t passes_done;
     uint64_t loaded_sum;   /* of every word that `read` has loaded */
     uint64_t chase_offset; /* the word that a chase has got to */
+    size_t load_offset;    /* the byte that a load has got to, in the pass after those done */
 } bws_slice;
 
 /* For validation: fills the error, naming the buffer, the place and the bits. */

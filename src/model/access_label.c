@@ -13,6 +13,7 @@
 #define WORD_BYTES 8
 #define MAX_OFFSET_BYTES 4095
 #define MAX_DEVICE_INDEX 65535
+#define MIN_LOAD_SHARE 0.01
 
 /* In printing order. */
 enum {
@@ -22,6 +23,7 @@ enum {
     STRIDE,
     RANDOM,
     CHASE,
+    LOADED,
     OFFSET,
     THREADS,
     MEMORY,
@@ -32,9 +34,9 @@ enum {
     MISS,
     SOAK
 };
-static const char *const modifiers[] = {"plain", "tuned",  "streaming", "stride", "random",
-                                        "chase", "offset", "threads",   "memory", "alone",
-                                        "sync",  "l2",     "hit",       "miss",   "soak"};
+static const char *const modifiers[] = {
+    "plain",   "tuned",  "streaming", "stride", "random", "chase", "loaded", "offset",
+    "threads", "memory", "alone",     "sync",   "l2",     "hit",   "miss",   "soak"};
 
 static int parse_memory(const char *value, bws_access *access, bws_error *err)
 {
@@ -65,6 +67,15 @@ static int set_pattern(bws_access *access, bws_pattern pattern, bws_error *err)
     return 0;
 }
 
+static int parse_load(const char *value, bws_access *access, bws_error *err)
+{
+    if (bws_parse_number(value, &access->load_share, NULL) ||
+        !(access->load_share >= MIN_LOAD_SHARE && access->load_share <= 1))
+        return bws_fail(err, "+loaded takes a share of the full load, from %g to 1, not '%s'",
+                        MIN_LOAD_SHARE, value);
+    return 0;
+}
+
 static int apply(int modifier, const char *value, bws_access *access, bws_error *err)
 {
     uint64_t number;
@@ -89,6 +100,8 @@ static int apply(int modifier, const char *value, bws_access *access, bws_error 
         return set_pattern(access, BWS_PATTERN_RANDOM, err);
     case CHASE:
         return set_pattern(access, BWS_PATTERN_CHASE, err);
+    case LOADED:
+        return parse_load(value, access, err);
     case OFFSET:
         if (bws_parse_bytes(value, &number, err))
             return -1;
@@ -129,11 +142,13 @@ static int parse_modifier(char *text, bws_access *access, unsigned *seen, bws_er
     if (modifier < 0)
         return bws_fail(err,
                         "'+%s' is not a modifier; use plain, tuned, streaming, stride, random, "
-                        "chase, offset, threads, memory, alone, sync, l2, hit or miss",
+                        "chase, loaded, offset, threads, memory, alone, sync, l2, hit or miss",
                         name);
     if (*seen & 1U << modifier)
         return bws_fail(err, "+%s is given twice", name);
     *seen |= 1U << modifier;
+    if (modifier == LOADED && !value)
+        return parse_load("1", access, err);
     bool takes_value = modifier != PLAIN && modifier != TUNED && modifier != STREAMING &&
                        modifier != RANDOM && modifier != CHASE && modifier != ALONE &&
                        modifier != SOAK;
@@ -167,6 +182,10 @@ static int parse_pieces(char *text, bws_access *access, bws_error *err)
         return bws_fail(err, "+streaming changes stores, and read has none");
     if (access->pattern == BWS_PATTERN_CHASE && access->kind != BWS_READ)
         return bws_fail(err, "only read can +chase");
+    if (access->load_share > 0 && access->pattern != BWS_PATTERN_CHASE)
+        return bws_fail(err, "+loaded measures latency under load, and needs read+chase");
+    if (access->load_share > 0 && access->threads == 1)
+        return bws_fail(err, "+loaded needs two threads or more: one chases and the others load");
     if (access->loop && access->pattern != BWS_PATTERN_SEQUENTIAL)
         return bws_fail(err,
                         "+plain and +tuned are sequential, and take no +stride, +random or +chase");
@@ -213,6 +232,11 @@ const char *bws_access_label(const bws_access *access, char label[BWS_ACCESS_LAB
         APPEND("+stride=%" PRIu64, access->stride_bytes);
     else if (access->pattern != BWS_PATTERN_SEQUENTIAL)
         APPEND("+%s", bws_pattern_name(access->pattern));
+    char ratio[32];
+    if (access->load_share == 1)
+        APPEND("+loaded");
+    else if (access->load_share > 0)
+        APPEND("+loaded=%s", bws_real_text(access->load_share, ratio));
     if (access->offset_bytes)
         APPEND("+offset=%" PRIu32, access->offset_bytes);
     if (access->threads)
@@ -229,7 +253,6 @@ const char *bws_access_label(const bws_access *access, char label[BWS_ACCESS_LAB
     if (access->sync != BWS_SYNC_NONE)
         APPEND("+sync=%s", or_unknown(bws_sync_scope_name(access->sync)));
     if (access->has_l2_window) {
-        char ratio[32];
         APPEND("+l2=%s", bws_real_text(access->l2_hit_ratio, ratio));
         if (access->l2_hit != BWS_L2_PERSISTING)
             APPEND("+hit=%s", or_unknown(bws_l2_property_name(access->l2_hit)));

@@ -32,6 +32,7 @@ typedef struct {
     bws_access access;
     bws_size_class size;
     int64_t working_set_bytes;
+    int64_t chase_bytes; /* with +loaded, the chase's part of the working set; else 0 */
     bws_level level;
     int32_t threads;     /* -1 on a GPU */
     int32_t line_bytes;  /* slices are whole numbers of these */
@@ -45,9 +46,12 @@ typedef struct {
     char skip_reason[256]; /* "" where it can run */
 } bws_task;
 
-/* How long +tuned races before its samples; 0 for any other task. */
-static inline int64_t bws_race_ns(const bws_task *task)
+/* How long a task prepares before its samples: +tuned races, and a load that is held back finds its
+ * full rate. 0 for any other. */
+static inline int64_t bws_tuning_ns(const bws_task *task)
 {
+    if (task->access.load_share > 0 && task->access.load_share < 1)
+        return task->min_duration_ns / 2;
     return task->access.loop == BWS_LOOP_TUNED ? BWS_MIN(2 * task->min_duration_ns, BWS_MAX_RACE_NS)
                                                : 0;
 }

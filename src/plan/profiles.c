@@ -44,6 +44,9 @@ static const probe_set beyond_standard[] = {
     {BASIC, "4KiB..256MiB", 60, 6, ANY, BWS_ONCE},
     {"read+chase", "4KiB..256MiB,L1,L2,L3", 60, 5, ANY, BWS_ONCE},
     {"read+chase", "default", 300, 5, ANY, BWS_ONCE},
+    {"read+chase+loaded=0.25,read+chase+loaded=0.5,read+chase+loaded=0.75,read+chase+loaded=0.9,"
+     "read+chase+loaded",
+     "default", 200, 5, CPU, BWS_ONCE},
     {"read+stride=64,read+stride=256,read+stride=4096,read+random,write+stride=64,write+random,"
      "read+offset=4,write+offset=4,copy+offset=4",
      "default", 200, 3, ANY, BWS_ONCE},

@@ -38,7 +38,7 @@ static int64_t estimate_ns(const bws_task *task, double rate)
 {
     double pass_ns = (double)task->working_set_bytes / rate;
     double sampling_ns = BWS_MAX((double)task->min_duration_ns, task->min_samples * pass_ns);
-    return (int64_t)BWS_MIN((double)bws_race_ns(task) + sampling_ns + UNTIMED_PASSES * pass_ns,
+    return (int64_t)BWS_MIN((double)bws_tuning_ns(task) + sampling_ns + UNTIMED_PASSES * pass_ns,
                             1e14);
 }
 

@@ -42,6 +42,8 @@ static const char *why_not_on_cpu(const bws_planned_device *device, const bws_ac
     if (access->sync || access->has_l2_window || access->memory == BWS_AT_HOST ||
         access->memory == BWS_AT_GPU)
         return "only a GPU has this access";
+    if (access->load_share > 0 && device->cpus.count < 2)
+        return "+loaded needs a thread for the chase and one for the load, and the device has one";
     return access->threads > device->cpus.count
                ? "the device has fewer threads than +threads asks for"
                : NULL;
@@ -60,6 +62,8 @@ static const char *why_not_on_gpu(const bws_planned_device *device, const bws_ac
 {
     if (access->threads)
         return "+threads is for CPUs";
+    if (access->load_share > 0)
+        return "+loaded is for CPUs";
     if (access->loop == BWS_LOOP_PLAIN)
         return "+plain is a CPU's loop; a GPU runs the access without it";
     if (access->memory == BWS_AT_GPU && peer && (peer->status != BWS_DEVICE_OK || peer == device))
@@ -136,14 +140,24 @@ static bws_memory_limit room_for(const sizing *s, const bws_access *access,
     return room;
 }
 
+/* One thread reaches only some of the caches, and takes long to lay out and check a chase. */
+static int64_t default_for_lone_chase(const sizing *s)
+{
+    int64_t cache_bytes = bws_caches_reached(s->plan, s->topology, s->device, 1).total_bytes;
+    return cache_bytes > 0 ? BWS_MAX(SMALLEST_DEFAULT_CHASE, BWS_CACHE_FREE_FACTOR * cache_bytes)
+                           : (int64_t)bws_access_kind_default_working_set(
+                                 BWS_READ, (uint64_t)s->device->cache_total_bytes);
+}
+
 static int64_t default_that_fits(const sizing *s, const bws_task *task, bws_memory_limit room)
 {
     int64_t buffers = bws_access_kind_buffers(task->access.kind);
     int64_t whole = (int64_t)bws_access_kind_default_working_set(
         task->access.kind, (uint64_t)s->device->cache_total_bytes);
-    /* One thread reaches only some of the caches, and takes long to lay out and check a chase. */
-    if (task->access.pattern == BWS_PATTERN_CHASE && task->threads == 1 && task->cache_bytes > 0)
-        whole = BWS_MAX(SMALLEST_DEFAULT_CHASE, BWS_CACHE_FREE_FACTOR * task->cache_bytes);
+    if (task->access.load_share > 0)
+        whole += default_for_lone_chase(s);
+    else if (task->access.pattern == BWS_PATTERN_CHASE && task->threads == 1)
+        whole = default_for_lone_chase(s);
     int64_t bytes = whole;
     while (bytes > room.bytes && bytes / buffers > SMALLEST_DEFAULT_BUFFER)
         bytes /= 2;
@@ -191,6 +205,15 @@ static void warn_of_memory_side_cache(const sizing *s, const bws_task *task)
                        bws_bytes_text(cache_bytes).text));
 }
 
+/* The chase gets what an idle one has, so that they compare, but at most half. */
+static void split_for_load(const sizing *s, bws_task *task, const bws_cache_reach *caches)
+{
+    bws_cache_reach own = bws_caches_reached(s->plan, s->topology, s->device, 1);
+    task->chase_bytes = BWS_MIN(task->working_set_bytes / 2, default_for_lone_chase(s));
+    bws_level of_load = bws_level_of(caches, task->working_set_bytes - task->chase_bytes);
+    task->level = bws_level_of(&own, task->chase_bytes) == of_load ? of_load : BWS_LEVEL_MIXED;
+}
+
 static void size_task(const sizing *s, bws_task *task, const bws_planned_device *peer)
 {
     const bws_access *access = &task->access;
@@ -213,6 +236,10 @@ static void size_task(const sizing *s, bws_task *task, const bws_planned_device 
     if (task->level == BWS_LEVEL_MEMORY &&
         bws_level_of(&caches, bytes / unit * task->line_bytes) < BWS_LEVEL_MEMORY)
         task->level = BWS_LEVEL_MIXED;
+    if (access->load_share > 0) {
+        split_for_load(s, task, &caches);
+        least *= 2;
+    }
     if (access->has_l2_window && task->level == BWS_LEVEL_MEMORY)
         task->level = BWS_LEVEL_MIXED;
     if (s->device->gpu && access->memory != BWS_AT_LOCAL &&
@@ -253,9 +280,10 @@ static void add_task(const sizing *s, bws_access access, bws_slot slot)
                      .min_samples = probe->min_samples,
                      .min_duration_ns = probe->min_duration_ns};
     if (!s->device->gpu)
-        task.threads = access.threads                        ? (int32_t)access.threads
-                       : access.pattern == BWS_PATTERN_CHASE ? 1
-                                                             : (int32_t)s->device->cpus.count;
+        task.threads = access.threads ? (int32_t)access.threads
+                       : access.pattern == BWS_PATTERN_CHASE && access.load_share == 0
+                           ? 1
+                           : (int32_t)s->device->cpus.count;
     const bws_planned_device *peer = is_remote(&access) ? find_peer(s->plan, &access) : NULL;
     const char *reason = why_not(s, &access, peer);
     /* An only GPU is alone in the plain probe too. */

@@ -66,7 +66,8 @@ bws_measurement bws_measurement_of(const bws_topology *topology, const bws_plann
     row.start_skew_ns = outcome->start_skew_ns;
     take_metrics(&row, &outcome->metrics);
     row.pattern = (int8_t)task->access.pattern;
-    if (task->access.pattern == BWS_PATTERN_CHASE)
+    /* With +loaded, the bandwidth is the load's, and the latency came with the metrics. */
+    if (task->access.pattern == BWS_PATTERN_CHASE && task->access.load_share == 0)
         row.latency_ns =
             1e9 * BWS_WORD_BYTES * BWS_MAX(task->threads, 1) / row.bandwidth_bytes_per_s;
     /* The peak is that of the device's own memory, so it says nothing of a cache or a link. */

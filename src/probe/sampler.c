@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "probe/data.h"
 #include "util/clock.h"
+#include "util/stats.h"
 
 /* Reading the clock and meeting at a barrier then cost under a thousandth of a sample. */
 #define MIN_SAMPLE_NS BWS_MILLISECOND
@@ -75,8 +77,9 @@ static void record_totals(const bws_timing *total, bws_outcome *outcome)
     outcome->preempted_cores = (double)BWS_MAX(total->preempted_ns, 0) / (double)total->duration_ns;
 }
 
-int bws_take_samples(bws_sampler *sampler, const bws_task *task, int64_t instant_ns,
-                     bws_samples *samples, bws_outcome *outcome)
+/* `latencies` gets the chase's of each sample, where it is +loaded. */
+static int take_samples(bws_sampler *sampler, const bws_task *task, int64_t instant_ns,
+                        bws_samples *samples, bws_reals *latencies, bws_outcome *outcome)
 {
     int64_t target_ns = BWS_MAX(task->min_duration_ns / task->min_samples, MIN_SAMPLE_NS);
     sampler->threads.count = 0;
@@ -84,8 +87,8 @@ int bws_take_samples(bws_sampler *sampler, const bws_task *task, int64_t instant
     if (task->threads > 0 && task->access.pattern == BWS_PATTERN_SEQUENTIAL)
         sampler->min_passes +=
             (uint64_t)(SLOWEST_RATE * (double)target_ns / (double)task->working_set_bytes);
-    if (bws_race_ns(task) && sampler->backend->tune) {
-        sampler->backend->tune(sampler->state, instant_ns, bws_race_ns(task), outcome);
+    if (bws_tuning_ns(task) && sampler->backend->tune) {
+        sampler->backend->tune(sampler->state, instant_ns, bws_tuning_ns(task), outcome);
         instant_ns = 0;
     }
     if (warm_up(sampler, target_ns, instant_ns, outcome))
@@ -111,12 +114,26 @@ int bws_take_samples(bws_sampler *sampler, const bws_task *task, int64_t instant
         add_count(&total.accesses, timing.accesses);
         add_count(&total.cache_references, timing.cache_references);
         add_count(&total.cache_misses, timing.cache_misses);
+        if (timing.threads && task->access.load_share > 0)
+            BWS_PUSH(*latencies, (double)timing.threads->duration_ns * BWS_WORD_BYTES /
+                                     (double)timing.threads->bytes);
         if (timing.threads)
             add_threads(sampler, timing.threads, (size_t)bws_threads_used(task, outcome));
     }
     sampler->backend->observe(sampler->state, true, outcome);
     record_totals(&total, outcome);
     return 0;
+}
+
+int bws_take_samples(bws_sampler *sampler, const bws_task *task, int64_t instant_ns,
+                     bws_samples *samples, bws_outcome *outcome)
+{
+    bws_reals latencies = {0};
+    int rc = take_samples(sampler, task, instant_ns, samples, &latencies, outcome);
+    if (latencies.count)
+        outcome->metrics.latency_ns = bws_median(latencies.at, latencies.count);
+    free(latencies.at);
+    return rc;
 }
 
 int bws_keep_contending(bws_sampler *sampler, bws_heartbeat *heartbeat, bws_outcome *outcome)

@@ -20,7 +20,7 @@ static inline int32_t bws_threads_used(const bws_task *task, const bws_outcome *
     return outcome->tuned_threads ? outcome->tuned_threads : task->threads;
 }
 
-/* Starts at the instant, races where the task is +tuned, warms up untimed, and takes samples until
+/* Starts at the instant, tunes where the task needs it, warms up untimed, and takes samples until
  * the task has enough. */
 int bws_take_samples(bws_sampler *sampler, const bws_task *task, int64_t instant_ns,
                      bws_samples *samples, bws_outcome *outcome);

@@ -157,6 +157,15 @@ static void time_chase(const device *d, uint64_t passes, bws_timing *timing)
     timing->duration_ns = (int64_t)((double)loads * LOAD_NS * factor);
 }
 
+/* The load has its share of the device's rate, and at the full rate it triples the latency. */
+static void time_load(device *d, double bytes_per_ns, bws_timing *timing)
+{
+    double load = d->task.access.load_share;
+    timing->duration_ns = (int64_t)((double)timing->duration_ns * (1 + 2 * load));
+    d->threads[0].duration_ns = timing->duration_ns;
+    timing->bytes = (int64_t)(load * bytes_per_ns * (double)timing->duration_ns);
+}
+
 static bws_sensor_values read_sensors(void *state)
 {
     double share = ((device *)state)->soak_share;
@@ -186,6 +195,8 @@ static int run(void *state, uint64_t passes, int64_t instant_ns, bws_timing *tim
         time_soak(d, instant_ns, timing);
     if (d->task.threads > 0)
         time_threads(d, timing);
+    if (d->task.access.load_share > 0)
+        time_load(d, BYTES_PER_NS * share, timing);
     int64_t end_ns = bws_now_ns() + (int64_t)(pace * (double)timing->duration_ns);
     do {
         bws_sleep_ns(BWS_MIN(end_ns - bws_now_ns(), 100 * BWS_MILLISECOND));

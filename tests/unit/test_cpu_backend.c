@@ -163,6 +163,77 @@ TEST(a_winner_cannot_pass_on_what_the_race_stored)
     bws_cpu_backend.close(device);
 }
 
+enum { CHASE_BYTES = 64 * 1024, LOAD_SLICE_BYTES = 3 * 64 * 1024 + 64 };
+
+static bws_cpu_device *prepare_load(const char *label, bws_outcome *outcome)
+{
+    bws_task task = {.working_set_bytes = CHASE_BYTES + (THREADS - 1) * LOAD_SLICE_BYTES,
+                     .chase_bytes = CHASE_BYTES,
+                     .level = BWS_LEVEL_MEMORY,
+                     .threads = THREADS,
+                     .line_bytes = 64};
+    assert_int_equal(bws_access_parse(label, &task.access, NULL), 0);
+    for (int i = 0; i < THREADS; i++)
+        target.cpus[i] = (uint16_t)sched_getcpu();
+    *outcome = bws_outcome_blank();
+    void *device;
+    assert_int_equal(bws_cpu_backend.open(&target, &heartbeat, &device, outcome), 0);
+    assert_int_equal(bws_cpu_backend.prepare(device, &task, outcome), 0);
+    return device;
+}
+
+TEST(a_load_counts_what_it_read_and_not_the_chase)
+{
+    bws_outcome outcome;
+    bws_cpu_device *device = prepare_load("read+chase+loaded", &outcome);
+    bws_timing timing = bws_run_threads(device, 3, 0);
+    assert_int_equal(timing.threads[0].bytes, 3 * CHASE_BYTES / 64 * 8);
+    uint64_t read = 0;
+    for (int i = 1; i < THREADS; i++) {
+        const bws_slice *slice = &device->thread_states[i].slice;
+        assert_int_equal(slice->bytes, LOAD_SLICE_BYTES);
+        assert_true(slice->passes_done > 0);
+        read += slice->passes_done * slice->bytes + slice->load_offset;
+    }
+    assert_int_equal(timing.bytes, read);
+    assert_int_equal(bws_cpu_backend.finish(device, &outcome), 0);
+    assert_contains(outcome.kernel_id, "-load-");
+    bws_cpu_backend.close(device);
+}
+
+/* A busy machine can only slow it further. Its last burst need not wait. */
+TEST(a_load_that_is_held_back_keeps_to_its_pace)
+{
+    bws_outcome outcome;
+    bws_cpu_device *device = prepare_load("read+chase+loaded=0.01", &outcome);
+    bws_cpu_backend.tune(device, 0, 1, &outcome);
+    assert_true(device->load_ns_per_byte > 0);
+    device->load_ns_per_byte = 100;
+    bws_timing timing = bws_run_threads(device, 2000, 0);
+    for (int i = 1; i < THREADS; i++)
+        assert_in_range(timing.threads[i].bytes, 1,
+                        timing.threads[i].duration_ns / 100 + 2 * 65536);
+    assert_int_equal(bws_cpu_backend.finish(device, &outcome), 0);
+    bws_cpu_backend.close(device);
+}
+
+TEST(a_load_is_validated)
+{
+    for (int skips_loads = 0; skips_loads < 2; skips_loads++) {
+        bws_outcome outcome;
+        bws_cpu_device *device = prepare_load("read+chase+loaded", &outcome);
+        bws_slice *last = &device->thread_states[THREADS - 1].slice;
+        if (skips_loads)
+            last->kernel = do_nothing;
+        else
+            last->buffers[BWS_FROM][LOAD_SLICE_BYTES - 1] ^= 1;
+        bws_run_threads(device, 1, 0);
+        assert_int_equal(bws_cpu_backend.finish(device, &outcome), -1);
+        assert_int_equal(outcome.status, BWS_CORRUPT);
+        bws_cpu_backend.close(device);
+    }
+}
+
 /* Prints what it ran on, for the tests that choose an emulated CPU. */
 TEST(the_best_kernels_are_used_and_named)
 {
@@ -183,6 +254,9 @@ int main(void)
         cmocka_unit_test(the_winner_of_a_race_is_named_and_validated),
         cmocka_unit_test(only_the_loops_that_decide_nothing_get_skewed_buffers),
         cmocka_unit_test(a_winner_cannot_pass_on_what_the_race_stored),
+        cmocka_unit_test(a_load_counts_what_it_read_and_not_the_chase),
+        cmocka_unit_test(a_load_that_is_held_back_keeps_to_its_pace),
+        cmocka_unit_test(a_load_is_validated),
         cmocka_unit_test(the_best_kernels_are_used_and_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

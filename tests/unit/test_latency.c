@@ -80,6 +80,15 @@ TEST(what_is_not_the_memorys_fault_is_not_blamed_on_it)
     assert_outcome(survey, "ok*8");
 }
 
+TEST(a_latency_under_load_is_not_judged)
+{
+    bws_survey *survey = fleet_of(8, "numa0", 100);
+    for (size_t host = 0; host < 8; host++)
+        add_row(survey, host_name(host).text, "numa0", "read+chase+loaded", host ? 100 : 10)
+            ->latency_ns = host ? 100 : 1000;
+    assert_outcome(survey, "ok*8");
+}
+
 TEST(a_lone_host_is_held_to_a_baseline_that_has_latencies)
 {
     const double sound[3] = {100}, slow[3] = {150, 150, 150};
@@ -194,6 +203,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_takes_a_retest_or_twice_the_peers_latency),
         cmocka_unit_test(what_is_not_the_memorys_fault_is_not_blamed_on_it),
+        cmocka_unit_test(a_latency_under_load_is_not_judged),
         cmocka_unit_test(a_lone_host_is_held_to_a_baseline_that_has_latencies),
         cmocka_unit_test(an_imported_network_latency_has_the_same_rule),
         cmocka_unit_test(real_spreads_accuse_nobody_and_hide_no_fault),

@@ -76,6 +76,10 @@ static void observe_device(bws_judged_host *host, const bws_device *device, bws_
         for (end = first + 1; end < rows.count && is_same_probe(&rows.at[end], &rows.at[first]);)
             end++;
         bws_device_rows attempts = {rows.at + first, end - first};
+        /* Its bandwidth is held down on purpose, and its latency rises with the memory's speed. */
+        const bws_access *access = bws_access_of(survey, attempts.at);
+        if (access && access->load_share > 0)
+            continue;
         bws_observation figure = combine(host, device, BWS_Q_BANDWIDTH, attempts, rates);
         if (!figure.row)
             continue;

@@ -6,10 +6,11 @@
 #include "util/units.h"
 
 #define THREAD_BAR_WIDTH 40
+#define LOAD_BAR_WIDTH 30
 
 static bool is_pattern(bws_access access)
 {
-    return !access.threads && access.memory == BWS_AT_LOCAL &&
+    return !access.threads && access.memory == BWS_AT_LOCAL && access.load_share == 0 &&
            (access.pattern != BWS_PATTERN_SEQUENTIAL || access.offset_bytes);
 }
 
@@ -90,11 +91,66 @@ static void print_thread_curves(FILE *out, bws_points hardware)
     bws_grid_print_if_filled(out, &grid, "Thread scaling:");
 }
 
+static int compare_loads(const void *a, const void *b)
+{
+    const bws_point *x = a, *y = b;
+    return BWS_COMPARE(x->access.load_share, y->access.load_share);
+}
+
+static void add_load_curve(bws_grid *grid, bws_points curve, const char *label)
+{
+    double highest = 0;
+    BWS_EACH (point, curve)
+        highest = fmax(highest, point->latency_ns);
+    BWS_EACH (point, curve) {
+        double share = point->access.load_share;
+        bws_grid_text(grid, point == curve.at ? label : "");
+        bws_grid_text(grid, share > 0 ? bws_phrase_of("%g%%", 100 * share).text : "idle");
+        bws_grid_text(grid, bws_bytes_text(point->row->working_set_bytes).text);
+        bws_grid_text(grid, bws_level_names[point->row->level]);
+        bws_grid_text(grid, share > 0 ? bws_gbps_text(point->bytes_per_s).text : "-");
+        bws_grid_text(grid, bws_number_text(point->latency_ns).text);
+        bws_grid_bar(grid, point->latency_ns / highest, LOAD_BAR_WIDTH);
+    }
+}
+
+static void print_load_curves(FILE *out, bws_points hardware)
+{
+    bws_grid grid = bws_grid_with("access|>load|>working set|level|>GB/s|>ns|");
+    bws_series_list curves = {0};
+    for (bws_points rest = hardware; rest.count;) {
+        bws_points all = bws_next_alike(&rest, BWS_SAME_ACCESS);
+        bws_access idle = all.at->access;
+        bws_point point = bws_median_point(bws_points_at_largest(all, all.at->row->access));
+        if (idle.load_share == 0 || !(point.latency_ns > 0))
+            continue;
+        idle.load_share = 0;
+        bws_point_series *curve = bws_series_of(&curves, idle);
+        BWS_PUSH(curve->points, point);
+    }
+    BWS_EACH (curve, curves) {
+        bws_access alone = curve->access;
+        alone.threads = 0;
+        bws_points idle = points_of(hardware, alone);
+        if (idle.count && bws_median_point(idle).latency_ns > 0)
+            BWS_PUSH(curve->points, bws_median_point(idle));
+        bws_sort(curve->points.at, curve->points.count, sizeof(bws_point), compare_loads);
+        add_load_curve(&grid, curve->points, curve->label);
+    }
+    bws_series_list_free(&curves);
+    bws_grid_print_if_filled(out, &grid, "Latency under load, while the other threads read:");
+}
+
+static bool is_part(bws_access access)
+{
+    return is_pattern(access) || is_thread_count(access) || access.load_share > 0;
+}
+
 static void print_hardware(FILE *out, bws_points hardware)
 {
     bool has_parts = bws_has_sweep(hardware);
     BWS_EACH (point, hardware)
-        has_parts |= is_pattern(point->access) || is_thread_count(point->access);
+        has_parts |= is_part(point->access);
     if (!has_parts)
         return;
     const bws_device *device = hardware.at->device;
@@ -107,6 +163,7 @@ static void print_hardware(FILE *out, bws_points hardware)
         fprintf(out, ", %d core%s", device->cores_owned, bws_plural((size_t)device->cores_owned));
     fputs(": the median device ==\n", out);
     bws_print_sweeps(out, hardware);
+    print_load_curves(out, hardware);
     print_patterns(out, hardware);
     print_thread_curves(out, hardware);
 }
@@ -121,8 +178,7 @@ static bool may_have_parts(const bws_survey *survey)
                          row->host == row[-1].host && row->run == row[-1].run;
         sizes = continues ? sizes + (row->working_set_bytes != row[-1].working_set_bytes) : 1;
         bws_access access = *bws_access_of(survey, row);
-        if (sizes >= BWS_MIN_SWEEP_SIZES || is_pattern(access) || is_thread_count(access) ||
-            bws_is_in_matrix(access))
+        if (sizes >= BWS_MIN_SWEEP_SIZES || is_part(access) || bws_is_in_matrix(access))
             return true;
     }
     return false;

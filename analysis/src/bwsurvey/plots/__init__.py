@@ -12,7 +12,7 @@ from bwsurvey.plots.matrices import gpu_links, numa_matrix
 from bwsurvey.plots.network import pair_matrix
 from bwsurvey.plots.soak import soak
 from bwsurvey.plots.style import hardware_kinds
-from bwsurvey.plots.sweeps import latency, working_sets
+from bwsurvey.plots.sweeps import latency, loaded_latency, working_sets
 
 __all__ = [
     "accesses",
@@ -22,6 +22,7 @@ __all__ = [
     "heat_map",
     "l2_windows",
     "latency",
+    "loaded_latency",
     "numa_matrix",
     "pair_matrix",
     "patterns",

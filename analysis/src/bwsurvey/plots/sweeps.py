@@ -1,6 +1,8 @@
-"""Bandwidth and latency against working set."""
+"""Bandwidth and latency against working set, and against each other."""
 
 import math
+import re
+from itertools import cycle
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -62,6 +64,38 @@ def latency(survey: Survey, hardware: str | None = None) -> Figure:
     _draw_sweep(axes, rows.assign(value=rows["latency_ns"]), _suspects(survey, rows), 10)
     _mark_caches(axes, survey, hardware, one_thread=True)
     axes.set_ylabel("latency (ns)")
+    return style.finish(figure)
+
+
+def loaded_latency(survey: Survey, hardware: str | None = None) -> Figure:
+    """The time of one dependent load, against the bandwidth of the threads that read beside it."""
+
+    def timed(rows: pd.DataFrame) -> pd.DataFrame:
+        return views.largest(rows[rows["latency_ns"].notna()])
+
+    def select(rows: pd.DataFrame) -> pd.DataFrame:
+        return timed(views.with_access(rows, lambda access: "loaded" in views.modifiers(access)))
+
+    hardware, rows = style.choose(survey, hardware, "latency under load", select)
+    figure = style.new_figure("Latency against bandwidth", 3.8, hardware)
+    axes = figure.subplots()
+    peers = views.peer_groups(survey)[hardware]
+    points = style.band(rows, "access", "latency_ns").assign(
+        rate=style.band(rows, "access", views.RATE)["median"] / words.GB,
+        share=lambda table: [float(views.modifiers(a)["loaded"] or 1) for a in table.index],
+        curve=lambda table: [re.sub(r"\+loaded[^+]*", "", access) for access in table.index],
+    )
+    for (name, loaded), (colour, marker) in zip(points.groupby("curve"), cycle(style.SERIES)):
+        idle = timed(peers[peers["access"] == re.sub(r"\+threads=\d+", "", str(name))])
+        own = loaded.sort_values("share")
+        if len(idle):
+            own = pd.concat([style.band(idle, "access", "latency_ns").assign(rate=0.0), own])
+        axes.fill_between(own["rate"], own["low"], own["high"], facecolor=colour, alpha=0.2)
+        axes.plot(own["rate"], own["median"], color=colour, marker=marker, label=style.label(name))
+    if (points["high"] > points["low"]).any():
+        axes.fill_between([], [], facecolor=style.GREY, alpha=0.3, label=style.BAND_LABEL)
+    axes.set(xlabel="bandwidth of the load (GB/s)", ylabel="median latency (ns)")
+    axes.set_ylim(0, 1.12 * axes.dataLim.y1)
     return style.finish(figure)
 
 

@@ -37,6 +37,10 @@ BY_HARDWARE: dict[str, tuple[list[pictures.HardwarePlot], str]] = {
     "NUMA matrix": ([plots.numa_matrix], "Each domain's threads on each domain's memory."),
     "GPU links": ([plots.gpu_links], "A read brings data to the GPU, and a write sends it away."),
     "Latency": ([plots.latency], "One thread, whose every load waits for the one before."),
+    "Latency under load": (
+        [plots.loaded_latency],
+        "One thread chases while the domain's others read, from idle to their full rate.",
+    ),
     "Patterns": ([plots.patterns], "Only the bytes that were asked for count."),
     "Threads": ([plots.thread_scaling], "How many threads it takes to load the memory."),
     "Synchronisation": ([plots.sync_scopes], "Each pass is staged and fenced at the scope named."),
