@@ -1,3 +1,4 @@
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -416,4 +417,10 @@ void virtual_free(virtual_job *job)
     free(job->mishaps.at);
     free(job->pairs.at);
     free(job->messages.at);
+}
+
+/* All ranks share one thread, so a real yield would only hand the core to other programs. */
+int sched_yield(void)
+{
+    return 0;
 }
