@@ -143,7 +143,9 @@ static void conclude(bws_trial *t)
         bws_drop_failures(result);
     bws_add_remarks(t);
     bws_hold_against_limits(result);
-    if (!t->terms.count && !result->failures.count)
+    bool has_figure =
+        t->rule->statistic == BWS_STATISTIC_MEMORY ? result->figures.count : t->terms.count;
+    if (!has_figure && !result->failures.count)
         bws_add_gap(result, "", "",
                     result->remarks.count ? result->remarks.at[0] : "no device gave a figure");
     bws_settle_failures(result);

@@ -101,6 +101,10 @@ static int check_rule(const bws_rule *rule, const bws_planned_survey *planned,
              rule->min_samples);
     if (bws_rule_has_limit(rule, BWS_OF_PEAK) && is_planned[BWS_KIND_NUMA] && !planned->has_peak)
         WARN("a NUMA domain's peak may be unknown; add %s", "--peak RATE");
+    if (bws_rule_has_limit(rule, BWS_OF_PEAK) && bws_rule_is_about_network(rule) &&
+        !bws_rule_names_ports(rule))
+        return bws_fail(err, "only an RDMA port has a peak; name the ports, or write the limit as "
+                             "in 90%% of 200 Gb/s");
     for (bws_device_kind kind = 0; kind < BWS_KINDS; kind++)
         if (is_planned[kind] && of_kind[kind] < MAYBE_SIZE &&
             rule->statistic != BWS_STATISTIC_COUNT)
@@ -125,6 +129,8 @@ static const char *benchmark_obstacle(const bws_rule *rule, bws_device_kind kind
         rule->per == BWS_PER_CLUSTER || (rule->per == BWS_PER_HOST && kind == BWS_KIND_GPU);
     if (!bws_rule_covers_kind(rule, kind))
         return "the benchmark would run on none of its devices";
+    if (rule->statistic == BWS_STATISTIC_MEMORY || rule->statistic == BWS_STATISTIC_LATENCY)
+        return "the benchmark prints neither the size of memory nor a latency";
     if (*rule->access && !bws_rule_takes_benchmarks(rule))
         return "the benchmark gives only copy, scale, add and triad, with or without +plain";
     if (kind == BWS_KIND_NUMA && rule->per == BWS_PER_DEVICE)

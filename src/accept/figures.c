@@ -21,15 +21,11 @@ static void count_members(bws_trial *t)
     }
 }
 
-/* A device's peak is that of its own memory, and says nothing of a link. */
-static double peak_of(const bws_survey *survey, const bws_term *term)
+static const char *peak_advice(const bws_term *term)
 {
-    const bws_measurement *row = term->row;
-    if (row->peak_bytes_per_s > 0)
-        return row->peak_bytes_per_s;
-    if (term->device->peak_bytes_per_s > 0 && bws_access_of(survey, row)->memory == BWS_AT_LOCAL)
-        return term->device->peak_bytes_per_s;
-    return row->efficiency > 0 ? row->bandwidth_bytes_per_s / row->efficiency : NAN;
+    return term->device->kind == BWS_KIND_NET    ? ", since only an RDMA port has a peak"
+           : term->device->kind == BWS_KIND_NUMA ? ", or a NUMA domain's peak with 'run --peak'"
+                                                 : "";
 }
 
 static int sum_terms(bws_trial *t, const bws_term *terms, size_t count, bws_rule_figure *sum,
@@ -37,12 +33,17 @@ static int sum_terms(bws_trial *t, const bws_term *terms, size_t count, bws_rule
 {
     long double peak = 0;
     for (size_t i = 0; i < count; i++) {
-        peak += peak_of(t->survey, &terms[i]);
+        const bws_measurement *row = terms[i].row;
+        peak += bws_peak_of(t->survey, &terms[i]);
         if (isnan(peak) && !t->is_baseline && bws_rule_has_limit(t->rule, BWS_OF_PEAK))
-            return bws_fail(err,
-                            "the peak of %s %s is unknown; give the limit as a rate, or a NUMA "
-                            "domain's peak with 'run --peak'",
-                            terms[i].row->host, terms[i].row->device);
+            return bws_fail(err, "the peak of %s %s is unknown; give the limit as a rate%s",
+                            row->host, row->device, peak_advice(&terms[i]));
+        if (!t->is_baseline && bws_rule_has_limit(t->rule, BWS_OF_START))
+            sum->start_bytes_per_s += bws_start_of_soak(t->survey, &terms[i]);
+        if (isnan(sum->start_bytes_per_s))
+            return bws_fail(
+                err, "the survey lacks the intervals of the soak of %s %s, so its start is unknown",
+                row->host, row->device);
     }
     sum->peak_bytes_per_s = (double)peak;
     sum->devices = count;
@@ -89,7 +90,7 @@ static int add_figure(bws_trial *t, bws_term *terms, size_t count, bws_error *er
         for (end = first + 1; end < count && !compare_times(&terms[first], &terms[end]);)
             end++;
         t->spans_waves |= first > 0;
-        bws_rule_figure sum = best;
+        bws_rule_figure sum = {best.host, best.device};
         if (sum_terms(t, terms + first, end - first, &sum, err))
             return -1;
         if (isnan(best.value) || sum.value > best.value)
@@ -121,6 +122,32 @@ static int sum_figures(bws_trial *t, bws_error *err)
     return 0;
 }
 
+/* Latencies do not add up: a host's, or the cluster's, is the highest of its devices'. */
+static int find_latencies(bws_trial *t, bws_error *err)
+{
+    bws_rule_result *result = t->result;
+    bws_rule_per per = t->rule->per;
+    BWS_EACH (term, t->terms) {
+        const bws_measurement *row = term->row;
+        bws_rule_figure figure = {
+            per == BWS_PER_CLUSTER ? "" : row->host, per == BWS_PER_DEVICE ? row->device : "",
+            bws_rule_is_about_network(t->rule) ? bws_lowest_latency(t, term) : row->latency_ns,
+            .row = row};
+        bws_rule_figure *last =
+            result->figures.count ? &result->figures.at[result->figures.count - 1] : NULL;
+        if (!(figure.value > 0))
+            bws_add_gap(result, row->host, row->device, "its latency was not measured");
+        else if (last && per != BWS_PER_DEVICE &&
+                 (per == BWS_PER_CLUSTER || last->host == row->host))
+            last->value = fmax(last->value, figure.value);
+        else
+            BWS_PUSH(result->figures, figure);
+    }
+    return t->terms.count && !result->figures.count
+               ? bws_fail(err, "the survey has no latency_ns for it")
+               : 0;
+}
+
 int bws_find_figures(bws_trial *t, bws_error *err)
 {
     *t->result = (bws_rule_result){.rule = t->rule,
@@ -131,8 +158,12 @@ int bws_find_figures(bws_trial *t, bws_error *err)
                                    .margin = NAN,
                                    .host = "",
                                    .device = ""};
+    if (t->rule->statistic == BWS_STATISTIC_MEMORY)
+        return bws_find_memory_sizes(t, err);
     if (bws_gather_terms(t, err))
         return -1;
+    if (t->rule->statistic == BWS_STATISTIC_LATENCY)
+        return find_latencies(t, err);
     if (t->rule->statistic != BWS_STATISTIC_COUNT)
         return sum_figures(t, err);
     count_members(t);

@@ -34,6 +34,7 @@ static void hold_figure(bws_rule_result *result, const bws_rule_figure *held,
 {
     double whole = limit->base == BWS_OF_PEAK       ? held->peak_bytes_per_s
                    : limit->base == BWS_OF_BASELINE ? held->baseline_bytes_per_s
+                   : limit->base == BWS_OF_START    ? held->start_bytes_per_s
                                                     : 1;
     if (!limit->is_given || whole == 0) /* a figure that the baseline lacks has failed already */
         return;
@@ -42,8 +43,7 @@ static void hold_figure(bws_rule_result *result, const bws_rule_figure *held,
         return;
     bws_buffer why = {0};
     if (limit->base != BWS_ABSOLUTE)
-        bws_buffer_printf(&why, "its %s is %s GB/s",
-                          limit->base == BWS_OF_PEAK ? "peak" : "baseline",
+        bws_buffer_printf(&why, "its %s is %s GB/s", bws_limit_base_names[limit->base],
                           bws_gbps_text(whole).text);
     if (held->devices < usual_devices)
         bws_buffer_printf(&why, "%sthe sum of %zu device%s, where %zu are usual",

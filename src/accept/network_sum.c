@@ -16,13 +16,16 @@ static int compare_transfers(const void *a, const void *b)
 
 static void list_transfers(bws_trial *t)
 {
-    bool sends = t->rule->parsed_access.kind == BWS_WRITE;
+    bool sends = t->rule->parsed_access.kind == BWS_WRITE,
+         is_round_trip = t->rule->statistic == BWS_STATISTIC_LATENCY;
     BWS_EACH (pair, t->survey->pairs)
-        if (pair->status == BWS_OK)
-            BWS_PUSH(t->transfers,
-                     (bws_rule_transfer){sends ? pair->host : pair->peer_host,
-                                         sends ? pair->device : pair->peer_device, pair->run,
-                                         pair->round, pair->turn, pair->bandwidth_bytes_per_s});
+        for (int is_sender = 0; is_sender < 2; is_sender++)
+            if (pair->status == BWS_OK && (is_sender == sends || is_round_trip))
+                BWS_PUSH(t->transfers,
+                         (bws_rule_transfer){is_sender ? pair->host : pair->peer_host,
+                                             is_sender ? pair->device : pair->peer_device,
+                                             pair->run, pair->round, pair->turn,
+                                             pair->bandwidth_bytes_per_s, pair->latency_ns});
     bws_sort(t->transfers.at, t->transfers.count, sizeof *t->transfers.at, compare_transfers);
     t->first_transfer = bws_alloc(bws_names_count(t->survey->names), sizeof *t->first_transfer);
     for (size_t i = t->transfers.count; i--;)
@@ -35,6 +38,19 @@ static bool is_among(const bws_rule_transfer *transfer, const bws_term *terms, s
         if (terms[i].row->device == transfer->device && terms[i].row->run == transfer->run)
             return true;
     return false;
+}
+
+double bws_lowest_latency(bws_trial *t, const bws_term *term)
+{
+    if (!t->first_transfer)
+        list_transfers(t);
+    const bws_rule_transfer *all = t->transfers.at;
+    double lowest = term->row->latency_ns;
+    for (size_t i = t->first_transfer[bws_name_id(term->row->host)];
+         i < t->transfers.count && all[i].host == term->row->host; i++)
+        if (is_among(&all[i], term, 1) && all[i].latency_ns > 0)
+            lowest = fmin(lowest, all[i].latency_ns);
+    return lowest;
 }
 
 double bws_sum_of_a_round(bws_trial *t, const bws_term *terms, size_t count)

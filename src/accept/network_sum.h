@@ -13,4 +13,7 @@ double bws_sum_of_a_round(bws_trial *trial, const bws_term *terms, size_t count)
 int bws_sum_across_halves(const bws_trial *trial, const bws_term *terms, size_t count,
                           double *bytes_per_s, bws_error *err);
 
+/* With any partner, so that a slow or a far one does not fail it. NaN where none was timed. */
+double bws_lowest_latency(bws_trial *t, const bws_term *term);
+
 #endif

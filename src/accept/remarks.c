@@ -8,6 +8,7 @@
 
 /* Current servers have caches of several hundred MiB, which is above STREAM's default size. */
 #define MAYBE_CACHED_BYTES ((int64_t)BWS_GIB)
+#define MAYBE_RESERVED 0.05 /* of the installed memory */
 
 #define REMARK(t, ...) bws_strings_printf(&(t)->result->remarks, __VA_ARGS__)
 
@@ -100,6 +101,17 @@ static void remark_on_bits(bws_trial *t, const bws_limit *limit)
         REMARK(t, "its limit is in bits, and comes to %s GB/s", bws_gbps_text(limit->value).text);
 }
 
+static void remark_on_reserved_memory(bws_trial *t)
+{
+    double limit = t->rule->at_least.value;
+    BWS_EACH (figure, t->result->figures)
+        if (figure->value < limit && figure->value > (1 - MAYBE_RESERVED) * limit) {
+            REMARK(t, "a size leaves out what the firmware and the kernel or driver keep, so it is "
+                      "a little below what is installed");
+            return;
+        }
+}
+
 void bws_add_remarks(bws_trial *t)
 {
     remark_on_gaps(t);
@@ -111,6 +123,8 @@ void bws_add_remarks(bws_trial *t)
         remark_on_caches(t);
         remark_on_handicaps(t);
     }
+    if (t->rule->statistic == BWS_STATISTIC_MEMORY)
+        remark_on_reserved_memory(t);
     if (t->unsupported_gpus)
         REMARK(t, "it leaves out %zu AMD or Intel GPU%s, which cannot be measured",
                t->unsupported_gpus, bws_plural(t->unsupported_gpus));

@@ -12,17 +12,17 @@ typedef BWS_LIST(const char *) bws_accept_hosts;
 /* What a limit applies to: a device, a host or the cluster. The names that it lacks are "". */
 typedef struct {
     const char *host, *device;
-    double value; /* bytes a second, or a count */
-    double peak_bytes_per_s, baseline_bytes_per_s;
+    double value; /* bytes a second, bytes, ns or a count */
+    double peak_bytes_per_s, baseline_bytes_per_s, start_bytes_per_s;
     size_t devices;             /* in its sum */
-    const bws_measurement *row; /* the first of them; NULL in a count */
+    const bws_measurement *row; /* the first of them; NULL in a count or a size */
 } bws_rule_figure;
 
 /* One figure that misses its limit, or that could not be had. */
 typedef struct {
     const char *host, *device;
     const bws_limit *limit; /* NULL, and the numbers NaN, where there is no figure */
-    double figure, bound;   /* bytes a second or counts, whatever the limit is a share of */
+    double figure, bound;   /* in the terms of a figure's value, even where the limit is a share */
     double margin;
     char *reason; /* "" where the numbers say it all */
 } bws_rule_failure;

@@ -11,7 +11,9 @@
 #define MAX_DEVICES_OF_A_KIND 256
 
 const char *const bws_rule_per_names[] = {"device", "host", "cluster"};
-const char *const bws_statistic_names[] = {"median", "mean", "best", "worst", "spread", "count"};
+const char *const bws_statistic_names[] = {"median", "mean",  "best",    "worst",
+                                           "spread", "count", "latency", "memory"};
+const char *const bws_limit_base_names[] = {"", "peak", "baseline", "start"};
 
 void bws_rules_free(bws_rules *rules)
 {
@@ -62,7 +64,7 @@ static bool covers_name(const bws_rule *rule, const char *device)
 static bool suits_kind(const bws_rule *rule, bws_device_kind kind)
 {
     const char *net = bws_device_kinds[BWS_KIND_NET].name;
-    if (*rule->access)
+    if (*rule->access || bws_rule_is_about_network(rule))
         return bws_rule_is_about_network(rule) == (kind == BWS_KIND_NET);
     BWS_EACH (pattern, rule->devices)
         if (!strncasecmp(*pattern, net, strlen(net)))
@@ -70,7 +72,7 @@ static bool suits_kind(const bws_rule *rule, bws_device_kind kind)
     return kind != BWS_KIND_NET;
 }
 
-static bool names_ports(const bws_rule *rule)
+bool bws_rule_names_ports(const bws_rule *rule)
 {
     BWS_EACH (pattern, rule->devices)
         if (!strncasecmp(*pattern, "port", strlen("port")))
@@ -78,12 +80,15 @@ static bool names_ports(const bws_rule *rule)
     return false;
 }
 
+static bool suits_ports(const bws_rule *rule)
+{
+    return bws_rule_names_ports(rule) && (!*rule->access || bws_rule_is_about_network(rule));
+}
+
 bool bws_rule_covers_device(const bws_rule *rule, const bws_device *device)
 {
     /* A rule about MPI's figure means the same whether or not the ports were measured. */
-    bool suits = bws_is_port(device->name)
-                     ? names_ports(rule) && (!*rule->access || bws_rule_is_about_network(rule))
-                     : suits_kind(rule, device->kind);
+    bool suits = bws_is_port(device->name) ? suits_ports(rule) : suits_kind(rule, device->kind);
     return suits && covers_name(rule, device->name) &&
            (!rule->memory_kinds.count ||
             matches_any(&rule->memory_kinds, device->memory_kind, FNM_CASEFOLD));
@@ -92,6 +97,8 @@ bool bws_rule_covers_device(const bws_rule *rule, const bws_device *device)
 bool bws_rule_covers_kind(const bws_rule *rule, bws_device_kind kind)
 {
     char name[32];
+    if (kind == BWS_KIND_NET && suits_ports(rule))
+        return true;
     if (!suits_kind(rule, kind))
         return false;
     BWS_EACH (pattern, rule->devices) /* such as gpu0.1 or gpu0.* */
@@ -145,6 +152,11 @@ const char *bws_flag_for_rule(const bws_rule *rule)
     return is_only_net ? "--network" : NULL;
 }
 
+bool bws_rule_is_about_rates(const bws_rule *rule)
+{
+    return rule->statistic < BWS_STATISTIC_COUNT;
+}
+
 bool bws_rule_is_about_network(const bws_rule *rule)
 {
     return rule->parsed_access.memory == BWS_AT_REMOTE;
@@ -152,8 +164,8 @@ bool bws_rule_is_about_network(const bws_rule *rule)
 
 bool bws_rule_is_about_memory(const bws_rule *rule)
 {
-    return rule->statistic != BWS_STATISTIC_COUNT && !rule->working_set_bytes &&
-           !*rule->size_class && !bws_rule_is_about_network(rule);
+    return rule->statistic != BWS_STATISTIC_COUNT && rule->statistic != BWS_STATISTIC_MEMORY &&
+           !rule->working_set_bytes && !*rule->size_class && !bws_rule_is_about_network(rule);
 }
 
 bool bws_rule_has_limit(const bws_rule *rule, bws_limit_base base)

@@ -14,21 +14,25 @@ typedef enum {
     BWS_STATISTIC_BEST,
     BWS_STATISTIC_WORST,
     BWS_STATISTIC_SPREAD,
-    BWS_STATISTIC_COUNT
+    BWS_STATISTIC_COUNT,
+    BWS_STATISTIC_LATENCY,
+    BWS_STATISTIC_MEMORY
 } bws_statistic;
 
-extern const char *const bws_rule_per_names[3], *const bws_statistic_names[6];
+extern const char *const bws_rule_per_names[3], *const bws_statistic_names[8];
 
 /* What a limit is a share of, where that differs from figure to figure. */
-typedef enum { BWS_ABSOLUTE, BWS_OF_PEAK, BWS_OF_BASELINE } bws_limit_base;
+typedef enum { BWS_ABSOLUTE, BWS_OF_PEAK, BWS_OF_BASELINE, BWS_OF_START } bws_limit_base;
+
+extern const char *const bws_limit_base_names[4];
 
 typedef struct {
     bool is_given, is_in_bits;
     bws_limit_base base;
-    double value;                      /* bytes a second, a fraction or a count */
-    char unit[16];                     /* as it was written */
-    double unit_size;                  /* what one of that unit is in the terms of `value` */
-    double bid_share, bid_bytes_per_s; /* of "90% of 210 GB/s"; otherwise 0 */
+    double value;          /* bytes a second, bytes, ns, a fraction or a count */
+    char unit[16];         /* as it was written */
+    double unit_size;      /* what one of that unit is in the terms of `value` */
+    double bid_share, bid; /* of "90% of 210 GB/s"; otherwise 0 */
 } bws_limit;
 
 typedef struct {
@@ -37,7 +41,7 @@ typedef struct {
     bws_rule_per per;
     bws_statistic statistic;
     bws_limit at_least, at_most;
-    char access[BWS_ACCESS_LABEL_SIZE]; /* "" only in a count */
+    char access[BWS_ACCESS_LABEL_SIZE]; /* "" in a count, a size or the network's latency */
     bws_access parsed_access;
     /* What narrows the rule. Empty, or 0, is no narrowing. */
     bws_strings devices, memory_kinds, host_patterns;
@@ -53,11 +57,13 @@ typedef BWS_LIST(bws_rule) bws_rules;
 /* Decodes `bytes` in place. Free `rules` whether it succeeds or not. */
 int bws_rules_read(bws_buffer *bytes, bws_rules *rules, bws_strings *notes, bws_error *err);
 void bws_rules_free(bws_rules *rules);
-/* One cell of that file. `text` is what bws_csv_quantity gave for the column, and is cut up. */
-int bws_read_limit(bws_csv *csv, size_t column, char *text, bws_statistic statistic,
-                   bws_limit *limit, bws_error *err);
+/* One cell of that file. `text` is what bws_csv_quantity gave for the column, and is cut up.
+ * `limit` is one of the rule's two. */
+int bws_read_limit(bws_csv *csv, size_t column, char *text, bws_rule *rule, bws_limit *limit,
+                   bws_error *err);
 
 bool bws_rule_covers_host(const bws_rule *rule, const char *host);
+bool bws_rule_names_ports(const bws_rule *rule);
 bool bws_rule_covers_device(const bws_rule *rule, const bws_device *device);
 /* Whether it would cover some device of that kind. */
 bool bws_rule_covers_kind(const bws_rule *rule, bws_device_kind kind);
@@ -69,6 +75,8 @@ bool bws_rule_takes_benchmarks(const bws_rule *rule);
 /* The option of `run` that its access takes, where no profile has that; else NULL. */
 const char *bws_flag_for_rule(const bws_rule *rule);
 
+/* Whether its figures come from bandwidths. */
+bool bws_rule_is_about_rates(const bws_rule *rule);
 bool bws_rule_is_about_network(const bws_rule *rule);
 /* A bandwidth with no working_set, which no cache's figure meets. */
 bool bws_rule_is_about_memory(const bws_rule *rule);

@@ -112,9 +112,11 @@ static int read_word(int column, char *text, bws_rule *rule, bws_error *err)
     case STATISTIC:
         found = bws_find_name(text, bws_statistic_names, BWS_COUNT(bws_statistic_names));
         rule->statistic = (bws_statistic)BWS_MAX(found, 0);
-        return found < 0
-                   ? bws_fail(err, "'%s' is none of median, mean, best, worst, spread, count", text)
-                   : 0;
+        return found < 0 ? bws_fail(err,
+                                    "'%s' is none of median, mean, best, worst, spread, count, "
+                                    "latency, memory",
+                                    text)
+                         : 0;
     case DEVICES:
         read_devices(text, &rule->devices);
         return 0;
@@ -145,7 +147,7 @@ static int read_cell(bws_csv *csv, int column, bws_rule *rule, bws_error *err)
                                   : bws_csv_word(csv, (size_t)column, &word, err))
         return -1;
     if (*word.text && (column == AT_LEAST || column == AT_MOST))
-        return bws_read_limit(csv, (size_t)column, word.text, rule->statistic,
+        return bws_read_limit(csv, (size_t)column, word.text, rule,
                               column == AT_LEAST ? &rule->at_least : &rule->at_most, err);
     return *word.text || column == PER || column == STATISTIC
                ? read_word(column, word.text, rule, err)
@@ -156,6 +158,8 @@ static int check_network_sense(const bws_rule *rule, bws_error *err)
 {
     if (!bws_rule_is_about_network(rule) || rule->statistic == BWS_STATISTIC_COUNT)
         return 0;
+    if (rule->per == BWS_PER_CLUSTER && bws_rule_has_limit(rule, BWS_OF_PEAK))
+        return bws_fail(err, "the bisection has no peak; write the limit as in 80%% of 25 Tb/s");
     if (rule->per == BWS_PER_CLUSTER && bws_rule_may_need_samples(rule))
         return bws_fail(err, "the network's figure per cluster is its bisection; use median");
     if (rule->statistic == BWS_STATISTIC_MEAN ||
@@ -163,10 +167,7 @@ static int check_network_sense(const bws_rule *rule, bws_error *err)
         return bws_fail(err,
                         "the network's samples are not kept, so there is no %s per %s; use median",
                         bws_statistic_names[rule->statistic], bws_rule_per_names[rule->per]);
-    return bws_rule_has_limit(rule, BWS_OF_PEAK)
-               ? bws_fail(err,
-                          "a network link's peak is unknown; write the limit as in 90%% of 25 GB/s")
-               : 0;
+    return 0;
 }
 
 static int check_sense(const bws_rule *rule, bws_error *err)
@@ -177,8 +178,20 @@ static int check_sense(const bws_rule *rule, bws_error *err)
     if (least->is_given && most->is_given && least->base == most->base &&
         least->value > most->value)
         return bws_fail(err, "at_least is above at_most");
-    if (!*rule->access && rule->statistic != BWS_STATISTIC_COUNT)
-        return bws_fail(err, "the rule has no access; only a count can do without");
+    if (!*rule->access && bws_rule_is_about_rates(rule))
+        return bws_fail(err,
+                        "the rule has no access; only count, latency and memory can do without");
+    if (rule->statistic == BWS_STATISTIC_MEMORY &&
+        (*rule->access || rule->working_set_bytes || *rule->size_class || rule->min_samples))
+        return bws_fail(err, "the size of memory takes no access, working_set or iterations");
+    if (rule->statistic == BWS_STATISTIC_LATENCY && !most->is_given)
+        return bws_fail(err, "the limit of a latency goes in at_most");
+    if (rule->statistic == BWS_STATISTIC_LATENCY && !bws_rule_is_about_network(rule) &&
+        rule->parsed_access.pattern != BWS_PATTERN_CHASE)
+        return bws_fail(err,
+                        "a latency's access is empty for the network, and read+chase for memory");
+    if (bws_rule_has_limit(rule, BWS_OF_START) && !rule->parsed_access.soak)
+        return bws_fail(err, "a share of the start goes only with the access " BWS_SOAK_ACCESS);
     if (rule->statistic == BWS_STATISTIC_COUNT && rule->per == BWS_PER_DEVICE)
         return bws_fail(err, "a count is of devices per host, or of hosts per cluster");
     if (rule->statistic == BWS_STATISTIC_SPREAD && rule->per == BWS_PER_CLUSTER)
@@ -199,6 +212,8 @@ static int read_rule(bws_csv *csv, bws_rule *rule, bws_error *err)
     for (int column = PER; column < (int)BWS_COUNT(columns); column++)
         if (read_cell(csv, column, rule, err))
             return bws_fail_in(err, "line %zu, %s", rule->line, columns[column].name);
+    if (rule->statistic == BWS_STATISTIC_LATENCY && !*rule->access)
+        rule->parsed_access.memory = BWS_AT_REMOTE;
     return check_sense(rule, err) ? bws_fail_in(err, "line %zu", rule->line) : 0;
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     const char *host, *device;
     int32_t run, round, turn;
-    double bytes_per_s;
+    double bytes_per_s, latency_ns;
 } bws_rule_transfer;
 
 /* One rule while it is applied to one survey. */
@@ -51,6 +51,13 @@ int bws_sum_statistic(const bws_survey *survey, bws_statistic statistic, const b
 /* figures.c. Starts the trial's result, and fills in its figures. End the trial in any case. */
 int bws_find_figures(bws_trial *trial, bws_error *err);
 void bws_end_trial(bws_trial *trial);
+
+/* wholes.c. What a limit may be a share of, for one device. NaN where it is unknown. */
+double bws_peak_of(const bws_survey *survey, const bws_term *term);
+double bws_start_of_soak(const bws_survey *survey, const bws_term *term);
+
+/* memory_size.c. Fills in the figures of the statistic memory. */
+int bws_find_memory_sizes(bws_trial *trial, bws_error *err);
 
 /* baseline.c. Gives each figure its own in the baseline, and fails those that have none. */
 int bws_look_up_baseline(bws_rule_result *result, const bws_survey *baseline, bws_error *err);

@@ -138,8 +138,22 @@ def sustained(less):
     }
 
 
+def host_link(less):
+    link = {"pcie_max_width": 16, "pcie_max_generation": 4, "pcie_width": 8}  # 31.5077 GB/s
+    return [
+        row("a", "gpu0", 23_630_769_231, access="read+memory=host+alone", **link),
+        row("a", "gpu0", 23_630_769_231 - less, access="write+memory=host+alone", **link),
+    ], {"from the GPU": ["a"]}
+
+
+def ports(less):
+    sends = {"access": "write+memory=remote", "peak_bytes_per_s": 25 * GB}
+    rates = [22_500_000_000, 22_500_000_000 - less]
+    return [row("a", f"port{n}", rates[n], **sends) for n in (0, 1)], {"each port sends": ["a"]}
+
+
 FORMS = [stream_best, uniformity, memory_in_use, minimum, fixed_array, near_the_bid, delivery]
-FORMS += [since_installation, network, sustained]
+FORMS += [since_installation, network, sustained, host_link, ports]
 
 
 def with_streams_own_loop(each):
@@ -150,7 +164,7 @@ def with_streams_own_loop(each):
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("less", [0, 1])
 def test_each_example_at_and_just_under_its_limit(form, less):
-    assert len(FORMS) == len(list(EXAMPLES.iterdir()))
+    assert len(FORMS) + 1 == len(list(EXAMPLES.iterdir()))  # whole-tender.csv has its own test
     rows, want = form(less)
     survey(*map(with_streams_own_loop, rows))
     options = ["--baseline", "old.h5"] if form is since_installation else []
@@ -279,7 +293,6 @@ def test_a_sick_host_fails_the_survey_whatever_the_rules(status, flaw):
         ("r,device,*,triad,best,1 GB/s,", "the best needs the samples"),
         ("r,cluster,*,read+memory=remote,best,1 GB/s,", "is its bisection"),
         ("r,host,*,read+memory=remote,best,1 GB/s,", "no best per host"),
-        ("r,device,*,read+memory=remote,median,9% of peak,", "as in 90% of 25 GB/s"),
         ("", "holds no rule"),
     ],
 )

@@ -47,9 +47,7 @@ static void print_row(FILE *out, const bws_rule *rule, const bws_rule_failure *f
     add_text(&line, rule ? bws_statistic_names[rule->statistic] : "");
     add_number(&line, failure->figure, digits);
     add_number(&line, failure->bound, digits);
-    add_text(&line, !has_figure                              ? ""
-                    : rule->statistic == BWS_STATISTIC_COUNT ? "count"
-                                                             : "bytes/s");
+    add_text(&line, has_figure ? bws_figure_unit(rule) : "");
     add_number(&line, failure->margin, 3);
     if (has_figure && !*reason)
         reason = bws_side_text(failure);

@@ -8,11 +8,11 @@ static const char *json_unit(const bws_rule_result *result)
 {
     if (!result->limit)
         return "";
-    return result->rule->statistic == BWS_STATISTIC_COUNT    ? "count"
-           : result->rule->statistic == BWS_STATISTIC_SPREAD ? "share of mean"
-           : result->limit->base == BWS_OF_PEAK              ? "share of peak"
-           : result->limit->base == BWS_OF_BASELINE          ? "share of baseline"
-                                                             : "bytes/s";
+    return result->rule->statistic == BWS_STATISTIC_SPREAD ? "share of mean"
+           : result->limit->base == BWS_OF_PEAK            ? "share of peak"
+           : result->limit->base == BWS_OF_BASELINE        ? "share of baseline"
+           : result->limit->base == BWS_OF_START           ? "share of start"
+                                                           : bws_figure_unit(result->rule);
 }
 
 static void json_margin_text(bws_json *json, bws_margin_text said)

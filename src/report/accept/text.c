@@ -60,9 +60,11 @@ static void print_figure(FILE *out, const bws_rule_result *result)
                 bws_printable(result->device).text);
     if (*said.margin.text)
         fprintf(out, ", %s%s", result->margin < -1 ? "" : "margin ", said.margin.text);
-    fprintf(out, "\n" INDENT "from %zu device%s on %zu host%s", result->devices,
-            bws_plural(result->devices), result->hosts, bws_plural(result->hosts));
-    if (result->devices && *result->rule->access) {
+    fputs("\n" INDENT "from ", out);
+    if (result->devices || !result->hosts)
+        fprintf(out, "%zu device%s on ", result->devices, bws_plural(result->devices));
+    fprintf(out, "%zu host%s", result->hosts, bws_plural(result->hosts));
+    if (result->max_working_set_bytes >= 0 && *result->rule->access) {
         fprintf(out, ", working set %" PRId64, result->min_working_set_bytes);
         if (result->max_working_set_bytes > result->min_working_set_bytes)
             fprintf(out, " to %" PRId64, result->max_working_set_bytes);

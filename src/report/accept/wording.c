@@ -99,7 +99,7 @@ static bws_phrase limit_text(const char *words, const bws_limit *limit)
     bws_phrase out = {""};
     if (limit->bid_share > 0)
         BWS_FORMAT(out.text, "%s %s (%.15g%% of %s)", words, in_unit(limit->value, limit, 15).text,
-                   100 * limit->bid_share, in_unit(limit->bid_bytes_per_s, limit, 15).text);
+                   100 * limit->bid_share, in_unit(limit->bid, limit, 15).text);
     else if (limit->is_given)
         BWS_FORMAT(out.text, "%s %s", words, in_unit(limit->value, limit, 15).text);
     return out;
@@ -140,6 +140,14 @@ bws_margin_text bws_failure_margin_text(const bws_rule *rule, const bws_rule_fai
     if (failure->limit)
         out.limit = in_unit(failure->bound, unit, digits);
     return out;
+}
+
+const char *bws_figure_unit(const bws_rule *rule)
+{
+    return rule->statistic == BWS_STATISTIC_COUNT     ? "count"
+           : rule->statistic == BWS_STATISTIC_LATENCY ? "ns"
+           : rule->statistic == BWS_STATISTIC_MEMORY  ? "bytes"
+                                                      : "bytes/s";
 }
 
 bws_phrase bws_miss_text(const bws_rule *rule, const bws_rule_failure *failure)

@@ -36,6 +36,9 @@ bws_margin_text bws_failure_margin_text(const bws_rule *rule, const bws_rule_fai
 /* "triad, numa1: from 152 GB/s to 203 GB/s". The caller frees. */
 char *bws_change_text(const bws_figure_change *change);
 
+/* Of the numbers in the sheet and in JSON. */
+const char *bws_figure_unit(const bws_rule *rule);
+
 /* "355 GB/s is 6.08% under the limit of 378 GB/s"; "" where there is no figure. */
 bws_phrase bws_miss_text(const bws_rule *rule, const bws_rule_failure *failure);
 /* "under the limit" or "over the limit", of a failure that has a figure. */
