@@ -28,6 +28,7 @@ def test_a_slow_host_against_its_cohort_with_every_attempt():
     text = page(import_rows(rows), "cn9")
     lines = lines_of(text)
     assert lines[0] == "Host cn9: slow"
+    assert "numa0 copy 1 GiB 70.0 95.0 100.0" in lines[:8]  # the limit is on the first screen
     assert "numa0 copy 1 GiB 70.0 100.0 -30.0% 0.0% 9 devices on 9 hosts" in lines
     attempts = [line.split()[5:7] for line in lines if line.startswith("1 numa0 copy")]
     assert attempts == [["1", "72.0"], ["2", "70.0"], ["3", "65.0"]]

@@ -127,6 +127,24 @@ static void add_probe(bws_grid *grid, const bws_measurement *row)
     bws_grid_text(grid, size_text(row->working_set_bytes).text);
 }
 
+/* What a vendor reads first. */
+static void print_low_figures(FILE *out, const bws_judged_host *host)
+{
+    bws_grid grid = bws_grid_with("device|access|>size|>this host|>limit|>expected");
+    BWS_EACH (figure, host->figures) {
+        if (!figure->decides)
+            continue;
+        bws_comparison with = bws_compare(figure);
+        if (!bws_is_low(figure, &with))
+            continue;
+        add_probe(&grid, figure->row);
+        bws_grid_text(&grid, bws_gbps_text(figure->value).text);
+        bws_grid_text(&grid, bws_gbps_text(with.threshold).text);
+        bws_grid_text(&grid, bws_gbps_text(with.expected).text);
+    }
+    bws_grid_print_if_filled(out, &grid, "Below the limit, in GB/s:");
+}
+
 static void print_comparison(FILE *out, const bws_judged_host *host)
 {
     bws_grid grid =
@@ -227,6 +245,8 @@ static void print_attempts(FILE *out, const bws_survey *survey, const bws_judged
 void bws_print_host_page(FILE *out, const bws_judgement *judgement, const bws_judged_host *host)
 {
     print_verdict(out, host);
+    if (host->verdict == BWS_VERDICT_SLOW)
+        print_low_figures(out, host);
     print_runs(out, judgement->survey, host);
     print_inventory(out, host->row);
     print_devices(out, host, BWS_KIND_NUMA);
