@@ -25,15 +25,21 @@ static bws_points points_of(bws_points hardware, bws_access access)
     return bws_points_at_largest(hardware, bws_access_label(&access, label));
 }
 
+/* Takes the next access off `rest`, and returns its median at its largest working set. */
+static bws_point next_access(bws_points *rest)
+{
+    bws_points all = bws_next_alike(rest, BWS_SAME_ACCESS);
+    return bws_median_point(bws_points_at_largest(all, all.at->row->access));
+}
+
 static void print_patterns(FILE *out, bws_points hardware)
 {
     bws_grid grid = bws_grid_with("access|>working set|level|>GB/s|>of sequential|");
     for (bws_points rest = hardware; rest.count;) {
-        bws_points all = bws_next_alike(&rest, BWS_SAME_ACCESS);
-        bws_access access = all.at->access;
+        bws_point point = next_access(&rest);
+        bws_access access = point.access;
         if (!is_pattern(access))
             continue;
-        bws_point point = bws_median_point(bws_points_at_largest(all, all.at->row->access));
         bws_points plain = points_of(hardware, (bws_access){.kind = access.kind});
         bws_grid_text(&grid, point.row->access);
         bws_grid_text(&grid, bws_bytes_text(point.row->working_set_bytes).text);
@@ -73,13 +79,13 @@ static void print_thread_curves(FILE *out, bws_points hardware)
     bws_grid grid = bws_grid_with("access|>threads|>working set|>a thread|>GB/s|");
     bws_series_list curves = {0};
     for (bws_points rest = hardware; rest.count;) {
-        bws_points all = bws_next_alike(&rest, BWS_SAME_ACCESS);
-        bws_access whole = all.at->access;
+        bws_point point = next_access(&rest);
+        bws_access whole = point.access;
         if (!is_thread_count(whole))
             continue;
         whole.threads = 0;
         bws_point_series *curve = bws_series_of(&curves, whole);
-        BWS_PUSH(curve->points, bws_median_point(bws_points_at_largest(all, all.at->row->access)));
+        BWS_PUSH(curve->points, point);
     }
     BWS_EACH (curve, curves) {
         bws_points full = points_of(hardware, curve->access);
@@ -119,9 +125,8 @@ static void print_load_curves(FILE *out, bws_points hardware)
     bws_grid grid = bws_grid_with("access|>load|>working set|level|>GB/s|>ns|");
     bws_series_list curves = {0};
     for (bws_points rest = hardware; rest.count;) {
-        bws_points all = bws_next_alike(&rest, BWS_SAME_ACCESS);
-        bws_access idle = all.at->access;
-        bws_point point = bws_median_point(bws_points_at_largest(all, all.at->row->access));
+        bws_point point = next_access(&rest);
+        bws_access idle = point.access;
         if (idle.load_share == 0 || !(point.latency_ns > 0))
             continue;
         idle.load_share = 0;
