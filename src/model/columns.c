@@ -104,6 +104,7 @@ static const bws_column hosts_columns[] = {
     COUNT(empty_channels, NULL, "those of its sockets that hold none"),
     COUNT(least_channel_bytes, "bytes", "the memory in its smallest filled channel"),
     COUNT(most_channel_bytes, "bytes", "and in its largest"),
+    TEXT(chassis_serial, "the serial number of its chassis, which only root can read"),
 };
 #undef ROW
 

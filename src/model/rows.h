@@ -95,6 +95,7 @@ typedef struct {
     int8_t virtual_machine;
     int32_t filled_channels, empty_channels;
     int64_t least_channel_bytes, most_channel_bytes;
+    const char *chassis_serial;
 } bws_host;
 
 typedef struct {

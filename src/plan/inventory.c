@@ -72,6 +72,7 @@ bws_host *bws_add_inventory(bws_survey *survey, const char *host, const bws_topo
     row.cpu_model = topology->cpu_model;
     row.os_kernel = topology->os_kernel;
     row.bios_version = topology->bios_version;
+    row.chassis_serial = topology->chassis_serial;
     row.governor = topology->governor;
     row.huge_pages = topology->huge_pages;
     row.max_clock_mhz = topology->max_clock_mhz;

@@ -129,6 +129,8 @@ static void read_settings(const char *root, bws_topology *topology)
     topology->max_clock_mhz = bws_read_clock_mhz(root, cpu, "scaling_max_freq");
     BWS_FORMAT(topology->os_kernel, "%s",
                bws_read_setting("%s/proc/sys/kernel/osrelease", root).text);
+    BWS_FORMAT(topology->chassis_serial, "%s",
+               bws_read_setting("%s/sys/class/dmi/id/chassis_serial", root).text);
     BWS_FORMAT(topology->bios_version, "%s",
                bws_read_setting("%s/sys/class/dmi/id/bios_version", root).text);
     BWS_FORMAT(

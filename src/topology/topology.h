@@ -77,7 +77,7 @@ typedef struct {
     bws_allocation allocated_cpus;
     bws_memory_limit host_limit, process_limit;
     char cpu_model[96], os_kernel[96], bios_version[64], governor[32], huge_pages[16];
-    char microcode[32];
+    char microcode[32], chassis_serial[65];
     int max_clock_mhz;      /* -1 where unknown */
     int8_t virtual_machine; /* 1, 0, or -1 where unknown */
     int32_t rdma_ports;

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import sysfs_trees as trees
 from fleets import fleet, import_rows, row
 from harness import SIM, TINY, bws, bws_json, call, hosts, make_topology
 
@@ -43,6 +44,13 @@ def test_a_slow_host_against_its_cohort_with_every_attempt():
     assert [(m["host"], m["attempt"]) for m in result["measurements"]] == [
         ("cn9", attempt) for attempt in (1, 2, 3)
     ]
+
+
+def test_the_chassis_serial_is_on_the_page():
+    trees.put("root", "sys/class/dmi/id", chassis_serial="7XK2Q93")
+    env = {"SIM_SYSFS": "root", "BWSURVEY_HOST": "cn1"}
+    call(SIM, "run", *TINY, "-o", "s.h5", env=env)
+    assert "chassis serial 7XK2Q93" in lines_of(page("s.h5", "cn1"))
 
 
 def test_earlier_runs_are_listed_and_the_latest_is_judged():

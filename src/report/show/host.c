@@ -60,6 +60,7 @@ static void add_fact(bws_grid *grid, const char *name, const char *value)
 static void print_inventory(FILE *out, const bws_host *host)
 {
     bws_grid grid = bws_grid_with("Inventory|('-' is unknown)");
+    add_fact(&grid, "chassis serial", host->chassis_serial);
     add_fact(&grid, "CPU", host->cpu_model);
     add_fact(&grid, "packages", bws_count_text(host->packages).text);
     add_fact(&grid, "cores", bws_count_text(host->cores_total).text);
