@@ -30,6 +30,7 @@ def built(tmp_path_factory):
         *source.glob("model/*.c"),
         source / "probe/binding.c",
         source / "probe/outcome.c",
+        source / "probe/race.c",
     ]
     call(COMPILER, *FLAGS, "-O3", "-c", *cpu, cwd=folder, timeout=300)
     call(COMPILER, *FLAGS, "-c", *rest, cwd=folder, timeout=300)
