@@ -228,15 +228,18 @@ typedef struct {
     int events_given;
 } event_set;
 
+/* Not from the heap: under ASan, a library that calls free cannot be linked with --wrap=free. */
 int nvmlEventSetCreate(event_set **set)
 {
-    *set = calloc(1, sizeof **set);
+    static event_set sets[64];
+    static _Atomic unsigned made;
+    *set = &sets[made++ % (sizeof sets / sizeof *sets)];
     return OK;
 }
 
 int nvmlEventSetFree(event_set *set)
 {
-    free(set);
+    *set = (event_set){0};
     return OK;
 }
 
