@@ -236,6 +236,10 @@ void bws_mpi_close(bws_transport *transport, bool everyone_answers, int exit_cod
         bws_report_receiver_destroy(mpi->from_hosts);
         MPI_Finalize();
         alarm(0);
+        /* Slurm 22.05's srun has hung when the two components of a step, as for nodes with and
+         * without GPUs, ended at the same moment. No variable tells such a step from another. */
+        if (mpi->rank == 0 && mpi->size > 1 && bws_is_in_slurm_step())
+            bws_sleep_ns(300 * BWS_MILLISECOND);
     }
     bws_report_sender_free(&mpi->to_root);
     bws_transfers_free(&mpi->sending);
