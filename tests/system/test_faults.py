@@ -189,7 +189,9 @@ def test_a_frozen_root_leaves_whole_journals(job):
 
 @pytest.mark.parametrize("victim", ["n1", "n2"])
 def test_a_killed_rank_loses_no_finished_measurement(job, victim):
-    job.start(*TINY, "--deadline", "6s", faults=f"{victim}:numa0:rank:9:2").finish()
+    # Under srun the others wait for the deadline. mpirun ends them at once.
+    deadline = "8s" if job.slurm else "60s"
+    job.start(*TINY, "--deadline", deadline, faults=f"{victim}:numa0:rank:9:2").finish()
     if not Path("s.h5").exists():
         bws("merge", "-o", "s.h5", "s.h5.journals")
     assert all(count >= 4 for count in measured().values()) and measured()[victim] == 4
