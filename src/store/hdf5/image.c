@@ -1,5 +1,9 @@
 /* Builds the file in memory. */
+#include <malloc.h>
+
 #include "store/hdf5/write.h"
+
+#define USUAL_BYTES_PER_MEASUREMENT 200
 
 /* HDF5 builds the file in the caller's buffer, and leaves it there when it closes. A copy from
  * H5Fget_file_image would double the memory, and in 1.10 has a wrong superblock checksum. */
@@ -7,6 +11,8 @@ static void *resize_image(void *old, size_t bytes, H5FD_file_image_op_t why, voi
 {
     (void)why;
     bws_buffer *image = context;
+    /* Growing may copy the image, so the first block is as large as the file is likely to be. */
+    bytes = BWS_MAX(bytes, image->capacity);
     char *resized = bws_on_huge_pages(realloc(old, bytes), bytes);
     if (resized)
         *image = (bws_buffer){resized, image->count, bytes};
@@ -64,10 +70,13 @@ int bws_survey_encode(bws_survey *survey, bws_samples_after after, bws_buffer *i
                       bws_error *err)
 {
     bws_survey_sort(survey);
+    /* The judgement was freed in small blocks, which malloc would keep beside the image. */
+    malloc_trim(0);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     bws_h5_writer writer = {.text_type = H5Tcopy(H5T_C_S1)}, *out = &writer;
     CHECK(H5Tset_size(out->text_type, H5T_VARIABLE));
     CHECK(H5Tset_cset(out->text_type, H5T_CSET_UTF8));
+    image->capacity = USUAL_BYTES_PER_MEASUREMENT * survey->measurements.count;
     hid_t file = create_in_memory(out, image, BWS_MAX(1 << 20, 8 * survey->measurements.count));
     if (!out->failed)
         bws_h5_write_contents(out, file, survey, after);
