@@ -99,7 +99,7 @@ def test_the_verdict_comes_first_and_every_picture_loads(page):
     widths = page.execute_script("return [...document.images].map(i => i.naturalWidth)")
     assert len(widths) == 14 and all(widths)
     assert "likely a memory channel" in all_texts(page, "#verdict td:last-child")[1]
-    assert "left out: Soak, Start skew, Network." in find(page, "#method").text
+    assert "left out: Latency under load, Soak, Start skew, Network." in find(page, "#method").text
 
 
 def test_sort_filter_and_page(page):
