@@ -11,8 +11,6 @@ from batch_jobs import write_script
 from fleets import fleet, import_rows, row
 from harness import SIM, bws, bws_json, call, make_topology, mpirun_hosts
 
-pytestmark = pytest.mark.quick
-
 
 def parse(text):
     lines = [line.split("\t") for line in text.splitlines()]
