@@ -26,8 +26,10 @@ static void report_probe_error(int error, bool is_fatal)
     if (!bws_stop_signal())
         fprintf(stderr, "bwsurvey: MPI_Improbe failed on rank %d: %s%s\n", rank, text,
                 is_fatal ? ". Choose another MPI transport, or survey with --no-mpi" : "");
-    if (is_fatal)
+    if (is_fatal) {
+        bws_sleep_ns(BWS_SECOND); /* the launcher may drop words that it has not yet passed on */
         MPI_Abort(MPI_COMM_WORLD, 3);
+    }
 }
 
 bool bws_probe_message(int source, int tag, MPI_Message *handle, MPI_Status *status)

@@ -68,7 +68,7 @@ def unchecked(*nodes):
 
 
 def test_the_epilog_drains_a_slow_node_and_spares_a_healthy_one(slurm, hook):
-    with configured(slurm, f"Epilog={hook(SIM_FAULTS='n2:*:slow:0.7')}\n"):
+    with configured(slurm, f"Epilog={hook(SIM_FAULTS='n2:numa0:slow:0.7')}\n"):
         # A node reads the file a moment after the controller, so its first job may have no epilog.
         for _ in range(10):
             if nodes := unchecked("n1", "n2"):
