@@ -108,6 +108,7 @@ def test_ulimit_shrinks_the_default_and_refuses_a_chosen_size():
 
 
 @pytest.mark.alone
+@pytest.mark.plain_build  # the page faults of the sanitizer's allocator would count as CPU time
 def test_waiting_ranks_sleep():
     """CPU time, not wall time: a rank that spun would use as much as the run lasts."""
     one_domain = make_topology("one.xml", "[numa(memory=64GB)] core:2 pu:1")
