@@ -32,7 +32,7 @@ static int prepare(bench *b, const char *label, bws_task *task, bws_outcome *out
     bws_access_kind kind = rig_task(b->rig, label, 0).access.kind;
     *task = rig_task(b->rig, label, b->buffer_bytes * bws_access_kind_buffers(kind));
     task->min_samples = SAMPLES;
-    task->min_duration_ns = task->access.loop ? BWS_MAX_RACE_NS / 2 : DURATION_NS;
+    task->duration_ns = task->access.loop ? BWS_MAX_RACE_NS / 2 : DURATION_NS;
     return rig_prepare(b->rig, task, outcome);
 }
 

@@ -156,7 +156,7 @@ static void sample(bws_leader *leader, const bws_stage *stage, int64_t instant_n
         if (device->phase == BWS_PREPARED) {
             device->phase = BWS_SAMPLING;
             soonest_end_ns =
-                BWS_MAX(soonest_end_ns, instant_ns + runnable_task(device, stage)->min_duration_ns);
+                BWS_MAX(soonest_end_ns, instant_ns + bws_shortest_ns(runnable_task(device, stage)));
             bws_leader_command(leader, device, BWS_COMMAND_START, &start, sizeof start);
         }
     while (bws_leader_count_in(leader, BWS_SAMPLING))

@@ -88,7 +88,7 @@ static void end_early(bws_leader *leader)
     BWS_EACH (device, leader->devices) {
         bws_outcome *result = device->result;
         if (!result || result->status != BWS_OK ||
-            result->metrics.duration_ns >= (double)device->soak_task.min_duration_ns)
+            result->metrics.duration_ns >= (double)device->soak_task.duration_ns)
             continue;
         bws_leader_stop(leader, BWS_DEADLINE_PASSED); /* unless a signal came first */
         bws_outcome_set(result, BWS_SKIPPED, "the soak ended early, with its data intact: %s",

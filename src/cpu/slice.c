@@ -7,7 +7,14 @@
 #define CHUNK_BYTES (16 * BWS_MIB)
 #define CHECK_WORDS 8192
 
-static void fill_buffer(const bws_slice *slice, int role)
+/* Working out the words takes longer than moving them, unless it is done in wide vectors. */
+#if defined(__x86_64__)
+#define WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define WIDEST_VECTORS
+#endif
+
+WIDEST_VECTORS static void fill_buffer(const bws_slice *slice, int role)
 {
     size_t count = slice->bytes / BWS_WORD_BYTES;
     bws_word *buffer = (bws_word *)slice->buffers[role];
@@ -100,8 +107,8 @@ BWS_ANYWHERE bool differs(const bws_word *buffer, size_t start, size_t end, cont
     return wrong;
 }
 
-static bool block_differs(const bws_word *buffer, size_t start, size_t end, contents held,
-                          uint64_t *sum)
+WIDEST_VECTORS static bool block_differs(const bws_word *buffer, size_t start, size_t end,
+                                         contents held, uint64_t *sum)
 {
     switch (held.kind) {
     case BWS_WRITE:

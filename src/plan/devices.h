@@ -39,20 +39,26 @@ typedef struct {
     int32_t l3_caches;   /* that its threads reach; 0 where unknown */
     int64_t cache_bytes; /* of those and their L2 caches; likewise */
     int32_t min_samples;
-    int64_t min_duration_ns;
-    char peer_uuid[48]; /* of the GPU that +memory names */
+    int64_t duration_ns; /* of all its samples */
+    bool may_end_early;  /* from half of that time on, once they agree */
+    char peer_uuid[48];  /* of the GPU that +memory names */
     bool is_retest;
     bool bad_size;         /* the size is what stops it */
     char skip_reason[256]; /* "" where it can run */
 } bws_task;
+
+static inline int64_t bws_shortest_ns(const bws_task *task)
+{
+    return task->may_end_early ? task->duration_ns / 2 : task->duration_ns;
+}
 
 /* How long a task prepares before its samples: +tuned races, and a load that is held back finds its
  * full rate. 0 for any other. */
 static inline int64_t bws_tuning_ns(const bws_task *task)
 {
     if (task->access.load_share > 0 && task->access.load_share < 1)
-        return task->min_duration_ns / 2;
-    return task->access.loop == BWS_LOOP_TUNED ? BWS_MIN(2 * task->min_duration_ns, BWS_MAX_RACE_NS)
+        return task->duration_ns / 2;
+    return task->access.loop == BWS_LOOP_TUNED ? BWS_MIN(2 * task->duration_ns, BWS_MAX_RACE_NS)
                                                : 0;
 }
 

@@ -10,7 +10,7 @@ typedef struct {
     int duration_ms, samples;
     bws_device_kind only;
     bws_series series;
-    bool is_extra;
+    bool is_extra, may_end_early;
 } probe_set;
 
 #define BASIC "copy,read,write"
@@ -29,11 +29,11 @@ static const probe_set quick[] = {{BASIC, "default", 300, 5, ANY, BWS_ONCE}, {0}
 
 static const probe_set standard[] = {
     {BASIC ",triad,copy+streaming,write+streaming,triad+streaming", "default", 500, 10, ANY,
-     BWS_ONCE},
-    {"triad+tuned", "default", 500, 10, CPU, BWS_ONCE},
-    {"read+tuned,copy+tuned", "default", 500, 10, GPU, BWS_ONCE},
-    {BASIC, "L1,L2,L3", 150, 10, ANY, BWS_ONCE},
-    {HOST_LINKS, "default", 500, 10, GPU, BWS_ONCE},
+     BWS_ONCE, .may_end_early = true},
+    {"triad+tuned", "default", 500, 10, CPU, BWS_ONCE, .may_end_early = true},
+    {"read+tuned,copy+tuned", "default", 500, 10, GPU, BWS_ONCE, .may_end_early = true},
+    {BASIC, "L1,L2,L3", 150, 10, ANY, BWS_ONCE, .may_end_early = true},
+    {HOST_LINKS, "default", 500, 10, GPU, BWS_ONCE, .may_end_early = true},
     {HOST_LINKS_ALONE, "default", 200, 5, GPU, BWS_ONCE, .is_extra = true},
     {"read", "default", 200, 5, ANY, BWS_RING, .is_extra = true},
     {"read+chase", "default", 150, 5, CPU, BWS_ONCE, .is_extra = true},
@@ -106,9 +106,10 @@ static int add_set(bws_probes *probes, const probe_set *from, const char *access
     bws_probe probe = {.series = from->series,
                        .only = from->only,
                        .is_extra = from->is_extra,
+                       .may_end_early = from->may_end_early,
                        .chosen_by_user = accesses != NULL,
                        .size_chosen_by_user = size_list != NULL,
-                       .min_duration_ns = from->duration_ms * BWS_MILLISECOND,
+                       .duration_ns = from->duration_ms * BWS_MILLISECOND,
                        .min_samples = BWS_MAX(from->samples, iterations)};
     int rc = bws_size_classes_parse(size_list ? size_list : from->sizes, &sizes, err);
     for (size_t s = 0; !rc && s < sizes.count; s++) {
@@ -142,7 +143,8 @@ static void shorten_sweep(bws_probes *probes, int iterations)
 {
     BWS_EACH (probe, *probes)
         if (probe->size.in_sweep) {
-            probe->min_duration_ns = 60 * BWS_MILLISECOND;
+            probe->duration_ns = 60 * BWS_MILLISECOND;
+            probe->may_end_early = false;
             probe->min_samples = BWS_MAX(6, iterations);
         }
 }

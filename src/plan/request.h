@@ -27,7 +27,8 @@ typedef struct {
      */
     bool chosen_by_user, size_chosen_by_user;
     bool is_extra; /* it is left out where it does not fit, and never refuses a --size */
-    int64_t min_duration_ns;
+    bool may_end_early;
+    int64_t duration_ns;
     int32_t min_samples;
 } bws_probe;
 

@@ -37,7 +37,7 @@ void bws_slots_add(bws_slots *slots, const bws_slot_summary *summary)
 static int64_t estimate_ns(const bws_task *task, double rate)
 {
     double pass_ns = (double)task->working_set_bytes / rate;
-    double sampling_ns = BWS_MAX((double)task->min_duration_ns, task->min_samples * pass_ns);
+    double sampling_ns = BWS_MAX((double)task->duration_ns, task->min_samples * pass_ns);
     return (int64_t)BWS_MIN((double)bws_tuning_ns(task) + sampling_ns + UNTIMED_PASSES * pass_ns,
                             1e14);
 }

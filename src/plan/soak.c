@@ -76,7 +76,7 @@ bool bws_soak_task(const bws_plan *plan, const bws_planned_device *device,
     if (!planned)
         return false;
     *task = *planned;
-    task->min_duration_ns = request->soak_ns;
+    task->duration_ns = request->soak_ns;
     task->min_samples = bws_soak_intervals(request->soak_ns, hosts);
     const bws_planned_device *holder = holder_of_cores(plan, device, request);
     if (holder)

@@ -16,7 +16,7 @@ static inline bool bws_is_soak_slot(const bws_request *request, bws_slot slot)
     return request->soak_ns && bws_slot_probe(slot) == request->probes.count - 1;
 }
 
-/* The device's task in a job of so many hosts: `min_samples` intervals over `min_duration_ns`. It
+/* The device's task in a job of so many hosts: `min_samples` intervals over `duration_ns`. It
  * is skipped where an earlier wave's device has its cores. Returns false where there is none. */
 bool bws_soak_task(const bws_plan *plan, const bws_planned_device *device,
                    const bws_request *request, int hosts, bws_task *task);

@@ -278,7 +278,8 @@ static void add_task(const sizing *s, bws_access access, bws_slot slot)
                      .threads = -1,
                      .line_bytes = s->device->gpu ? BWS_MIN_LINE_BYTES : s->topology->line_bytes,
                      .min_samples = probe->min_samples,
-                     .min_duration_ns = probe->min_duration_ns};
+                     .duration_ns = probe->duration_ns,
+                     .may_end_early = probe->may_end_early};
     if (!s->device->gpu)
         task.threads = access.threads ? (int32_t)access.threads
                        : access.pattern == BWS_PATTERN_CHASE && access.load_share == 0

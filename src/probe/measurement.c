@@ -9,10 +9,8 @@
 
 static void summarise(bws_measurement *row, const bws_sample *samples, uint32_t count)
 {
-    double *rates = bws_alloc(count, sizeof *rates);
-    for (uint32_t i = 0; i < count; i++)
-        rates[i] = bws_sample_rate(&samples[i]);
-    row->bandwidth_bytes_per_s = bws_median(rates, count);
+    double *rates = bws_sorted_rates(samples, count);
+    row->bandwidth_bytes_per_s = bws_sorted_median(rates, count);
     row->worst_bytes_per_s = rates[0];
     row->best_bytes_per_s = rates[count - 1];
     row->samples = (int32_t)count;

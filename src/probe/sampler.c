@@ -8,11 +8,23 @@
 
 /* Reading the clock and meeting at a barrier then cost under a thousandth of a sample. */
 #define MIN_SAMPLE_NS BWS_MILLISECOND
+/* Samples agree once their median is known to this share, which is a fifth of the judge's default
+ * tolerance. */
+#define AGREED_ERROR 0.01
 #define MAX_GROWTH 1000.0 /* a step, so that one freak timing cannot ask for hours */
 
 /* In bytes a nanosecond. However often its threads are preempted, a CPU's sequential sample moves
  * this much. */
 #define SLOWEST_RATE 0.5
+
+double *bws_sorted_rates(const bws_sample *samples, size_t count)
+{
+    double *rates = bws_alloc(count, sizeof *rates);
+    for (size_t i = 0; i < count; i++)
+        rates[i] = bws_sample_rate(&samples[i]);
+    bws_sort_reals(rates, count);
+    return rates;
+}
 
 static int run(bws_sampler *sampler, int64_t instant_ns, bws_timing *timing, bws_outcome *outcome)
 {
@@ -77,11 +89,30 @@ static void record_totals(const bws_timing *total, bws_outcome *outcome)
     outcome->preempted_cores = (double)BWS_MAX(total->preempted_ns, 0) / (double)total->duration_ns;
 }
 
+/* The median's standard error is about the range of the middle half over the root of the count. */
+static bool samples_agree(const bws_samples *samples)
+{
+    size_t count = samples->count;
+    double *rates = bws_sorted_rates(samples->at, count);
+    double error = (rates[count - 1 - count / 4] - rates[count / 4]) / sqrt((double)count);
+    bool agree = error <= AGREED_ERROR * bws_sorted_median(rates, count);
+    free(rates);
+    return agree;
+}
+
+/* A retest may cost a node its place, so it takes the whole time. */
+static bool has_enough(const bws_task *task, const bws_samples *samples, int64_t sampled_ns)
+{
+    if (samples->count < (size_t)task->min_samples || sampled_ns < bws_shortest_ns(task))
+        return false;
+    return sampled_ns >= task->duration_ns || (!task->is_retest && samples_agree(samples));
+}
+
 /* `latencies` gets the chase's of each sample, where it is +loaded. */
 static int take_samples(bws_sampler *sampler, const bws_task *task, int64_t instant_ns,
                         bws_samples *samples, bws_reals *latencies, bws_outcome *outcome)
 {
-    int64_t target_ns = BWS_MAX(task->min_duration_ns / task->min_samples, MIN_SAMPLE_NS);
+    int64_t target_ns = BWS_MAX(bws_shortest_ns(task) / task->min_samples, MIN_SAMPLE_NS);
     sampler->threads.count = 0;
     sampler->min_passes = 1;
     if (task->threads > 0 && task->access.pattern == BWS_PATTERN_SEQUENTIAL)
@@ -95,8 +126,7 @@ static int take_samples(bws_sampler *sampler, const bws_task *task, int64_t inst
         return -1;
     sampler->backend->observe(sampler->state, false, outcome);
     bws_timing total = {0}, timing;
-    while (samples->count < (size_t)task->min_samples ||
-           total.duration_ns < task->min_duration_ns) {
+    while (!has_enough(task, samples, total.duration_ns)) {
         if (run(sampler, 0, &timing, outcome))
             return -1;
         if (timing.duration_ns <= 0)

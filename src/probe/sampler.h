@@ -20,6 +20,9 @@ static inline int32_t bws_threads_used(const bws_task *task, const bws_outcome *
     return outcome->tuned_threads ? outcome->tuned_threads : task->threads;
 }
 
+/* In bytes a second, slowest first. The caller frees them. */
+double *bws_sorted_rates(const bws_sample *samples, size_t count);
+
 /* Starts at the instant, tunes where the task needs it, warms up untimed, and takes samples until
  * the task has enough. */
 int bws_take_samples(bws_sampler *sampler, const bws_task *task, int64_t instant_ns,

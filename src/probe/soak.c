@@ -115,7 +115,7 @@ int bws_soak(const bws_soaker *soaker, const bws_task *task, int64_t instant_ns,
         if (!s.pace.runs) {
             outcome->start_skew_ns = BWS_MAX(timing.last_start_ns - instant_ns, 0);
             s.now_ns = timing.first_start_ns;
-            s.end_ns = s.now_ns + task->min_duration_ns;
+            s.end_ns = s.now_ns + task->duration_ns;
             open_interval(&s, 0);
         }
         add_run(&s, &timing, passes);

@@ -77,8 +77,8 @@ soak_intervals run_script(soak_script script, int hosts)
     static const bws_backend scripted = {.run = run, .observe = observe};
     device d = {script};
     d.wander = script.drift * next_normal(&d.script.seed);
-    bws_task task = {.threads = 1, .min_duration_ns = (int64_t)(1e9 * script.seconds)};
-    task.min_samples = bws_soak_intervals(task.min_duration_ns, hosts);
+    bws_task task = {.threads = 1, .duration_ns = (int64_t)(1e9 * script.seconds)};
+    task.min_samples = bws_soak_intervals(task.duration_ns, hosts);
     bws_samples samples = {0};
     bws_outcome outcome = bws_outcome_blank();
     bws_soak(&(bws_soaker){&scripted, &d, &d.heartbeat, NULL, keep_interval, &d}, &task, 0,

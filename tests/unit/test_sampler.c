@@ -32,7 +32,7 @@ TEST(a_disturbed_warm_up_leaves_no_mark_on_the_samples)
         bws_task task = {.working_set_bytes = PASS_BYTES,
                          .threads = 1,
                          .min_samples = 10,
-                         .min_duration_ns = 150 * BWS_MILLISECOND,
+                         .duration_ns = 150 * BWS_MILLISECOND,
                          .access.pattern = trial / 2 ? BWS_PATTERN_RANDOM : BWS_PATTERN_SEQUENTIAL};
         bws_sampler sampler = {.backend = &(bws_backend){.run = run, .observe = observe},
                                .state = &hiccups};
@@ -63,7 +63,7 @@ TEST(a_race_starts_the_slot_and_gives_no_sample)
     bws_task task = {.working_set_bytes = PASS_BYTES,
                      .threads = 4,
                      .min_samples = 10,
-                     .min_duration_ns = 150 * BWS_MILLISECOND,
+                     .duration_ns = 150 * BWS_MILLISECOND,
                      .access.loop = BWS_LOOP_TUNED};
     bws_sampler sampler = {.backend = &(bws_backend){.tune = tune, .run = run, .observe = observe},
                            .state = &hiccups};
@@ -76,9 +76,55 @@ TEST(a_race_starts_the_slot_and_gives_no_sample)
     free(samples.at);
 }
 
+/* `state` is the share by which every other run is slower; its sign keeps track of which. */
+static int run_unevenly(void *state, uint64_t passes, int64_t instant_ns, bws_timing *timing,
+                        bws_outcome *outcome)
+{
+    (void)instant_ns, (void)outcome;
+    double *swing = state;
+    *swing = -*swing;
+    timing->bytes = (int64_t)passes * PASS_BYTES;
+    timing->duration_ns = (int64_t)((double)passes * PASS_NS * (1 + BWS_MAX(*swing, 0)));
+    return 0;
+}
+
+static int64_t sampled_ms(double swing, bws_task task)
+{
+    task.working_set_bytes = PASS_BYTES;
+    task.threads = 1;
+    task.min_samples = BWS_MAX(task.min_samples, 10);
+    task.duration_ns = 500 * BWS_MILLISECOND;
+    bws_sampler sampler = {.backend = &(bws_backend){.run = run_unevenly, .observe = observe},
+                           .state = &swing};
+    bws_samples samples = {0};
+    bws_outcome outcome = bws_outcome_blank();
+    assert_int_equal(bws_take_samples(&sampler, &task, 0, &samples, &outcome), 0);
+    assert_true(samples.count >= (size_t)task.min_samples);
+    free(samples.at);
+    return (int64_t)outcome.metrics.duration_ns / BWS_MILLISECOND;
+}
+
+TEST(a_probe_ends_early_only_where_its_samples_agree)
+{
+    bws_task early = {.may_end_early = true};
+    assert_in_range(sampled_ms(0.02, early), 250, 280);
+    assert_in_range(sampled_ms(0.04, early), 350, 450);
+    assert_in_range(sampled_ms(0.10, early), 500, 530);
+    assert_in_range(sampled_ms(0, (bws_task){.may_end_early = true, .min_samples = 1000}), 1000,
+                    1001);
+}
+
+TEST(a_retest_and_a_probe_for_a_contract_take_the_whole_time)
+{
+    assert_in_range(sampled_ms(0, (bws_task){.may_end_early = true, .is_retest = true}), 500, 530);
+    assert_in_range(sampled_ms(0, (bws_task){0}), 500, 550);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_probe_ends_early_only_where_its_samples_agree),
+        cmocka_unit_test(a_retest_and_a_probe_for_a_contract_take_the_whole_time),
         cmocka_unit_test(a_race_starts_the_slot_and_gives_no_sample),
         cmocka_unit_test(a_disturbed_warm_up_leaves_no_mark_on_the_samples)};
     return cmocka_run_group_tests(tests, NULL, NULL);
