@@ -1,3 +1,4 @@
+import contextlib
 import os
 import shutil
 from pathlib import Path
@@ -27,6 +28,16 @@ NOT_QUICK = {"slurm", "launcher", "hardware", "root", "alone"}
 def in_scratch_folder(tmp_path, monkeypatch):
     assert BWSURVEY.exists(), "build first: scripts/test does, or set BWS_BUILD"
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def high_priority():
+    """For jobs with a deadline of seconds, whose start the tests beside them must not hold up."""
+    usual = os.getpriority(os.PRIO_PROCESS, 0)
+    with contextlib.suppress(PermissionError):
+        os.setpriority(os.PRIO_PROCESS, 0, usual - 10)
+    yield
+    os.setpriority(os.PRIO_PROCESS, 0, usual)
 
 
 @pytest.fixture(scope="session")

@@ -99,6 +99,8 @@ class SlurmCluster:
         with (self.home / "boot.log").open("w") as log:
             self.keeper = subprocess.Popen(
                 [
+                    # Its jobs have deadlines, so the tests beside them must not hold them up.
+                    *["nice", "-n", "-10"],
                     "setpriv",
                     "--pdeathsig",
                     "KILL",

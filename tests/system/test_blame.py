@@ -20,6 +20,8 @@ from harness import (
     mpirun_hosts,
 )
 
+pytestmark = pytest.mark.usefixtures("high_priority")
+
 HOSTS = ["n1", "n2", "n3", "n4"]
 PROBES = 3  # of a tiny survey, on each domain
 

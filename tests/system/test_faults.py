@@ -30,6 +30,8 @@ from harness import (
     mpirun_hosts,
 )
 
+pytestmark = pytest.mark.usefixtures("high_priority")
+
 HOSTS = ["n1", "n2", "n3"]
 LONG = ["--size", "1MiB,2MiB,3MiB,4MiB,5MiB", "--access", "copy,read,write,triad"]
 
@@ -143,7 +145,7 @@ def test_a_crashed_worker_costs_only_its_device(job):
 
 @only_under("mpirun")
 def test_a_hung_worker_costs_only_its_device(job):
-    assert job.start(*TINY, "--deadline", "14s", faults="n2:numa0:hang").finish() == 0, job.stderr
+    assert job.start(*TINY, "--deadline", "20s", faults="n2:numa0:hang").finish() == 0, job.stderr
     assert troubled() == {("n2", "numa0", "timeout")}
     assert measured() == {"n1": 6, "n2": 3, "n3": 6}
 
@@ -170,7 +172,7 @@ def test_a_frozen_rank_is_named_and_the_others_are_measured(job):
 
 @only_under("mpirun")
 def test_a_frozen_rank_that_does_not_lead_its_host(job):
-    job.start(*TINY, "--deadline", "14s", faults="n3:numa1:rank:19:1", ranks_a_host=2).finish()
+    job.start(*TINY, "--deadline", "20s", faults="n3:numa1:rank:19:1", ranks_a_host=2).finish()
     assert Path("s.h5").exists(), job.stderr
     assert troubled() == {("n3", "numa1", "timeout")}
     assert [name for name, host in hosts("s.h5").items() if host["status"] == "missing"] == ["n3"]

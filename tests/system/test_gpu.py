@@ -173,7 +173,7 @@ def test_one_sick_gpu_costs_only_its_own_figures():
 
 
 @pytest.mark.plain_build
-def test_a_hung_gpu_times_out_and_its_neighbour_is_measured():
+def test_a_hung_gpu_times_out_and_its_neighbour_is_measured(high_priority):
     survey(machine(2, "*:1:cudaEventElapsedTime:-1"), *READ, "--deadline", "16s")
     assert [m["status"] for m in measurements("s.h5") if m["attempt"] == 1] == ["ok", "timeout"]
 

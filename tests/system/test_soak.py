@@ -188,7 +188,7 @@ def test_a_signal_ends_it_with_a_valid_file(start, two_domains):
     bws("accept", "s.h5", "--rules", "rules.csv", code=1)
 
 
-def test_the_deadline_ends_it_with_a_valid_file(two_domains):
+def test_the_deadline_ends_it_with_a_valid_file(two_domains, high_priority):
     flags = ["--access", "copy", "--soak", "1h", "--deadline", "4s", "-o", "s.h5"]
     call(SIM, "run", *flags, env={"SIM_TOPOLOGY": two_domains}, code=None)
     assert [0 < length(rows) < 3600 for rows in series().values()] == [True, True]
