@@ -19,7 +19,15 @@
 #define FULL_MEMBER 0x8000
 
 /* The best last. RoCE v1 and link-local addresses do not cross a router. */
-enum { NO_SCHEME, ROCE_V1, ROCE_V2_LINK_LOCAL, ROCE_V2_IPV6, ROCE_V2_IPV4, INFINIBAND };
+enum {
+    NO_SCHEME,
+    ROCE_V1,
+    ROCE_V2_LOCAL_IPV6,
+    ROCE_V2_LOCAL_IPV4,
+    ROCE_V2_IPV6,
+    ROCE_V2_IPV4,
+    INFINIBAND
+};
 
 static int skip(bws_port_state *state, const char *what)
 {
@@ -70,10 +78,12 @@ static uint8_t scheme_of(const struct ibv_gid_entry *entry)
 {
     struct in6_addr address;
     memcpy(&address, entry->gid.raw, sizeof address);
+    uint8_t ipv4 = address.s6_addr[12] == 169 && address.s6_addr[13] == 254 ? ROCE_V2_LOCAL_IPV4
+                                                                            : ROCE_V2_IPV4;
     return entry->gid_type == IBV_GID_TYPE_IB        ? INFINIBAND
            : entry->gid_type == IBV_GID_TYPE_ROCE_V1 ? ROCE_V1
-           : IN6_IS_ADDR_V4MAPPED(&address)          ? ROCE_V2_IPV4
-           : IN6_IS_ADDR_LINKLOCAL(&address)         ? ROCE_V2_LINK_LOCAL
+           : IN6_IS_ADDR_V4MAPPED(&address)          ? ipv4
+           : IN6_IS_ADDR_LINKLOCAL(&address)         ? ROCE_V2_LOCAL_IPV6
                                                      : ROCE_V2_IPV6;
 }
 
