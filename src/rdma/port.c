@@ -238,6 +238,12 @@ struct ibv_qp *bws_port_connect(bws_port *port, const bws_port_order *order)
 {
     end_earlier_rounds(port, order->round);
     const bws_port_address *peer = &order->peer;
+    bool is_global = port->address.needs_gid || peer->needs_gid;
+    /* A partner with this port's own address is on another network. The adapter would loop the
+     * packets back, and like hosts give their queue pairs the same numbers. */
+    if (is_global ? !memcmp(peer->gid, port->address.gid, sizeof peer->gid)
+                  : peer->lid == port->address.lid)
+        return NULL;
     struct ibv_qp *connection = port->queue_pairs[order->round];
     struct ibv_qp_attr init = {.qp_state = IBV_QPS_INIT,
                                .pkey_index = port->pkey_index,
@@ -251,7 +257,7 @@ struct ibv_qp *bws_port_connect(bws_port *port, const bws_port_order *order)
         .min_rnr_timer = RNR_TIMER,
         .ah_attr = {.grh = {.sgid_index = port->gid_index, .hop_limit = HOP_LIMIT},
                     .dlid = peer->lid,
-                    .is_global = port->address.needs_gid || peer->needs_gid,
+                    .is_global = is_global,
                     .port_num = port->number}};
     memcpy(receive.ah_attr.grh.dgid.raw, peer->gid, sizeof peer->gid);
     struct ibv_qp_attr send = {.qp_state = IBV_QPS_RTS,

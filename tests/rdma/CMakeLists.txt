@@ -1,0 +1,6 @@
+if(BWS_HAS_VERBS)
+  add_executable(test_verbs test_verbs.c)
+  target_link_libraries(test_verbs PRIVATE bws_rdma ${CMOCKA_LIBRARY})
+  target_link_options(test_verbs PRIVATE LINKER:--wrap=bws_load_verbs,--wrap=dlopen)
+  add_test(NAME test_verbs COMMAND test_verbs)
+endif()
