@@ -21,3 +21,10 @@ target_link_libraries(test_port_rounds PRIVATE virtual_cluster ${CMOCKA_LIBRARY}
 target_link_options(test_port_rounds PRIVATE
   LINKER:--wrap=bws_exchange,--wrap=bws_session_play,--wrap=bws_leader_read_health)
 add_test(NAME test_port_rounds COMMAND test_port_rounds)
+
+add_executable(test_port_journals test_port_journals.c exchange.c journals.c ports.c)
+target_link_libraries(test_port_journals PRIVATE virtual_cluster ${CMOCKA_LIBRARY})
+target_link_options(test_port_journals PRIVATE
+  LINKER:--wrap=bws_exchange,--wrap=bws_session_play,--wrap=bws_leader_read_health
+  LINKER:--wrap=bws_journal_append,--wrap=bws_call_with_timeout,--wrap=unlink)
+add_test(NAME test_port_journals COMMAND test_port_journals)
