@@ -29,6 +29,7 @@ class Bwsurvey(CMakePackage, CudaPackage):  # type: ignore[misc]
     depends_on("mpi")
     depends_on("hdf5@1.10.2: +hl")
     depends_on("hwloc@2.1:")
+    depends_on("rdma-core@32:")
     depends_on("cuda@12:", when="+cuda")
 
     def cmake_args(self) -> "list[str]":
