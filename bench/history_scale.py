@@ -11,7 +11,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from report_scale import ROOT, measure, print_summary
+from waits import ROOT, cost_of, summary
 
 GOAL_SECONDS, GOAL_MEGABYTES = 60, 2000
 FIRST_NIGHT = datetime.datetime(2025, 1, 1, 2, tzinfo=datetime.UTC)
@@ -70,7 +70,9 @@ def main() -> None:
             make_year(Path(scratch, "t.h5"), folder, options.nights)
         if not options.repeats:
             sys.exit()
-        print_summary([measure("bwsurvey.history", folder) for _ in range(options.repeats)])
+        command = ["python", "-m", "bwsurvey.history", str(folder.resolve())]
+        costs = [cost_of(command) for _ in range(options.repeats)]
+    print(f"seconds and MB:{summary([costs], by_cpu=False)}")
     print(f"goals: {GOAL_SECONDS} s and {GOAL_MEGABYTES} MB or less")
 
 
