@@ -26,7 +26,8 @@ typedef enum __attribute__((packed)) {
     BWS_NO_DOUBT,
     BWS_DOUBT_PARTNERS, /* under two of them did better with others */
     BWS_DOUBT_SWITCH,   /* none of those was on its own switch */
-    BWS_DOUBT_DISTANCE  /* sound hosts are as slow in the far rounds */
+    BWS_DOUBT_DISTANCE, /* sound hosts are as slow in the far rounds */
+    BWS_DOUBT_ERRATIC   /* some of its transfers were sound */
 } bws_doubt;
 
 /* One quantity of a host, of a device or of a part, in one run, with its attempts combined. */

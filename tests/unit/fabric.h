@@ -13,6 +13,7 @@ typedef struct {
     bool corrupts;
     int from_round;  /* before which it is sound */
     double delay_ns; /* that it adds to each latency */
+    double luck;     /* the share of its transfers that are sound all the same */
 } port;
 
 typedef struct {
@@ -72,6 +73,9 @@ static inline bws_transfer transfer_between(fabric *f, const flow_counts *flows,
     double share = fmin(sender.sends, receiver.receives);
     if (fmin(share, fmin(sender.receives, receiver.sends)) == 0)
         return (bws_transfer){BWS_TIMEOUT};
+    double luck = fmax(sender.luck, receiver.luck);
+    if (luck > 0 && uniform_draw(&f->seed) < luck)
+        share = 1;
     if (sender.corrupts)
         return (bws_transfer){BWS_CORRUPT};
     share *= f->rates ? f->rates[from * f->hosts + to] : 1;

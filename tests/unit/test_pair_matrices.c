@@ -237,6 +237,31 @@ TEST(ranks_that_share_a_port_are_judged_by_their_sum)
         }
 }
 
+/* As with 1% of the packets lost, in turns of 150 packets. */
+TEST(a_link_with_a_few_sound_transfers_is_not_ok)
+{
+    int named = 0, others_unjudged = 0;
+    for (int seed = 0; seed < SURVEYS; seed++) {
+        fabric f = one_switch(seed % 2 ? 12 : 4);
+        int bad = seed / 2 % 4;
+        f.seed = (uint64_t)seed + 1;
+        f.ports[bad] = (port){0.6, 0.6, .luck = 0.22};
+        bws_survey *survey = survey_of(&f);
+        bws_judgement *judgement = judge(survey, NULL);
+        BWS_EACH (host, judgement->hosts)
+            if (number_of(host->row->name) == bad) {
+                named += host->verdict != BWS_VERDICT_OK;
+            } else if (host->verdict != BWS_VERDICT_OK) {
+                assert_int_equal(host->verdict, BWS_VERDICT_UNJUDGED);
+                others_unjudged++;
+            }
+        bws_judgement_destroy(judgement);
+        bws_survey_destroy(survey);
+    }
+    assert_in_range(named, 195, 200);
+    assert_in_range(others_unjudged, 0, 15);
+}
+
 int main(int argc, char **argv)
 {
     files.at = argv + 1;
@@ -246,6 +271,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(latency_accuses_no_healthy_fleet_and_names_a_host_at_one_and_a_half_times),
         cmocka_unit_test(pings_that_wait_for_a_core_accuse_nobody),
         cmocka_unit_test(ranks_that_share_a_port_are_judged_by_their_sum),
+        cmocka_unit_test(a_link_with_a_few_sound_transfers_is_not_ok),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

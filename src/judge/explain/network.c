@@ -79,6 +79,8 @@ const char *bws_lacks_sound_partner(bws_subject *at)
         [BWS_DOUBT_SWITCH] = "it met no sound host on its own switch, so either its link or that "
                              "switch is slow",
         [BWS_DOUBT_DISTANCE] = "other pairs are as slow and the switches are unknown, so its link "
-                               "may be slow, or it may be far from all its partners"};
+                               "may be slow, or it may be far from all its partners",
+        [BWS_DOUBT_ERRATIC] = "most of its transfers were slow, and none of its partners' others, "
+                              "so its link may lose packets now and then"};
     return doubts[at->observation->doubt];
 }

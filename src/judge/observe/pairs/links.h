@@ -41,7 +41,7 @@ typedef struct bws_link {
     bws_link_figure rates[BWS_DIRECTIONS], latency;
     int32_t distance; /* the switches that `latency.value` crossed */
     int witnesses;    /* its partners with a sound latency, up to two */
-    bool is_summed, is_suspect;
+    bool is_summed, is_suspect, is_erratic;
 } bws_link;
 
 typedef struct {
@@ -59,7 +59,12 @@ void bws_links_free(bws_links *links);
 /* The steps of bws_weigh_links, each for the links of one kind. */
 typedef BWS_LIST(bws_link *) bws_like_links;
 void bws_weigh_rates(bws_like_links links, double tolerance);
+/* `least` is the lowest rate that is sound. */
+void bws_doubt_if_erratic(bws_link *link, double least);
 void bws_weigh_latencies(bws_like_links links);
+
+/* Whether each end has shown that rate in this direction, and is not erratic. */
+bool bws_ends_reach(const bws_link *link, const bws_contact *contact, double rate);
 
 size_t bws_count_below(bws_reals sorted, double value);
 /* Those within that share of the value. */

@@ -72,9 +72,10 @@ static void find_par(bws_like_links links, standard *all)
     free(seconds.at);
 }
 
-static bool ends_reach(const bws_link *link, const bws_contact *contact, double rate)
+bool bws_ends_reach(const bws_link *link, const bws_contact *contact, double rate)
 {
-    return link->kind == contact->partner->kind && link->rates[contact->way].kindest >= rate &&
+    return link->kind == contact->partner->kind && !link->is_erratic &&
+           !contact->partner->is_erratic && link->rates[contact->way].kindest >= rate &&
            contact->partner->rates[!contact->way].kindest >= rate;
 }
 
@@ -83,7 +84,7 @@ static bool is_usual(const standard *all, const bws_link *link, const bws_contac
 {
     double loss = fmax(all->tolerance, contact->pair->switches < 0 ? MAX_DISTANCE_LOSS : 0);
     return contact->pair->switches <= 1 && contact->pair->round <= all->max_round &&
-           ends_reach(link, contact, (1 - loss) * all->par);
+           bws_ends_reach(link, contact, (1 - loss) * all->par);
 }
 
 static bws_reals usual_rates(bws_like_links links, const standard *all)
@@ -121,7 +122,7 @@ static void find_proven(bws_like_links links, standard *all)
     BWS_EACH (link, links)
         BWS_EACH (contact, (*link)->contacts)
             if (contact->way == BWS_SENT &&
-                ends_reach(*link, contact, (1 - all->tolerance) * all->par))
+                bws_ends_reach(*link, contact, (1 - all->tolerance) * all->par))
                 BWS_PUSH(all->proven, contact->rate);
     all->rare = all->par;
     if (!all->proven.count)
@@ -207,6 +208,8 @@ void bws_weigh_rates(bws_like_links links, double tolerance)
 {
     standard all = {tolerance};
     find_par(links, &all);
+    BWS_EACH (link, links)
+        bws_doubt_if_erratic(*link, (1 - tolerance) * all.par);
     find_usual(links, &all);
     find_proven(links, &all);
     find_lagging(links, &all);
@@ -219,7 +222,7 @@ void bws_weigh_rates(bws_like_links links, double tolerance)
             /* Nobody is held to a lucky pair. */
             rate->value = rate->kindest > (1 + tolerance) * all.par ? all.par : rate->kindest;
             rate->allowance = (float)(1 - least / all.par);
-            rate->doubt = doubt_of(&all, link, way, least);
+            rate->doubt = rate->doubt ? rate->doubt : doubt_of(&all, link, way, least);
             link->is_suspect |= rate->kindest < (1 - tolerance) * all.par;
         }
     }
