@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "accept/steps.h"
+#include "model/probe_words.h"
 #include "util/stats.h"
 #include "util/units.h"
 
@@ -43,8 +44,8 @@ static void hold_figure(bws_rule_result *result, const bws_rule_figure *held,
         return;
     bws_buffer why = {0};
     if (limit->base != BWS_ABSOLUTE)
-        bws_buffer_printf(&why, "its %s is %s GB/s", bws_limit_base_names[limit->base],
-                          bws_gbps_text(whole).text);
+        bws_buffer_printf(&why, "its %s is %s", bws_limit_base_names[limit->base],
+                          bws_rate_text(whole, bws_rule_is_about_network(result->rule)).text);
     if (held->devices < usual_devices)
         bws_buffer_printf(&why, "%sthe sum of %zu device%s, where %zu are usual",
                           why.count ? "; " : "", held->devices, bws_plural(held->devices),
@@ -61,7 +62,8 @@ static void hold_figure(bws_rule_result *result, const bws_rule_figure *held,
 static void name_outliers(bws_rule_result *result, double median, double max_distance)
 {
     const bws_rule *rule = result->rule;
-    bws_phrase why = bws_phrase_of("too far from the median, %s GB/s", bws_gbps_text(median).text);
+    bws_phrase why = bws_phrase_of("too far from the median, %s",
+                                   bws_rate_text(median, bws_rule_is_about_network(rule)).text);
     BWS_EACH (each, result->figures) {
         double excess = fabs(each->value - median) - max_distance;
         bool is_slow = each->value < median;

@@ -3,6 +3,7 @@
 
 #include "accept/steps.h"
 #include "judge/observe/load.h"
+#include "model/probe_words.h"
 #include "model/query.h"
 #include "util/units.h"
 
@@ -87,11 +88,13 @@ static void remark_on_peak(bws_trial *t)
         least = fmin(least, figure->peak_bytes_per_s);
         most = fmax(most, figure->peak_bytes_per_s);
     }
-    bws_phrase from = bws_gbps_text(least), to = bws_gbps_text(most);
-    if (strcmp(from.text, to.text) != 0)
-        REMARK(t, "the peak is taken as %s to %s GB/s", from.text, to.text);
+    bool is_network = bws_rule_is_about_network(t->rule);
+    bws_phrase to = bws_rate_text(most, is_network);
+    if (strcmp(bws_rate_text(least, is_network).text, to.text) != 0)
+        REMARK(t, "the peak is taken as %s to %s", bws_bare_rate_text(least, is_network).text,
+               to.text);
     else if (!isnan(least))
-        REMARK(t, "the peak is taken as %s GB/s", from.text);
+        REMARK(t, "the peak is taken as %s", to.text);
 }
 
 /* A slip of the shift key would make the limit eight times too low. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/probe_words.h"
 #include "util/units.h"
 
 const bws_quantity bws_quantities[] = {
@@ -12,9 +13,11 @@ const bws_quantity bws_quantities[] = {
 const char *bws_unit_name(bws_unit unit)
 {
     static const char *const names[] = {
-        [BWS_IN_PERCENT] = "%",         [BWS_IN_BYTES] = "bytes", [BWS_IN_BANDWIDTH] = "bytes/s",
-        [BWS_IN_PORT_RATE] = "bytes/s", [BWS_IN_NS] = "ns",       [BWS_IN_MHZ] = "MHz",
-        [BWS_IN_MTS] = "MT/s",          [BWS_IN_WATTS] = "W",     [BWS_IN_CELSIUS] = "C"};
+        [BWS_IN_PERCENT] = "%",         [BWS_IN_BYTES] = "bytes",
+        [BWS_IN_BANDWIDTH] = "bytes/s", [BWS_IN_NETWORK_BANDWIDTH] = "bytes/s",
+        [BWS_IN_PORT_RATE] = "bytes/s", [BWS_IN_NS] = "ns",
+        [BWS_IN_MHZ] = "MHz",           [BWS_IN_MTS] = "MT/s",
+        [BWS_IN_WATTS] = "W",           [BWS_IN_CELSIUS] = "C"};
     return names[unit] ? names[unit] : "";
 }
 
@@ -39,9 +42,10 @@ bws_phrase bws_amount_text(bws_unit unit, double number)
     case BWS_IN_BYTES:
         return bws_bytes_text(count);
     case BWS_IN_BANDWIDTH:
-        return bws_phrase_of("%.40s GB/s", bws_gbps_text(number).text);
+    case BWS_IN_NETWORK_BANDWIDTH:
+        return bws_rate_text(number, unit == BWS_IN_NETWORK_BANDWIDTH);
     case BWS_IN_PORT_RATE:
-        return bws_phrase_of("%g Gbit/s", number * 8e-9);
+        return bws_phrase_of("%g Gb/s", number * 8e-9);
     case BWS_IN_NS:
         return number < 1e3 ? bws_phrase_of("%.0f ns", number)
                             : bws_phrase_of("%.1f us", number / 1e3);

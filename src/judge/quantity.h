@@ -21,6 +21,7 @@ typedef enum {
     BWS_IN_PERCENT,
     BWS_IN_BYTES,
     BWS_IN_BANDWIDTH,
+    BWS_IN_NETWORK_BANDWIDTH,
     BWS_IN_PORT_RATE,
     BWS_IN_NS,
     BWS_IN_MHZ,

@@ -6,7 +6,7 @@ QUANTITY(BANDWIDTH, "bandwidth", "bandwidth", BWS_IN_BANDWIDTH, BWS_DECIDES, BWS
          .peers = BWS_BY_PROBE, .past = BWS_ANY_PAST, .may_split = true)
 QUANTITY(CACHE_BANDWIDTH, "cache_bandwidth", "bandwidth", BWS_IN_BANDWIDTH, BWS_EXPLAINS, BWS_NOISY,
          .peers = BWS_BY_PROBE, .past = BWS_ANY_PAST, .may_split = true)
-QUANTITY(NETWORK_BANDWIDTH, "network_bandwidth", "bandwidth", BWS_IN_BANDWIDTH, BWS_DECIDES,
+QUANTITY(NETWORK_BANDWIDTH, "network_bandwidth", "bandwidth", BWS_IN_NETWORK_BANDWIDTH, BWS_DECIDES,
          BWS_NOISY, .peers = BWS_BY_PROBE, .past = BWS_ANY_PAST, .may_split = true)
 
 /* Healthy hosts differ much more in latency: it takes 1.3 times theirs in a retest too, or twice.
@@ -24,16 +24,16 @@ QUANTITY(CORE_TIME, "core_time", "time on its CPU", BWS_IN_SHARE, BWS_DECIDES, B
          .min_loss = 0.1, .sure_loss = 1, .is_share = true, .needs_no_peers = true)
 
 /* observe/network.c and switches.c. Routes that collide cost a healthy fabric under 20%. */
-QUANTITY(TRANSFER_BANDWIDTH, "transfer_bandwidth", "bandwidth to one partner", BWS_IN_BANDWIDTH,
-         BWS_EXPLAINS, BWS_NOISY, .min_loss = 0.2, .may_split = true)
+QUANTITY(TRANSFER_BANDWIDTH, "transfer_bandwidth", "bandwidth to one partner",
+         BWS_IN_NETWORK_BANDWIDTH, BWS_EXPLAINS, BWS_NOISY, .min_loss = 0.2, .may_split = true)
 QUANTITY(NETWORK_LATENCY, "network_latency", "latency", BWS_IN_NS, BWS_DECIDES, BWS_NOISY,
          BWS_LOWER_IS_BETTER, BWS_BY_NAME, .min_loss = 1 - 1 / 1.3, .sure_loss = 0.5,
          .min_loss_in_vm = 0.5, .ignores_noise = true,
          .low = {BWS_VERDICT_SLOW, "network_latency",
                  "likely its network link, adapter or settings"})
-QUANTITY(UPLINK_OUT, "uplink_out_bandwidth", "out", BWS_IN_BANDWIDTH, BWS_DECIDES, BWS_NOISY,
-         .min_loss = 0.2)
-QUANTITY(UPLINK_IN, "uplink_in_bandwidth", "in", BWS_IN_BANDWIDTH, BWS_DECIDES, BWS_NOISY,
+QUANTITY(UPLINK_OUT, "uplink_out_bandwidth", "out", BWS_IN_NETWORK_BANDWIDTH, BWS_DECIDES,
+         BWS_NOISY, .min_loss = 0.2)
+QUANTITY(UPLINK_IN, "uplink_in_bandwidth", "in", BWS_IN_NETWORK_BANDWIDTH, BWS_DECIDES, BWS_NOISY,
          .min_loss = 0.2)
 
 /* observe/soak.c. Air reaches a host's devices in turn, so peers are those in the same place. */

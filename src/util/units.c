@@ -186,6 +186,13 @@ bws_phrase bws_gbps_text(double bytes_per_s)
     return isnan(gbps) ? (bws_phrase){"-"} : bws_phrase_of(gbps < 10 ? "%#.3g" : "%.1f", gbps);
 }
 
+bws_phrase bws_gigabits_text(double bytes_per_s)
+{
+    double gigabits = bytes_per_s * 8 / 1e9;
+    return isnan(gigabits) ? (bws_phrase){"-"}
+                           : bws_phrase_of(gigabits < 100 ? "%.3g" : "%.0f", gigabits);
+}
+
 bws_phrase bws_duration_text(int64_t duration_ns)
 {
     double ns = (double)duration_ns;

@@ -32,6 +32,8 @@ int bws_parse_percent(const char *text, double *fraction, bws_error *err);
 bws_phrase bws_bytes_text(int64_t bytes);
 /* In GB/s without the unit, to three figures or more; "-" for unknown. */
 bws_phrase bws_gbps_text(double bytes_per_s);
+/* The same in Gb/s, with no zeros after the point. */
+bws_phrase bws_gigabits_text(double bytes_per_s);
 bws_phrase bws_duration_text(int64_t duration_ns);
 /* The shortest text that reads back as the same number. */
 const char *bws_real_text(double value, char text[32]);

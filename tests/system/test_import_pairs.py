@@ -52,7 +52,9 @@ def test_rounds_give_the_bisection_and_survive_an_export(monkeypatch):
         HEADER + ",round",
     )
     assert bws_json("check", "s.h5")["bisection_bytes_per_s"] == 1e10
-    assert "slowest round 2.50 a transfer (round 4)" in " ".join(bws("show", "s.h5").stdout.split())
+    assert "slowest round 2.50 (20 Gb/s) a transfer, in round 4" in " ".join(
+        bws("show", "s.h5").stdout.split()
+    )
     monkeypatch.setattr(pictures, "picture", lambda figure: "")
     markup = network.section(bwsurvey.open("s.h5"))
     assert "The bisection is 10.0 GB/s" in markup

@@ -74,11 +74,37 @@ def test_every_command_takes_it_as_any_other_device(deaf_a3):
     assert "a3" in bws("accept", deaf_a3, "--rules", "rules.csv", code=1).stdout
 
 
+def test_people_read_sends_and_receives_with_bits_beside_bytes(deaf_a3):
+    def text(*arguments):
+        said = " ".join(bws(*arguments, code=None).stdout.split())
+        assert "memory=remote" not in said
+        return said
+
+    finding = "net0 receives at 5.00 GB/s (40 Gb/s), 50% below its cohort's 10.0 GB/s (80 Gb/s): "
+    assert finding in text("check", deaf_a3)
+    drain = bws("check", deaf_a3, "--format", "drain", code=1).stdout
+    assert "slow: net0 receives at 5.00 GB/s (40 Gb/s), " in drain
+    assert f" [network_link:net0/{RECEIVES}]" in drain
+    assert "net0 receives 4 MiB 5.00 (40 Gb/s) 9.50 (76 Gb/s)" in text(
+        "show", deaf_a3, "--host", "a3"
+    )
+    assert "net receives 4 MiB link 5.00 10.0 10.0 a3 net0 median 80 Gb/s, 20.0 us" in text(
+        "show", deaf_a3
+    )
+    Path("rules.csv").write_text(
+        "name,per,devices,access,statistic,at_least\n"
+        f"bytes,device,,{RECEIVES},median,9 GB/s\nbits,host,,{SENDS},median,90 Gb/s\n"
+    )
+    result = text("accept", deaf_a3, "--rules", "rules.csv")
+    assert "what each device receives, at least 9 GB/s figure 5 GB/s (40 Gb/s) on a3" in result
+    assert "what each host sends, at least 90 Gb/s figure 80 Gb/s on " in result
+
+
 def test_the_fabric_as_a_whole_is_in_show_and_in_the_json(deaf_a3):
     assert bws_json("check", deaf_a3, code=1)["bisection_bytes_per_s"] == 1.5e10
     page = " ".join(bws("show", deaf_a3).stdout.split())
-    assert "Network in GB/s: bisection 15.0; slowest round " in page
-    assert " lowest transfer 5.00 (" in page
+    assert "Network in GB/s: bisection 15.0 (120 Gb/s); slowest round " in page
+    assert " lowest transfer 5.00 (40 Gb/s), from " in page
 
 
 def test_a_baseline_with_no_network_still_serves(deaf_a3):
@@ -123,7 +149,7 @@ def test_each_rank_of_a_host_is_a_device():
         ("net1", "net1"),
     }
     assert causes() == {"a2": ("slow", "network_link")}
-    assert "a2: net1 write" in bws("check", "s.h5", code=1).stdout
+    assert "a2: net1 sends at " in bws("check", "s.h5", code=1).stdout
 
 
 def test_a_signal_in_the_rounds_keeps_the_finished_pairs_and_blames_nobody():

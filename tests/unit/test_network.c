@@ -277,7 +277,7 @@ TEST(a_figure_that_does_not_fit_the_adapters_is_warned_of)
     bws_phrase said = advice_on("mlx5_0:", 1, 50, 25000);
     assert_contains(said.text, "fallen back to TCP");
     said = advice_on("mlx5_0:", 4, 12.5, 1500);
-    assert_contains(said.text, "4 ports of 12.5 GB/s, but its 1 rank seems to have used only 1");
+    assert_contains(said.text, "4 ports of 100 Gb/s, but its 1 rank seems to have used only 1");
     assert_int_equal(*advice_on("mlx5_0:", 1, 12.5, 1500).text, 0);
     assert_int_equal(*advice_on("eth", 1, 50, 25000).text, 0);
     assert_int_equal(*advice_on("mlx5_0:", 2, 6.25, 1500).text, 0);

@@ -70,7 +70,7 @@ TEST(ports_are_matched_by_their_address)
         {"mlx5_0:1@3b/16! mlx5_1:1@5e/8! mlx5_2:1@86/16! eno1@01/4*", DOWN,
          "mlx5_0:1 is down; mlx5_1:1 is down; working RDMA ports: 0"},
         {"mlx5_0:1@3b/16- mlx5_1:1@5e/8 mlx5_2:1@86/16! eno1@01/4*", DOWN,
-         "mlx5_0:1 port rate: 50 Gbit/s, against 200"},
+         "mlx5_0:1 port rate: 50 Gb/s, against 200"},
         {"mlx5_0:1@5e/8 mlx5_1:1@86/16! eno1@01/4*", DOWN, "at 0000:3b:00.0 is gone"},
         {"eno1@01/4*", DOWN, "working RDMA ports: 0"},
         {"", DOWN, "working RDMA ports: 0"},

@@ -127,7 +127,8 @@ TEST(the_fastest_working_port_is_held_to_its_rate_and_its_card)
     } rows[] = {
         {7, 16, ""},
         {5, 16,
-         "below_peak*1: the host sends 10.0 GB/s, which is 40% of the rate of its port mlx5_0:1"},
+         "below_peak*1: the host sends 10.0 GB/s (80 Gb/s), which is 40% of the rate of its port "
+         "mlx5_0:1"},
         {7, 8, "pcie_link*1: mlx5_0:1 has a PCIe link of x8"},
     };
     EACH_ROW (row, rows) {

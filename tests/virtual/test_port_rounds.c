@@ -88,8 +88,9 @@ TEST(every_port_is_a_device_in_the_order_of_the_pci_addresses)
     assert_int_equal(measured_ports(&made), 20);
     assert_string_equal(device_of(&made, 2, "port0")->port, "mlx5_7:1");
     assert_string_equal(device_of(&made, 2, "port3")->port, "mlx5_4:1");
-    assert_non_null(strstr(made.job.messages.at,
-                           "a host sends 100.0 GB/s from its 4 ports, and 10.0 GB/s over MPI"));
+    assert_non_null(strstr(
+        made.job.messages.at,
+        "a host sends 100.0 GB/s (800 Gb/s) from its 4 ports, and 10.0 GB/s (80 Gb/s) over MPI"));
     free_bed(&made);
 }
 

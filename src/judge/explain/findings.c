@@ -41,7 +41,7 @@ static void quote(bws_finding *finding, const bws_observation *own, const bws_co
     finding->unit = bws_unit_name(quantity->unit);
     finding->value = bws_quoted_value(own);
     finding->expected = with->expected;
-    if (quantity->unit == BWS_IN_BANDWIDTH) {
+    if (quantity->unit == BWS_IN_BANDWIDTH || quantity->unit == BWS_IN_NETWORK_BANDWIDTH) {
         finding->bandwidth_bytes_per_s = finding->value;
         finding->expected_bytes_per_s = finding->expected;
     }

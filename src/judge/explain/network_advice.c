@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/device_kind.h"
+#include "model/probe_words.h"
 #include "model/query.h"
 #include "util/units.h"
 
@@ -144,27 +145,28 @@ bws_strings bws_network_advice(const bws_survey *survey)
     bws_strings advice = {0};
     if (2 * hosts_on_tcp > hosts)
         bws_strings_printf(&advice,
-                           "MPI seems to have fallen back to TCP: a host sends %s GB/s with a "
-                           "latency of %.0f us, on an RDMA port of %s GB/s. Check MPI's transport",
-                           bws_gbps_text(on_tcp.sent_bytes_per_s).text, on_tcp.latency_ns / 1000,
-                           bws_gbps_text(on_tcp.port_bytes_per_s).text);
+                           "MPI seems to have fallen back to TCP: a host sends %s with a "
+                           "latency of %.0f us, on an RDMA port of %s Gb/s. Check MPI's transport",
+                           bws_rate_text(on_tcp.sent_bytes_per_s, true).text,
+                           on_tcp.latency_ns / 1000,
+                           bws_gigabits_text(on_tcp.port_bytes_per_s).text);
     if (2 * hosts_unused > hosts)
         bws_strings_printf(&advice,
                            "the job's MPI is not using all that the RDMA ports carry: a host sends "
-                           "%s GB/s from its %d port%s, and %s GB/s over MPI from its %d rank%s",
-                           bws_gbps_text(unused.driven_bytes_per_s).text, unused.driven_ports,
+                           "%s from its %d port%s, and %s over MPI from its %d rank%s",
+                           bws_rate_text(unused.driven_bytes_per_s, true).text, unused.driven_ports,
                            bws_plural((size_t)unused.driven_ports),
-                           bws_gbps_text(unused.sent_bytes_per_s).text, unused.ranks,
+                           bws_rate_text(unused.sent_bytes_per_s, true).text, unused.ranks,
                            bws_plural((size_t)unused.ranks));
     if (hosts_with_gaps)
         bws_strings_printf(&advice, "ports were not measured on %zu host%s, such as %s",
                            hosts_with_gaps, bws_plural(hosts_with_gaps), gaps.text);
     if (2 * hosts_on_few > hosts)
         bws_strings_printf(&advice,
-                           "a host has %d ports of %s GB/s, but its %d rank%s seem%s to have used "
+                           "a host has %d ports of %s Gb/s, but its %d rank%s seem%s to have used "
                            "only %d. To survey them all, start a rank for each port",
-                           on_few.ports, bws_gbps_text(on_few.port_bytes_per_s).text, on_few.ranks,
-                           bws_plural((size_t)on_few.ranks), on_few.ranks == 1 ? "s" : "",
-                           on_few.ranks);
+                           on_few.ports, bws_gigabits_text(on_few.port_bytes_per_s).text,
+                           on_few.ranks, bws_plural((size_t)on_few.ranks),
+                           on_few.ranks == 1 ? "s" : "", on_few.ranks);
     return advice;
 }

@@ -5,6 +5,7 @@
 #include "judge/explain/peak.h"
 #include "judge/observe/sources.h"
 #include "model/device_kind.h"
+#include "model/probe_words.h"
 #include "util/key_index.h"
 #include "util/units.h"
 
@@ -55,15 +56,16 @@ static bws_phrase port_below_rate(const bws_judged_host *host)
         if (!bws_is_port(figure->device->name))
             sent += figure->kindest;
         else if (share < BWS_LOW_SHARE_OF_PEAK)
-            return bws_phrase_of("the port %.40s sends %s GB/s, which is %.0f%% of its rate",
-                                 figure->device->port, bws_gbps_text(figure->kindest).text,
+            return bws_phrase_of("the port %.40s sends %s, which is %.0f%% of its rate",
+                                 figure->device->port, bws_rate_text(figure->kindest, true).text,
                                  100 * share);
     }
     const bws_adapter *port = sent > 0 ? fastest_port(host) : NULL;
     if (!port || sent >= BWS_LOW_SHARE_OF_PEAK * port->rate_bytes_per_s)
         return NOTHING;
-    return bws_phrase_of("the host sends %s GB/s, which is %.0f%% of the rate of its port %.40s",
-                         bws_gbps_text(sent).text, 100 * sent / port->rate_bytes_per_s, port->name);
+    return bws_phrase_of("the host sends %s, which is %.0f%% of the rate of its port %.40s",
+                         bws_rate_text(sent, true).text, 100 * sent / port->rate_bytes_per_s,
+                         port->name);
 }
 
 typedef struct {

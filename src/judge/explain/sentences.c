@@ -3,6 +3,7 @@
 #include "judge/explain/network_advice.h"
 #include "judge/explain/tests.h"
 #include "judge/observe/sources.h"
+#include "model/probe_words.h"
 #include "util/units.h"
 
 #define MIN_NOTED_LATENCY_LOSS (1 - 1 / 1.1)
@@ -12,16 +13,18 @@ bws_sentence bws_finding_detail(const bws_finding *finding)
     static const char *const references[] = {"its cohort's", "its baseline's",
                                              "its model's baseline of", "its memory's peak of"};
     double measured = finding->bandwidth_bytes_per_s, expected = finding->expected_bytes_per_s;
-    char figures[120] = "", shortfall[80] = "";
+    bool is_network = bws_is_network_access(finding->access);
+    char figures[180] = "", shortfall[110] = "";
     if (measured < 0.99 * expected || finding->verdict == BWS_VERDICT_SLOW)
-        BWS_FORMAT(shortfall, ", %.*f%% below %s %s", measured > 0.9005 * expected,
+        BWS_FORMAT(shortfall, ", %.*f%% below %s %.60s", measured > 0.9005 * expected,
                    100 * (1 - measured / expected), references[finding->against],
-                   bws_gbps_text(expected).text);
+                   (is_network ? bws_rate_text(expected, true) : bws_gbps_text(expected)).text);
     if (!isnan(measured))
-        BWS_FORMAT(figures, " at %s GB/s%s", bws_gbps_text(measured).text, shortfall);
+        BWS_FORMAT(figures, " at %.60s%s", bws_rate_text(measured, is_network).text, shortfall);
     bws_sentence detail;
     BWS_FORMAT(detail.text, "%.40s%s%s%s%s%s%s%s", finding->device, *finding->access ? " " : "",
-               finding->access, figures, *finding->device ? ": " : "", finding->why,
+               (*figures ? bws_access_verb : bws_access_noun)(finding->access), figures,
+               *finding->device ? ": " : "", finding->why,
                finding->changes ? "; changed since the baseline: " : "",
                finding->changes ? finding->changes : "");
     return detail;
@@ -62,13 +65,14 @@ static void note_probes_left_out(const bws_judged_host *host, bws_buffer *text)
     const bws_measurement *skip = bws_first_shared_skip(host);
     if (skip)
         bws_buffer_printf(text, "; all like devices skipped probes such as %.40s %s: %s",
-                          skip->device, skip->access, skip->reason);
+                          skip->device, bws_access_noun(skip->access), skip->reason);
     bws_phrase ports = bws_unmeasured_ports(host->judgement->survey, host->row);
     if (*ports.text)
         bws_buffer_printf(text, "; not measured: %s", ports.text);
     if (host->unjudged_link)
         bws_buffer_printf(text, "; links such as %.40s %s had nothing to be compared with",
-                          host->unjudged_link->device->name, host->unjudged_link->row->access);
+                          host->unjudged_link->device->name,
+                          bws_access_noun(host->unjudged_link->row->access));
 }
 
 /* A latency beyond the tolerance and the noise is worth a word, though it takes more to be slow. */
@@ -119,20 +123,25 @@ static void note_facts(const bws_judged_host *host, bws_buffer *text)
     }
 }
 
+static void note_dip(const bws_observation *dip, bws_buffer *text)
+{
+    bool is_network = bws_is_network_access(dip->row->access);
+    bws_buffer_printf(text, "; %.40s %s ", dip->device->name, bws_access_noun(dip->row->access));
+    if (dip->loss)
+        bws_buffer_printf(text, "dipped to %s and was not retested, but most probes show no loss",
+                          bws_rate_text(dip->value, is_network).text);
+    else
+        bws_buffer_printf(text, "had a transient dip to %s, and %s in the median attempt",
+                          bws_rate_text(bws_lowest_attempt(dip), is_network).text,
+                          bws_bare_rate_text(dip->value, is_network).text);
+}
+
 /* Each note begins with "; ". */
 static bws_sentence join_notes(const bws_judged_host *host, const bws_observation *dip)
 {
     bws_buffer text = {0};
-    if (dip && dip->loss)
-        bws_buffer_printf(
-            &text,
-            "; %.40s %s dipped to %s GB/s and was not retested, but most probes show no loss",
-            dip->device->name, dip->row->access, bws_gbps_text(dip->value).text);
-    else if (dip)
-        bws_buffer_printf(
-            &text, "; %.40s %s had a transient dip to %s GB/s, and %s in the median attempt",
-            dip->device->name, dip->row->access, bws_gbps_text(bws_lowest_attempt(dip)).text,
-            bws_gbps_text(dip->value).text);
+    if (dip)
+        note_dip(dip, &text);
     note_memory_side_cache(host, &text);
     note_unsupported_gpus(host, &text);
     note_probes_left_out(host, &text);

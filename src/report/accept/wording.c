@@ -1,4 +1,5 @@
 #include "report/accept/wording.h"
+#include "model/probe_words.h"
 
 #include <math.h>
 #include <string.h>
@@ -73,6 +74,20 @@ static const bws_limit *unit_of(const bws_rule *rule, const bws_limit *limit)
     return limit->base == BWS_ABSOLUTE && rule->statistic != BWS_STATISTIC_SPREAD ? limit : &gbps;
 }
 
+static bool is_about_network_rates(const bws_rule *rule)
+{
+    return bws_rule_is_about_network(rule) && bws_rule_is_about_rates(rule);
+}
+
+/* A network's rate in bytes has its bits beside it. A share does not. */
+static bws_phrase figure_text(const bws_rule *rule, double figure, const bws_limit *unit,
+                              int digits)
+{
+    bool needs_bits = is_about_network_rates(rule) && strstr(unit->unit, "B/s");
+    return bws_phrase_of("%s%s", in_unit(figure, unit, digits).text,
+                         needs_bits ? bws_bits_beside(figure).text : "");
+}
+
 /* Three digits, and no exponent. A pass by a hair is 0, but a miss keeps its first digit. */
 static bws_phrase percent_text(double margin)
 {
@@ -117,8 +132,15 @@ bws_phrase bws_limits_text(const bws_rule *rule)
 
 bws_phrase bws_subject_text(const bws_rule *rule)
 {
-    return bws_phrase_of("%s%s%s per %s", bws_statistic_names[rule->statistic],
-                         *rule->access ? " of " : "", rule->access, bws_rule_per_names[rule->per]);
+    const char *statistic = bws_statistic_names[rule->statistic],
+               *per = bws_rule_per_names[rule->per];
+    if (is_about_network_rates(rule))
+        return bws_phrase_of("%s of what %s %s %s", statistic,
+                             rule->per == BWS_PER_CLUSTER ? "the" : "each", per,
+                             bws_access_verb(rule->access));
+    if (!*rule->access || bws_rule_is_about_network(rule))
+        return bws_phrase_of("%s per %s", statistic, per);
+    return bws_phrase_of("%s of %s per %s", statistic, rule->access, per);
 }
 
 bws_margin_text bws_rule_margin_text(const bws_rule_result *result)
@@ -127,7 +149,7 @@ bws_margin_text bws_rule_margin_text(const bws_rule_result *result)
     if (!limit)
         return (bws_margin_text){0};
     int digits = digits_for(result->figure, limit->value, result->margin, limit);
-    return (bws_margin_text){in_unit(result->figure, limit, digits),
+    return (bws_margin_text){figure_text(result->rule, result->figure, limit, digits),
                              in_unit(limit->value, limit, 15), margin_text(result->margin)};
 }
 
@@ -135,7 +157,7 @@ bws_margin_text bws_failure_margin_text(const bws_rule *rule, const bws_rule_fai
 {
     const bws_limit *unit = unit_of(rule, failure->limit);
     int digits = digits_for(failure->figure, failure->bound, failure->margin, unit);
-    bws_margin_text out = {.figure = in_unit(failure->figure, unit, digits),
+    bws_margin_text out = {.figure = figure_text(rule, failure->figure, unit, digits),
                            .margin = margin_text(failure->margin)};
     if (failure->limit)
         out.limit = in_unit(failure->bound, unit, digits);
@@ -175,6 +197,7 @@ char *bws_change_text(const bws_figure_change *change)
     const bws_limit *unit = unit_of(change->rule, NULL);
     bws_buffer_printf(&text, "%s%s%s: from %s to %s", change->rule->name,
                       *change->device ? ", " : "", change->device,
-                      in_unit(change->before, unit, 5).text, in_unit(change->after, unit, 5).text);
+                      figure_text(change->rule, change->before, unit, 5).text,
+                      figure_text(change->rule, change->after, unit, 5).text);
     return bws_buffer_take(&text);
 }

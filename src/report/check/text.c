@@ -5,6 +5,7 @@
 #include "judge/compare/compare.h"
 #include "judge/explain/incidents.h"
 #include "judge/explain/remarks.h"
+#include "model/probe_words.h"
 #include "report/check/formats.h"
 #include "report/grid.h"
 #include "util/hostlist.h"
@@ -137,12 +138,13 @@ static void add_splits(bws_strings *entries, const bws_judgement *judgement)
         last_model = cohort->key.like.model;
         bws_buffer entry = {0};
         bws_buffer_printf(&entry, "%-*s%s%s%s falls into %s groups", INDENT, "split",
-                          cohort->key.access, *last_model ? " on " : "", last_model,
-                          groups == 2 ? "two" : "several");
+                          bws_access_noun(cohort->key.access), *last_model ? " on " : "",
+                          last_model, groups == 2 ? "two" : "several");
         BWS_EACH (mode, cohort->modes)
             if (bws_is_population(cohort, mode))
-                bws_buffer_printf(&entry, "%s %s at %s GB/s", listed++ ? ";" : ":", mode->host_list,
-                                  bws_gbps_text(mode->median).text);
+                bws_buffer_printf(
+                    &entry, "%s %s at %s", listed++ ? ";" : ":", mode->host_list,
+                    bws_rate_text(mode->median, bws_is_network_access(cohort->key.access)).text);
         BWS_PUSH(*entries, bws_buffer_take(&entry));
     }
 }

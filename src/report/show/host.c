@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/probe_words.h"
 #include "report/grid.h"
 #include "report/show/host_evidence.h"
 #include "report/show/profile.h"
@@ -94,13 +95,13 @@ static void add_device(bws_grid *grid, const bws_device *device)
 
 static void print_ports(FILE *out, const bws_judged_host *host)
 {
-    bws_grid grid = bws_grid_with("port|kernel's name|PCI address|>rate GB/s|status");
+    bws_grid grid = bws_grid_with("port|kernel's name|PCI address|>rate Gb/s|status");
     BWS_EACH (device, host->devices)
         if (*device->port) {
             bws_grid_text(&grid, device->name);
             bws_grid_text(&grid, device->port);
             bws_grid_text(&grid, or_dash(device->pci_address));
-            bws_grid_text(&grid, bws_gbps_text(device->peak_bytes_per_s).text);
+            bws_grid_text(&grid, bws_gigabits_text(device->peak_bytes_per_s).text);
             bws_grid_text(&grid, bws_device_status_names[device->status]);
         }
     bws_grid_print_if_filled(out, &grid, NULL);
@@ -124,8 +125,13 @@ static void print_devices(FILE *out, const bws_judged_host *host, bws_device_kin
 static void add_probe(bws_grid *grid, const bws_measurement *row)
 {
     bws_grid_text(grid, row->device);
-    bws_grid_text(grid, row->access);
+    bws_grid_text(grid, bws_access_verb(row->access));
     bws_grid_text(grid, size_text(row->working_set_bytes).text);
+}
+
+static void add_rate(bws_grid *grid, const bws_measurement *row, double bytes_per_s)
+{
+    bws_grid_text(grid, bws_bare_rate_text(bytes_per_s, bws_is_network_access(row->access)).text);
 }
 
 /* What a vendor reads first. */
@@ -139,9 +145,9 @@ static void print_low_figures(FILE *out, const bws_judged_host *host)
         if (!bws_is_low(figure, &with))
             continue;
         add_probe(&grid, figure->row);
-        bws_grid_text(&grid, bws_gbps_text(figure->value).text);
-        bws_grid_text(&grid, bws_gbps_text(with.threshold).text);
-        bws_grid_text(&grid, bws_gbps_text(with.expected).text);
+        add_rate(&grid, figure->row, figure->value);
+        add_rate(&grid, figure->row, with.threshold);
+        add_rate(&grid, figure->row, with.expected);
     }
     bws_grid_print_if_filled(out, &grid, "Below the limit, in GB/s:");
 }
@@ -156,7 +162,7 @@ static void print_comparison(FILE *out, const bws_judged_host *host)
         const bws_cohort *cohort = figure->cohort;
         double expected = bws_expected(figure);
         add_probe(&grid, figure->row);
-        bws_grid_text(&grid, bws_gbps_text(figure->value).text);
+        add_rate(&grid, figure->row, figure->value);
         bws_grid_text(&grid, bws_gbps_text(expected).text);
         bws_grid_add(&grid, isnan(expected) ? "-" : "%+.1f%%",
                      100 * (figure->value / expected - 1));
@@ -184,8 +190,9 @@ static void print_other_measures(FILE *out, const bws_judged_host *host)
             continue;
         bws_comparison with = bws_compare(fact);
         bws_grid_text(&grid, *fact->part || !fact->device ? fact->part : fact->device->name);
-        bws_grid_add(&grid, "%s%s%s", quantity->name, fact->row ? " " : "",
-                     fact->row ? fact->row->access : "");
+        bool has_access = fact->row && !bws_is_network_access(fact->row->access);
+        bws_grid_add(&grid, "%s%s%s", quantity->name, has_access ? " " : "",
+                     has_access ? fact->row->access : "");
         bws_grid_text(&grid, bws_value_text(fact).text);
         bws_grid_text(&grid, bws_amount_text(quantity->unit, with.expected).text);
         bws_grid_text(&grid, bws_amount_text(quantity->unit, with.threshold).text);
@@ -200,7 +207,9 @@ static char *evidence_text(const bws_measurement *row)
     bws_buffer text = {0};
     if (*row->reason)
         bws_buffer_printf(&text, "; %s", row->reason);
-    if (!isnan(row->latency_ns))
+    if (!isnan(row->latency_ns) && bws_is_network_access(row->access))
+        bws_buffer_printf(&text, "; %s", bws_amount_text(BWS_IN_NS, row->latency_ns).text);
+    else if (!isnan(row->latency_ns))
         bws_buffer_printf(&text, "; %s ns", bws_number_text(row->latency_ns).text);
     if (row->level == BWS_LEVEL_LINK && seen->pcie_width > 0 && seen->pcie_generation > 0)
         bws_buffer_printf(&text, "; PCIe gen %d of %s, x%d of %s", seen->pcie_generation,
@@ -231,8 +240,10 @@ static void print_attempts(FILE *out, const bws_survey *survey, const bws_judged
         bws_grid_add(&grid, "%d", row->run);
         add_probe(&grid, row);
         bws_grid_add(&grid, "%d", row->attempt);
-        bws_grid_text(&grid, row->status == BWS_OK ? bws_gbps_text(row->bandwidth_bytes_per_s).text
-                                                   : bws_status_names[row->status]);
+        if (row->status == BWS_OK)
+            add_rate(&grid, row, row->bandwidth_bytes_per_s);
+        else
+            bws_grid_text(&grid, bws_status_names[row->status]);
         bws_grid_text(&grid, bws_gbps_text(row->worst_bytes_per_s).text);
         bws_grid_text(&grid, bws_gbps_text(row->best_bytes_per_s).text);
         bws_grid_text(&grid, *evidence ? evidence + strlen("; ") : "");

@@ -4,6 +4,7 @@
 #include "judge/explain/network_advice.h"
 #include "model/device_kind.h"
 #include "model/fabric.h"
+#include "model/probe_words.h"
 #include "report/grid.h"
 #include "report/show/views.h"
 #include "util/stats.h"
@@ -90,12 +91,13 @@ static void add_rounds(bws_buffer *text, transfer_groups rounds)
             lowest = each->lowest;
     }
     if (slowest && slowest->first->round > 0)
-        bws_buffer_printf(text, "slowest round %s a transfer (round %d); ",
-                          bws_gbps_text(slowest->median_bytes_per_s).text, slowest->first->round);
+        bws_buffer_printf(text, "slowest round %s a transfer, in round %d; ",
+                          bws_bare_rate_text(slowest->median_bytes_per_s, true).text,
+                          slowest->first->round);
     if (lowest)
-        bws_buffer_printf(text, "lowest transfer %s (%.40s to %.40s); ",
-                          bws_gbps_text(lowest->bandwidth_bytes_per_s).text, lowest->host,
-                          lowest->peer_host);
+        bws_buffer_printf(text, "lowest transfer %s, from %.40s to %.40s; ",
+                          bws_bare_rate_text(lowest->bandwidth_bytes_per_s, true).text,
+                          lowest->host, lowest->peer_host);
 }
 
 int bws_print_fabric(FILE *out, const bws_survey *survey)
@@ -106,15 +108,15 @@ int bws_print_fabric(FILE *out, const bws_survey *survey)
     bws_buffer text = {0};
     double bisection = bws_bisection(survey, run);
     if (!isnan(bisection))
-        bws_buffer_printf(&text, "bisection %s; ", bws_gbps_text(bisection).text);
+        bws_buffer_printf(&text, "bisection %s; ", bws_bare_rate_text(bisection, true).text);
     transfer_groups rounds = group_by(survey, run, false, compare_rounds),
                     distances = group_by(survey, run, false, compare_distances);
     add_rounds(&text, rounds);
     BWS_EACH (each, distances)
         if (each->lowest && each->first->switches > 0)
             bws_buffer_printf(&text, "%s across %d switch%s; ",
-                              bws_gbps_text(each->median_bytes_per_s).text, each->first->switches,
-                              each->first->switches > 1 ? "es" : "");
+                              bws_bare_rate_text(each->median_bytes_per_s, true).text,
+                              each->first->switches, each->first->switches > 1 ? "es" : "");
     int lines =
         text.count ? bws_print_folded(out, 2, "Network in GB/s: %.*s", (int)text.count - 2, text.at)
                    : 0;
@@ -140,7 +142,7 @@ void bws_print_rounds(FILE *out, const bws_survey *survey)
         bws_grid_add(&grid, "%zu", each->failed);
         bws_grid_text(&grid,
                       bws_gbps_text(each->lowest ? each->lowest->bandwidth_bytes_per_s : NAN).text);
-        bws_grid_text(&grid, bws_gbps_text(each->median_bytes_per_s).text);
+        bws_grid_text(&grid, bws_bare_rate_text(each->median_bytes_per_s, true).text);
         add_latency(&grid, each->latency_ns);
     }
     bws_grid_print_if_filled(out, &grid,
@@ -161,7 +163,7 @@ void bws_print_pairs_of(FILE *out, const bws_survey *survey, const bws_host *hos
         if (pair->run == host->run && (pair->host == host->name || pair->peer_host == host->name))
             BWS_PUSH(pairs, pair);
     bws_sort(pairs.at, pairs.count, sizeof *pairs.at, compare_both);
-    bws_grid grid = bws_grid_with(">round|from|to|>switches|>GB/s|>latency");
+    bws_grid grid = bws_grid_with(">round|from|to|>switches|>GB/s|>Gb/s|>latency");
     BWS_EACH (each, pairs) {
         const bws_pair *pair = *each;
         bws_grid_text(&grid, bws_count_text(pair->round).text);
@@ -171,6 +173,9 @@ void bws_print_pairs_of(FILE *out, const bws_survey *survey, const bws_host *hos
         bws_grid_text(&grid, pair->status == BWS_OK
                                  ? bws_gbps_text(pair->bandwidth_bytes_per_s).text
                                  : bws_status_names[pair->status]);
+        bws_grid_text(
+            &grid,
+            bws_gigabits_text(pair->status == BWS_OK ? pair->bandwidth_bytes_per_s : NAN).text);
         add_latency(&grid, pair->latency_ns);
     }
     bws_grid_print_if_filled(out, &grid, "Its transfers in the network rounds:");

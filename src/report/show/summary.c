@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/probe_words.h"
 #include "report/grid.h"
 #include "util/key_index.h"
 #include "util/stats.h"
@@ -149,7 +150,8 @@ static void add_probe_row(bws_grid *grid, const bws_probe_summary *probe, bool h
     if (probe->like.kind == BWS_KIND_NUMA)
         bws_grid_text(grid, lowest->access);
     else
-        bws_grid_add(grid, "%s %s", bws_device_kinds[probe->like.kind].name, lowest->access);
+        bws_grid_add(grid, "%s %s", bws_device_kinds[probe->like.kind].name,
+                     bws_access_verb(lowest->access));
     bws_grid_text(grid, probe->sizes_differ ? lowest->size_class
                                             : bws_bytes_text(lowest->working_set_bytes).text);
     bws_grid_text(grid, bws_level_names[lowest->level]);
@@ -162,10 +164,15 @@ static void add_probe_row(bws_grid *grid, const bws_probe_summary *probe, bool h
         bws_grid_text(grid,
                       bws_share_of_peak_text(probe->share_of_peak, probe->peak_bytes_per_s).text);
     bws_grid_add(grid, "%.40s %s", lowest->host, lowest->device);
-    if (isnan(probe->median_latency_ns))
-        bws_grid_text(grid, "");
-    else
-        bws_grid_add(grid, "median %.1f ns", probe->median_latency_ns);
+    bws_buffer medians = {0};
+    bool is_network = bws_is_network_access(lowest->access);
+    if (is_network)
+        bws_buffer_printf(&medians, ", %s Gb/s", bws_gigabits_text(probe->median_bytes_per_s).text);
+    if (!isnan(probe->median_latency_ns))
+        bws_buffer_printf(&medians, ", %.1f %s", probe->median_latency_ns / (is_network ? 1e3 : 1),
+                          is_network ? "us" : "ns");
+    bws_grid_add(grid, "%s%s", medians.count ? "median" : "", medians.count ? medians.at + 1 : "");
+    free(medians.at);
 }
 
 static void print_class(FILE *out, const bws_device_class *like)
@@ -247,10 +254,11 @@ int bws_print_gaps(FILE *out, const bws_survey *survey)
     for (int status = BWS_CORRUPT; status <= BWS_TIMEOUT; status++) {
         const bws_measurement *example = examples[status];
         if (example)
-            lines += bws_print_folded(
-                out, 2, "%s: %zu measurement%s, such as %s on %s %s: %s", bws_status_names[status],
-                counts[status], bws_plural(counts[status]), example->access, example->host,
-                example->device, *example->reason ? example->reason : "no reason is recorded");
+            lines += bws_print_folded(out, 2, "%s: %zu measurement%s, such as %s on %s %s: %s",
+                                      bws_status_names[status], counts[status],
+                                      bws_plural(counts[status]), bws_access_noun(example->access),
+                                      example->host, example->device,
+                                      *example->reason ? example->reason : "no reason is recorded");
     }
     return lines;
 }
