@@ -1,4 +1,4 @@
-/* Verdicts from a survey. Pure functions; docs/verdicts.md has the rules. */
+/* Verdicts from a survey. Pure functions; docs/reference.md has the rules. */
 #ifndef BWS_JUDGE_JUDGE_H
 #define BWS_JUDGE_JUDGE_H
 

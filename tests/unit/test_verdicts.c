@@ -1,4 +1,4 @@
-/* Each rule of docs/verdicts.md on bandwidth, with the smallest fleet that shows it. */
+/* Each rule of docs/reference.md on bandwidth, with the smallest fleet that shows it. */
 #include "fleet.h"
 #include "judge/act/action.h"
 

@@ -1,4 +1,4 @@
-/* The levels and the stalls of each device's soak; docs/soak.md has the rules. */
+/* The levels and the stalls of each device's soak; docs/reference.md has the rules. */
 #include "judge/observe/soak.h"
 
 #include <string.h>
