@@ -37,6 +37,7 @@ prefix=$(realpath "${BASH_SOURCE[0]}")
 prefix=${prefix%/share/bwsurvey/slurm/*}
 [[ ${BWSURVEY:-} || ! -x $prefix/bin/bwsurvey ]] || BWSURVEY=$prefix/bin/bwsurvey
 BWSURVEY=${BWSURVEY:-bwsurvey}
+[[ -x $(command -v "$BWSURVEY") ]] || stop 2 "cannot find the program '$BWSURVEY'; set BWSURVEY to its full path"
 MPI=${MPI-pmix} # empty leaves the site's MpiDefault
 
 # set_judging [OPTIONS OF bwsurvey run]

@@ -307,9 +307,11 @@ done
 ((${#passed[@]})) || exit "$exit_code"
 
 # Then among the baseline's hosts, which shows a node that lacks memory or a GPU even if it is new.
-fleet=$folder/with-baseline.h5 nodes=("${passed[@]}") surveys=()
+fleet=$folder/with-baseline.h5 nodes=("${passed[@]}") passed=() surveys=()
 for node in "${nodes[@]}"; do surveys+=("$folder/$node.h5"); done
 "$BWSURVEY" merge -o "$fleet" "$baseline" "${surveys[@]}" || exit 3
 sift "$fleet" " beside the baseline's hosts in $fleet" "${nodes[@]}"
+((${#passed[@]} == 0)) ||
+    say "$(printf '%s\n' "${passed[@]}" | fold_hosts) passed; run the printed commands to end the drain"
 check_nodes "$fleet" resume "${nodes[@]}"
 exit "$exit_code"

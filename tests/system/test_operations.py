@@ -41,12 +41,18 @@ def test_the_scripts_take_the_sites_settings_and_the_environment_wins():
     Path("site.conf").write_text("BASELINE='a b.h5'\nTOLERANCE=7%\nMPI=pmi2\nOUTPUT=x\n")
     shows = 'source "$0" && set_judging "$@" && echo "${judging[*]}|$MPI|$OUTPUT"'
     script = ["bash", "-c", shows, SCRIPTS / "bwsurvey-common.sh"]
-    env = {"BWSURVEY_CONF": "site.conf", "MPI": ""}
+    env = {"BWSURVEY": SIM, "BWSURVEY_CONF": "site.conf", "MPI": ""}
     assert call(*script, env=env).stdout == "--baseline a b.h5 --tolerance 7%||\n"
     done = call(*script, "--tolerance=9%", env=env | {"BASELINE": "", "HOST_GROUPS": "g"})
     assert done.stdout == "--groups g --tolerance 9%||\n"
     Path("site.conf").write_text("TOLERANCE = 7%\n")
     assert "cannot read the settings in site.conf" in call(*script, env=env, code=2).stderr
+
+
+@pytest.mark.parametrize("name", ["partition.sh", "retest.sh", "rolling.sh"])
+def test_a_script_that_lacks_the_program_says_so_before_it_asks_slurm(name):
+    done = call(SCRIPTS / name, "a", "b", env={"BWSURVEY": "build/bwsurvey"}, code=2)
+    assert done.stderr.count("\n") == 1 and "set BWSURVEY to its full path" in done.stderr
 
 
 def test_a_rolling_survey_sets_a_damaged_file_aside_and_takes_a_baseline():
@@ -86,7 +92,7 @@ def test_a_partition_of_9500_long_names_is_submitted_whole(slurm):
 )
 def test_gpus_are_counted_in_what_slurm_prints(gres, count):
     script = ['source "$0" && count_gpus "$1"', SCRIPTS / "bwsurvey-common.sh", gres]
-    assert call("bash", "-c", *script).stdout == f"{count}\n"
+    assert call("bash", "-c", *script, env={"BWSURVEY": SIM}).stdout == f"{count}\n"
 
 
 def test_a_rolling_survey_of_a_misspelt_partition_fails(slurm):

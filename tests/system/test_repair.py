@@ -93,6 +93,7 @@ def test_a_slow_node_stays_drained_until_it_is_repaired(slurm, baseline):
     submit(slurm, "-w", "n2", "--wrap", "touch started", env={})
     drain(slurm, "n2", before["n2"], state="DOWN")  # as after a reboot
     done = retest(slurm, "n2.hpc.example.edu", baseline, code=0)
+    assert "n2 passed; run the printed commands" in done.stderr
     assert reasons(slurm) == before and not has_reservation(slurm)
     assert not Path("started").exists()
     slurm.call("sh", "-c", done.stdout)
@@ -118,6 +119,7 @@ def test_an_ok_retest_alone_does_not_resume(slurm):
     done = retest(slurm, "n[1-3]", "peers.h5", code=1, **env)
     assert "n1 is not resumed: its retest needs 2 idle nodes" in done.stderr
     assert "n3 is not resumed: it is still faulty beside the baseline's hosts" in done.stderr
+    assert "n3 passed" not in done.stderr and "3] passed" not in done.stderr
     slurm.call("sh", "-c", done.stdout, code=None)
     assert list(reasons(slurm)) == ["n1", "n2", "n3"] and reasons(slurm)["n2"] == "leak"
 
