@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "accept/steps.h"
-#include "judge/explain/causes.h"
 #include "judge/judge.h"
 #include "util/hostlist.h"
 
@@ -70,14 +69,9 @@ static void find_odd_hosts(const bws_survey *survey, bws_acceptance *result)
 {
     bws_host_rows rows = {0};
     BWS_EACH (host, survey->hosts)
-        if (host->run == result->run)
+        if (!result->run || host->run == result->run)
             BWS_PUSH(rows, host);
-    bws_judgement *judgement = bws_judge_survey(survey, NULL, BWS_DEFAULT_TOLERANCE);
-    if (result->run) {
-        bws_judgement *chosen = bws_compare_runs(judgement, &rows);
-        bws_judgement_destroy(judgement);
-        bws_give_verdicts(judgement = chosen);
-    }
+    bws_judgement *judgement = bws_judge_hardware(survey, &rows);
     BWS_EACH (host, judgement->hosts)
         BWS_EACH (finding, host->findings)
             if (finding->verdict == BWS_VERDICT_ODD)

@@ -19,7 +19,7 @@ static int judge(void *context, bws_error *err)
         return bws_fail(err, "there is no survey to judge");
     if (!(job->tolerance >= 0 && job->tolerance < 1))
         return bws_fail(err, "the tolerance %g is not from 0 to under 1", job->tolerance);
-    job->judgement = bws_judge_in_groups(job->survey, job->baseline, job->groups, job->tolerance);
+    job->judgement = bws_judge_survey(job->survey, job->baseline, job->groups, job->tolerance);
     return 0;
 }
 

@@ -109,7 +109,7 @@ static bws_judgement *judge(void *context, bws_survey *survey)
 {
     const bws_references *with = &((const run_state *)context)->references;
     bws_survey_sort(survey);
-    return bws_judge_in_groups(survey, with->baseline, with->groups, with->tolerance);
+    return bws_judge_survey(survey, with->baseline, with->groups, with->tolerance);
 }
 
 static void print_actions(FILE *out, const bws_judgement *judgement)

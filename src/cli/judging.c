@@ -57,7 +57,7 @@ int bws_judge_file(const char *path, const bws_judging_values *values, bws_diges
         !(judged->survey = bws_survey_read(path, BWS_WITHOUT_SAMPLES, digest, err)))
         return -1;
     judged->judgement =
-        bws_judge_in_groups(judged->survey, with->baseline, with->groups, with->tolerance);
+        bws_judge_survey(judged->survey, with->baseline, with->groups, with->tolerance);
     bws_warn_of_unused_references(values, judged->judgement);
     return 0;
 }

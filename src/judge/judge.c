@@ -38,8 +38,8 @@ static bws_judgement *compare_latest_runs(const bws_survey *survey, bws_judgemen
     return judgement;
 }
 
-bws_judgement *bws_judge_in_groups(const bws_survey *survey, const bws_survey *baseline,
-                                   const bws_host_groups *groups, double tolerance)
+bws_judgement *bws_judge_survey(const bws_survey *survey, const bws_survey *baseline,
+                                const bws_host_groups *groups, double tolerance)
 {
     bws_judgement *past = baseline ? compare_latest_runs(baseline, NULL, groups, tolerance) : NULL;
     bws_judgement *judgement = compare_latest_runs(survey, past, groups, tolerance);
@@ -47,16 +47,10 @@ bws_judgement *bws_judge_in_groups(const bws_survey *survey, const bws_survey *b
     return judgement;
 }
 
-bws_judgement *bws_judge_survey(const bws_survey *survey, const bws_survey *baseline,
-                                double tolerance)
-{
-    return bws_judge_in_groups(survey, baseline, NULL, tolerance);
-}
-
 bws_judgement *bws_judge_by_default(bws_survey *survey)
 {
     bws_survey_sort(survey);
-    return bws_judge_survey(survey, NULL, BWS_DEFAULT_TOLERANCE);
+    return bws_judge_survey(survey, NULL, NULL, BWS_DEFAULT_TOLERANCE);
 }
 
 bws_judgement *bws_compare_runs(const bws_judgement *like, const bws_host_rows *rows)
@@ -71,13 +65,40 @@ bws_judgement *bws_compare_runs(const bws_judgement *like, const bws_host_rows *
     return judgement;
 }
 
-bws_judgement *bws_compare_health(const bws_judgement *like)
+bws_judgement *bws_judge_hardware(const bws_survey *survey, const bws_host_rows *rows)
+{
+    bws_judgement *judgement = create(survey, BWS_DEFAULT_TOLERANCE);
+    BWS_EACH (row, *rows)
+        add_host(judgement, *row, NULL);
+    bws_observe_inventory(judgement);
+    bws_observe_health(judgement);
+    bws_compare_all(judgement);
+    bws_give_verdicts(judgement);
+    return judgement;
+}
+
+static bws_judgement *create_like(const bws_judgement *like)
 {
     bws_judgement *judgement = create(like->survey, like->tolerance);
-    judgement->is_detailed = true;
-    judgement->past = like->past ? bws_compare_health(like->past) : NULL;
     BWS_EACH (host, like->hosts)
         add_host(judgement, host->row, host->group);
+    return judgement;
+}
+
+bws_judgement *bws_compare_transfers(const bws_judgement *like)
+{
+    bws_judgement *judgement = create_like(like);
+    judgement->sigmas = like->sigmas;
+    bws_observe_transfers(judgement);
+    bws_compare_all(judgement);
+    return judgement;
+}
+
+bws_judgement *bws_compare_health(const bws_judgement *like)
+{
+    bws_judgement *judgement = create_like(like);
+    judgement->is_detailed = true;
+    judgement->past = like->past ? bws_compare_health(like->past) : NULL;
     bws_observe_health(judgement);
     bws_compare_all(judgement);
     return judgement;

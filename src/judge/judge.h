@@ -6,12 +6,10 @@
 #include "judge/explain/sentences.h"
 #include "judge/host_groups.h"
 
-/* Judges each host's latest run. Both surveys must be sorted. `baseline` may be NULL. */
+/* Judges each host's latest run. Both surveys must be sorted. `baseline` may be NULL. So may the
+ * site's `groups`, which must outlive the judgement. */
 bws_judgement *bws_judge_survey(const bws_survey *survey, const bws_survey *baseline,
-                                double tolerance) __attribute__((returns_nonnull));
-/* The same with the site's groups, which may be NULL and must outlive it. */
-bws_judgement *bws_judge_in_groups(const bws_survey *survey, const bws_survey *baseline,
-                                   const bws_host_groups *groups, double tolerance)
+                                const bws_host_groups *groups, double tolerance)
     __attribute__((returns_nonnull));
 /* Sorts the survey, and judges it as its file does: no baseline, and the default tolerance. */
 bws_judgement *bws_judge_by_default(bws_survey *survey) __attribute__((returns_nonnull));
@@ -21,6 +19,12 @@ typedef BWS_LIST(const bws_host *) bws_host_rows;
 /* Observes and compares those runs as `like` did the latest ones, but gives no verdicts. */
 bws_judgement *bws_compare_runs(const bws_judgement *like, const bws_host_rows *rows)
     __attribute__((returns_nonnull));
+/* Judges only what those hosts have and how healthy it is, which gives every finding that is `odd`.
+ * It looks at no speed, so its verdicts mean nothing. */
+bws_judgement *bws_judge_hardware(const bws_survey *survey, const bws_host_rows *rows)
+    __attribute__((returns_nonnull));
+/* The hosts of `like` with their transfers as their only facts, compared. */
+bws_judgement *bws_compare_transfers(const bws_judgement *like) __attribute__((returns_nonnull));
 /* The hosts of `like` with all that observe/health.c knows of them, compared, for a host's page. */
 bws_judgement *bws_compare_health(const bws_judgement *like) __attribute__((returns_nonnull));
 

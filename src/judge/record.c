@@ -145,19 +145,14 @@ static double cleared_dip(const bws_observation *each, const bws_comparison *wit
     return bws_falls_short(lowest, with) ? lowest : NAN;
 }
 
-/* Those that decide, and any other number that is low. Transfers go beside their rows in /pairs. */
+/* Those that decide, and any other number that is low. */
 static void record_observations(bws_survey *survey, const bws_judged_host *host)
 {
-    size_t pair = bws_rows_of_host(survey, BWS_PAIRS, host->row).first;
     int32_t number = 0;
     BWS_EACH_OBSERVATION (each, host) {
         bws_comparison with = bws_compare(each);
         bool is_low = bws_is_low(each, &with);
-        if (each->quantity == BWS_Q_TRANSFER_BANDWIDTH) {
-            survey->pairs.at[pair].expected_bytes_per_s = with.expected;
-            survey->pairs.at[pair++].low =
-                (int8_t)(isnan(each->value + with.expected) ? -1 : is_low);
-        } else if (!isnan(each->value) && !each->text && (each->decides || is_low)) {
+        if (!isnan(each->value) && !each->text && (each->decides || is_low)) {
             bws_survey_add(survey, BWS_OBSERVATIONS,
                            &(bws_observation_row){.host = host->row->name,
                                                   .run = host->row->run,
@@ -176,6 +171,26 @@ static void record_observations(bws_survey *survey, const bws_judged_host *host)
                                                   .dip = cleared_dip(each, &with)});
         }
     }
+}
+
+/* Beside their rows in /pairs: those of the hosts' latest runs, or else those of earlier ones. */
+static void record_transfers(bws_survey *survey, const bws_judgement *like, bool of_latest_runs)
+{
+    if (!survey->pairs.count)
+        return;
+    bws_judgement *transfers = bws_compare_transfers(like);
+    BWS_EACH (host, transfers->hosts) {
+        if (bws_is_latest_run(survey, host->row->name, host->row->run) != of_latest_runs)
+            continue;
+        bws_pair *pair = &survey->pairs.at[bws_rows_of_host(survey, BWS_PAIRS, host->row).first];
+        BWS_EACH (each, host->facts) {
+            bws_comparison with = bws_compare(each);
+            pair->expected_bytes_per_s = with.expected;
+            pair->low = (int8_t)(isnan(each->value + with.expected) ? -1 : bws_is_low(each, &with));
+            pair++;
+        }
+    }
+    bws_judgement_destroy(transfers);
 }
 
 static int by_newest_run(const void *a, const void *b)
@@ -218,6 +233,7 @@ static void record_earlier_runs(bws_survey *survey, const bws_judgement *latest)
         BWS_EACH (host, earlier->hosts)
             if (!bws_is_latest_run(survey, host->row->name, host->row->run))
                 record_observations(survey, host);
+        record_transfers(survey, earlier, false);
         bws_judgement_destroy(earlier);
     }
     free(rows.at);
@@ -239,6 +255,7 @@ void bws_record_verdicts(bws_survey *survey, const bws_judgement *judgement)
         record_verdict(survey, host);
         record_observations(survey, host);
     }
+    record_transfers(survey, judgement, true);
     record_earlier_runs(survey, judgement);
     for (const bws_quantity *each = bws_quantities; each < bws_quantities + BWS_QUANTITY_COUNT;
          each++)

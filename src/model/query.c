@@ -8,9 +8,14 @@ static const bws_name_facts *facts_of(const bws_survey *survey, const char *name
     return &survey->facts.at[bws_name_id(name)];
 }
 
+int32_t bws_latest_run(const bws_survey *survey, const char *host)
+{
+    return facts_of(survey, host)->latest_run;
+}
+
 bool bws_is_latest_run(const bws_survey *survey, const char *host, int32_t run)
 {
-    return facts_of(survey, host)->latest_run == run;
+    return bws_latest_run(survey, host) == run;
 }
 
 bool bws_is_current(const bws_survey *survey, const bws_measurement *row)

@@ -6,6 +6,7 @@
 #include "model/device_kind.h"
 #include "model/survey.h"
 
+int32_t bws_latest_run(const bws_survey *survey, const char *host); /* 0 for no host */
 bool bws_is_latest_run(const bws_survey *survey, const char *host, int32_t run);
 /* A good attempt 1 of its host's latest run. Only those were made by all hosts at once. */
 bool bws_is_current(const bws_survey *survey, const bws_measurement *row);

@@ -87,12 +87,6 @@ bws_counts bws_distinct_counts(const bws_survey *survey, bws_table_id table, con
     return values;
 }
 
-static void require_pooled(const bws_survey *survey, const char *text)
-{
-    const char *pooled = bws_intern(survey->names, text);
-    assert(pooled == text);
-}
-
 static void pool_text(bws_survey *survey, bws_table_id table, void *row)
 {
     BWS_EACH_COLUMN (column, &bws_tables[table])
@@ -114,7 +108,7 @@ void *bws_survey_add_pooled(bws_survey *survey, bws_table_id table, const void *
     if (survey->tables[table].count % 1024 == 0)
         BWS_EACH_COLUMN (column, &bws_tables[table])
             if (column->type == BWS_COLUMN_TEXT)
-                require_pooled(survey, bws_cell_text(row, column));
+                assert(bws_is_pooled(survey->names, bws_cell_text(row, column)));
     return append(survey, table, row);
 }
 
@@ -129,6 +123,19 @@ void bws_survey_blank_row(bws_survey *survey, bws_table_id table, void *row)
 {
     bws_row_clear(table, row);
     pool_text(survey, table, row);
+}
+
+void *bws_survey_add_blank_rows(bws_survey *survey, bws_table_id table, size_t count)
+{
+    bws_rows *rows = &survey->tables[table];
+    size_t bytes = bws_tables[table].row_bytes;
+    rows->at = bws_reserve(rows->at, &rows->capacity, rows->count + count, bytes);
+    char *first = rows->at + rows->count * bytes;
+    rows->count += count;
+    bws_survey_blank_row(survey, table, first);
+    for (size_t i = 1; i < count; i++)
+        memcpy(first + i * bytes, first, bytes);
+    return first;
 }
 
 void bws_survey_add_samples(bws_survey *survey, bws_measurement *measurement,
@@ -183,6 +190,12 @@ static void index_access(bws_survey *survey, const char *label)
         *number = (uint32_t)BWS_PUSH(survey->accesses, access) + 1;
 }
 
+static void extend_span(bws_row_span *span, ptrdiff_t row)
+{
+    if (!span->count++)
+        span->first = (uint32_t)row;
+}
+
 void bws_survey_sort(bws_survey *survey)
 {
     bws_names_sort(survey->names);
@@ -191,13 +204,18 @@ void bws_survey_sort(bws_survey *survey)
     survey->facts.at = bws_alloc(survey->facts.count, sizeof *survey->facts.at);
     survey->accesses.count = 0;
     for (bws_table_id table = 0; table < BWS_TABLES; table++)
-        if (bws_survey_first_out_of_order(survey, table))
-            bws_stable_sort(survey->tables[table].at, survey->tables[table].count,
-                            bws_tables[table].row_bytes, bws_tables[table].compare);
+        bws_stable_sort(survey->tables[table].at, survey->tables[table].count,
+                        bws_tables[table].row_bytes, bws_tables[table].compare);
     BWS_EACH (row, survey->measurements)
         index_access(survey, row->access);
-    BWS_EACH (host, survey->hosts)
-        survey->facts.at[bws_name_id(host->name)].latest_run = host->run;
+    BWS_EACH (host, survey->hosts) {
+        bws_name_facts *facts = &survey->facts.at[bws_name_id(host->name)];
+        facts->latest_run = host->run;
+        extend_span(&facts->hosts, host - survey->hosts.at);
+    }
+    BWS_EACH (device, survey->devices)
+        extend_span(&survey->facts.at[bws_name_id(device->host)].devices,
+                    device - survey->devices.at);
     survey->sorted_rows = keyed_rows(survey);
 }
 
@@ -206,56 +224,66 @@ void bws_require_sorted(const bws_survey *survey)
     assert(survey->sorted_rows == keyed_rows(survey));
 }
 
-static void *find(const bws_survey *survey, bws_table_id table, const void *key)
+static void *find(const bws_survey *survey, bws_table_id table, bws_row_span rows, const void *key)
 {
     bws_require_sorted(survey);
-    const bws_rows *rows = &survey->tables[table];
-    return rows->count ? bsearch(key, rows->at, rows->count, bws_tables[table].row_bytes,
-                                 bws_tables[table].compare)
-                       : NULL;
+    return rows.count ? bsearch(key, bws_survey_row(survey, table, rows.first), rows.count,
+                                bws_tables[table].row_bytes, bws_tables[table].compare)
+                      : NULL;
+}
+
+/* A name that was pooled after the sort is no host's. */
+static bws_name_facts facts_of_host(const bws_survey *survey, const char *name)
+{
+    assert(bws_is_pooled(survey->names, name));
+    uint32_t id = bws_name_id(name);
+    return id < survey->facts.count ? survey->facts.at[id] : (bws_name_facts){0};
 }
 
 bws_run *bws_survey_find_run(const bws_survey *survey, int32_t run)
 {
-    return find(survey, BWS_RUNS, &(bws_run){.run = run});
+    return find(survey, BWS_RUNS, (bws_row_span){0, (uint32_t)survey->runs.count},
+                &(bws_run){.run = run});
 }
 
 bws_host *bws_survey_find_host(const bws_survey *survey, const char *name, int32_t run)
 {
-    require_pooled(survey, name);
-    return find(survey, BWS_HOSTS, &(bws_host){.name = name, .run = run});
+    return find(survey, BWS_HOSTS, facts_of_host(survey, name).hosts,
+                &(bws_host){.name = name, .run = run});
 }
 
 bws_device *bws_survey_find_device(const bws_survey *survey, const char *host, int32_t run,
                                    const char *name)
 {
-    require_pooled(survey, host);
-    require_pooled(survey, name);
-    return find(survey, BWS_DEVICES, &(bws_device){.host = host, .run = run, .name = name});
+    assert(bws_is_pooled(survey->names, name));
+    return find(survey, BWS_DEVICES, facts_of_host(survey, host).devices,
+                &(bws_device){.host = host, .run = run, .name = name});
 }
 
-/* How many rows come before those of that host and run. */
-static size_t count_before(const bws_survey *survey, bws_table_id table, const char *host,
-                           int64_t run)
+/* Compares a row's host and run with those of `host`. */
+static int compare_owner(const void *row, const bws_column *names, const bws_column *runs,
+                         const bws_host *host)
 {
-    size_t low = 0, high = survey->tables[table].count;
-    const bws_column *runs = high ? bws_find_column(table, "run") : NULL;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        const void *row = bws_survey_row(survey, table, middle);
-        const char *name = bws_cell_text(row, bws_tables[table].columns);
-        if (name == host ? bws_cell_count(row, runs) < run : bws_name_id(name) < bws_name_id(host))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const char *name = bws_cell_text(row, names);
+    return name == host->name ? BWS_COMPARE(bws_cell_count(row, runs), host->run)
+                              : BWS_COMPARE(bws_name_id(name), bws_name_id(host->name));
 }
 
 bws_row_range bws_rows_of_host(const bws_survey *survey, bws_table_id table, const bws_host *host)
 {
-    return (bws_row_range){count_before(survey, table, host->name, host->run),
-                           count_before(survey, table, host->name, (int64_t)host->run + 1)};
+    size_t first = 0, count = survey->tables[table].count, end = count;
+    const bws_column *names = bws_tables[table].columns,
+                     *runs = count ? bws_find_column(table, "run") : NULL;
+    while (first < end) {
+        size_t middle = (first + end) / 2;
+        if (compare_owner(bws_survey_row(survey, table, middle), names, runs, host) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    while (end < count && !compare_owner(bws_survey_row(survey, table, end), names, runs, host))
+        end++;
+    return (bws_row_range){first, end};
 }
 
 size_t bws_survey_device_end(const bws_survey *survey, const bws_device *device, size_t first)

@@ -11,8 +11,13 @@
 typedef BWS_LIST(char) bws_rows; /* `count` and `capacity` are in rows */
 
 typedef struct {
-    int32_t latest_run;     /* of the host with this name, or 0 */
-    uint32_t access_number; /* of this label in `accesses`, from 1; or 0 */
+    uint32_t first, count;
+} bws_row_span;
+
+typedef struct {
+    int32_t latest_run;          /* of the host with this name, or 0 */
+    bws_row_span hosts, devices; /* its rows in those tables, over all runs */
+    uint32_t access_number;      /* of this label in `accesses`, from 1; or 0 */
 } bws_name_facts;
 
 #define BWS_TABLE_LIST(id, name, row, ...) BWS_LIST(bws_##row) name;
@@ -63,6 +68,8 @@ bws_counts bws_distinct_counts(const bws_survey *survey, bws_table_id table, con
 void *bws_survey_add(bws_survey *survey, bws_table_id table, const void *row);
 /* The same for a row whose text is in this survey's pool already. */
 void *bws_survey_add_pooled(bws_survey *survey, bws_table_id table, const void *row);
+/* Appends rows as bws_survey_blank_row makes them, and returns the first. `count` is above 0. */
+void *bws_survey_add_blank_rows(bws_survey *survey, bws_table_id table, size_t count);
 /* A row with every column unknown and its text pooled. */
 void bws_survey_blank_row(bws_survey *survey, bws_table_id table, void *row);
 

@@ -95,6 +95,12 @@ bool bws_add_name(bws_names *names, const char *text)
     return bws_name_id(bws_intern(names, text)) == before;
 }
 
+bool bws_is_pooled(const bws_names *names, const char *text)
+{
+    uint32_t id = bws_name_id(text);
+    return id < names->entries.count && names->entries.at[id]->text == text;
+}
+
 size_t bws_names_count(const bws_names *names)
 {
     return names->entries.count;

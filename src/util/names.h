@@ -20,6 +20,9 @@ const char *bws_intern(bws_names *names, const char *text);
 /* Pools the text, and returns whether it was new. */
 bool bws_add_name(bws_names *names, const char *text);
 
+/* For assertions: it reads the id that only a pooled name has. */
+bool bws_is_pooled(const bws_names *names, const char *text);
+
 size_t bws_names_count(const bws_names *names);
 
 /* Renumbers the pool so that ids rise in natural order. */

@@ -34,6 +34,7 @@ static void add_block(uint32_t hash[WORDS], const unsigned char *block)
                       schedule[i - 7] + (rotate(near, 17) ^ rotate(near, 19) ^ near >> 10);
     }
     memcpy(v, hash, sizeof v);
+#pragma GCC unroll 64 /* which keeps `v` in registers */
     for (int i = 0; i < ROUNDS; i++) {
         uint32_t choice = (v[4] & v[5]) ^ (~v[4] & v[6]);
         uint32_t majority = (v[0] & v[1]) ^ (v[0] & v[2]) ^ (v[1] & v[2]);

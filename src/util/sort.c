@@ -1,3 +1,4 @@
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -8,9 +9,19 @@ int bws_compare_counts(const void *a, const void *b)
     return BWS_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
+/* Many lists are in order already, or hold one value throughout, which qsort does not notice. */
+static bool is_sorted(const char *items, size_t count, size_t size,
+                      int (*compare)(const void *, const void *))
+{
+    for (size_t i = 1; i < count; i++)
+        if (compare(items + (i - 1) * size, items + i * size) > 0)
+            return false;
+    return true;
+}
+
 void bws_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
 {
-    if (count > 1)
+    if (!is_sorted(items, count, size, compare))
         qsort(items, count, size, compare);
 }
 
@@ -26,6 +37,8 @@ static int compare_pointed(const void *a, const void *b, void *context)
 void bws_stable_sort(void *items, size_t count, size_t size,
                      int (*compare)(const void *, const void *))
 {
+    if (is_sorted(items, count, size, compare))
+        return;
     char *first = items, *held = bws_alloc(1, size), **sources = bws_alloc(count, sizeof *sources);
     for (size_t i = 0; i < count; i++)
         sources[i] = first + i * size;

@@ -32,7 +32,7 @@ static bws_survey *fleet(int hosts, soak_script usual, const odd_hosts *odd, siz
 /* That of cn0: its cause and detail, or "ok" and its note. The others must all be ok. */
 static bws_sentence verdict_of(bws_survey *survey, const bws_survey *baseline)
 {
-    bws_judgement *judgement = bws_judge_survey(survey, baseline, BWS_DEFAULT_TOLERANCE);
+    bws_judgement *judgement = bws_judge_survey(survey, baseline, NULL, BWS_DEFAULT_TOLERANCE);
     const bws_judged_host *host = judgement->hosts.at;
     bws_sentence said;
     BWS_FORMAT(

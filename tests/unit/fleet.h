@@ -89,7 +89,7 @@ static inline bws_judgement *judge(bws_survey *survey, bws_survey *baseline)
     bws_error err;
     if (bws_survey_validate(survey, &err) || (baseline && bws_survey_validate(baseline, &err)))
         fail_msg("%s", err.text);
-    return bws_judge_survey(survey, baseline, BWS_DEFAULT_TOLERANCE);
+    return bws_judge_survey(survey, baseline, NULL, BWS_DEFAULT_TOLERANCE);
 }
 
 /* Each host in turn as "VERDICT" or "VERDICT:CAUSE", with repeats counted: "slow:unknown ok*4".

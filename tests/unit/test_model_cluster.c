@@ -124,7 +124,7 @@ static file *new_file(model *m, unsigned hosts, bool is_standard, unsigned busy,
     close_file(made);
     *made = (file){survey_of(m, hosts, is_standard, busy), .saw_change = m->fleet_speed < 1};
     made->began_ns = m->now_ns;
-    made->judgement = bws_judge_survey(made->survey, baseline, BWS_DEFAULT_TOLERANCE);
+    made->judgement = bws_judge_survey(made->survey, baseline, NULL, BWS_DEFAULT_TOLERANCE);
     for (int i = 0; i < HOSTS; i++)
         made->measured[i] = m->nodes[i].faults & (is_standard ? SEEN_BY_STANDARD : SEEN_BY_QUICK);
     return made;
@@ -241,7 +241,7 @@ static void retest(model *m, size_t index, const bws_survey *baseline, bool is_k
     node *each = &m->nodes[index];
     if (!is_ours(each))
         return;
-    bws_judgement *plan = bws_judge_survey(baseline, NULL, BWS_DEFAULT_TOLERANCE);
+    bws_judgement *plan = bws_judge_survey(baseline, NULL, NULL, BWS_DEFAULT_TOLERANCE);
     bws_cluster_state cluster = state_now(m, plan);
     bws_phrase options = bws_action_for(&cluster, index).run_options;
     free(cluster.nodes.at);

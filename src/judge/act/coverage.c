@@ -332,8 +332,9 @@ bws_phrase bws_retest_options(const bws_judgement *judgement, const bws_judged_h
     const bws_judgement *like = judgement->past ? judgement->past : judgement;
     bws_keys required = required_keys(judgement, like, host, tags), measured = {0};
     host_list models = models_in(like, host);
-    BWS_EACH (model, models)
-        add_measured(judgement, *model, false, &measured);
+    if (required.count)
+        BWS_EACH (model, models)
+            add_measured(judgement, *model, false, &measured);
 
     /* --network also brings peers, which stand in where `like` has nothing to compare with. */
     bool has_probes = true, needs_network = false, needs_soak = false;

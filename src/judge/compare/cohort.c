@@ -144,9 +144,9 @@ static void set_apart_by_name(cohort_index *index, bws_cohort *from)
 }
 
 static void describe_noisy(const bws_judgement *judgement, bws_cohort *cohort,
-                           const bws_members *counted)
+                           const bws_members *counted, const double *scores)
 {
-    bws_find_modes(cohort, counted, judgement);
+    bws_find_modes(cohort, counted, scores, judgement);
     bws_measure_noise(cohort, counted, judgement);
     bws_reals others = {0};
     BWS_EACH (member, cohort->members)
@@ -161,14 +161,26 @@ static void describe_noisy(const bws_judgement *judgement, bws_cohort *cohort,
     free(others.at);
 }
 
-static void describe(bws_judgement *judgement, bws_cohort *cohort)
+/* Of the members that count, in rising order. */
+static bws_reals sorted_scores(const bws_cohort *cohort)
+{
+    bws_reals scores = {0};
+    BWS_RESERVE(scores, cohort->members.count);
+    BWS_EACH (member, cohort->members)
+        if (bws_counts_in_cohort(*member))
+            scores.at[scores.count++] = bws_score(*member);
+    bws_sort_reals(scores.at, scores.count);
+    return scores;
+}
+
+static void describe(bws_judgement *judgement, bws_cohort *cohort, const double *scores)
 {
     bws_members counted = {0};
     BWS_EACH (member, cohort->members)
         if (bws_counts_in_cohort(*member))
             BWS_PUSH(counted, *member);
     if (bws_is_noisy(*cohort->members.at))
-        describe_noisy(judgement, cohort, &counted);
+        describe_noisy(judgement, cohort, &counted, scores);
     else
         bws_find_usual(cohort, &counted);
     if (cohort->key.quantity == BWS_Q_MEMORY)
@@ -189,7 +201,7 @@ static double sigmas_for(const bws_judgement *judgement)
 void bws_form_cohorts(bws_judgement *judgement, bool noisy)
 {
     if (noisy) {
-        judgement->sigmas = sigmas_for(judgement);
+        judgement->sigmas = fmax(judgement->sigmas, sigmas_for(judgement));
         BWS_EACH (host, judgement->hosts)
             count_lost_cores(host);
     }
@@ -201,17 +213,26 @@ void bws_form_cohorts(bws_judgement *judgement, bool noisy)
             bws_quantities[cohort->key.quantity].peers & BWS_BY_PROBE)
             set_apart_by_name(&index, index.cohorts.at[i]);
     }
+    bws_reals *scores = bws_alloc(index.cohorts.count, sizeof *scores);
+    for (size_t i = 0; noisy && i < index.cohorts.count; i++) {
+        scores[i] = sorted_scores(index.cohorts.at[i]);
+        index.cohorts.at[i]->all.median = bws_sorted_median(scores[i].at, scores[i].count);
+        index.cohorts.at[i]->all.devices = scores[i].count;
+    }
     if (noisy)
         bws_measure_tails(judgement, index.cohorts.at, index.cohorts.count);
     BWS_EACH (cohort, index.cohorts) {
+        double *own = scores[cohort - index.cohorts.at].at;
         if ((*cohort)->members.count) {
-            describe(judgement, *cohort);
+            describe(judgement, *cohort, own);
             BWS_PUSH(judgement->cohorts, *cohort);
         } else {
             free((*cohort)->members.at);
             free(*cohort);
         }
+        free(own);
     }
+    free(scores);
     free(index.cohorts.at);
     bws_key_index_free(&index.keys);
     bws_sort(judgement->cohorts.at, judgement->cohorts.count, sizeof(bws_cohort *),

@@ -119,15 +119,12 @@ static void list_hosts(bws_mode *mode, const bws_members *members, bws_names *wo
     free(names.at);
 }
 
-void bws_find_modes(bws_cohort *cohort, const bws_members *members, const bws_judgement *judgement)
+void bws_find_modes(bws_cohort *cohort, const bws_members *members, const double *sorted,
+                    const bws_judgement *judgement)
 {
     const bws_quantity *quantity = &bws_quantities[cohort->key.quantity];
     double tolerance = bws_min_loss(judgement, quantity);
     size_t count = members->count;
-    double *sorted = bws_alloc(count, sizeof *sorted);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = bws_score(members->at[i]);
-    bws_sort_reals(sorted, count);
     cohort->all = describe(members, sorted, count, tolerance);
     double min_gap = fmax(fmin(MIN_GAP, tolerance), TAIL_SIGMAS * cohort->tail_spread);
     BWS_EACH (member, *members)
@@ -142,7 +139,6 @@ void bws_find_modes(bws_cohort *cohort, const bws_members *members, const bws_ju
         mode.least = first ? (sorted[first - 1] + sorted[first]) / 2 : 0;
         BWS_PUSH(cohort->modes, mode);
     }
-    free(sorted);
     rank_modes(cohort, tolerance);
     for (size_t i = 0; cohort->decides && cohort->modes.count > 1 && i < cohort->modes.count; i++)
         list_hosts(&cohort->modes.at[i], members, judgement->words);

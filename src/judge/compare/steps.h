@@ -57,12 +57,14 @@ typedef BWS_LIST(const char *) bws_name_list;
 /* The names under which devices differ from the rest on most hosts. The caller frees `at`. */
 bws_name_list bws_distinct_devices(const bws_members *members);
 
-/* Sets the `tail_spread` of noisy cohorts, which their modes and their noise allow for. */
+/* Sets the `tail_spread` of noisy cohorts, which their modes and their noise allow for. It needs
+ * the `median` and the `devices` of their `all`. */
 void bws_measure_tails(const bws_judgement *judgement, bws_cohort **cohorts, size_t count);
 
 /* These three take the members that count. The first is for exact values, and sorts them. */
 void bws_find_usual(bws_cohort *cohort, bws_members *members);
-void bws_find_modes(bws_cohort *cohort, const bws_members *members, const bws_judgement *judgement);
+void bws_find_modes(bws_cohort *cohort, const bws_members *members, const double *sorted_scores,
+                    const bws_judgement *judgement);
 void bws_measure_noise(bws_cohort *cohort, const bws_members *members,
                        const bws_judgement *judgement);
 

@@ -25,15 +25,10 @@ static void add_loss(losses *to, const bws_judged_host *host, double loss)
 
 static void add_cohort(losses *to, const bws_cohort *cohort)
 {
-    bws_reals scores = {0};
-    BWS_EACH (member, cohort->members)
-        if (bws_counts_in_cohort(*member))
-            BWS_PUSH(scores, bws_score(*member));
-    double median = bws_median(scores.at, scores.count);
-    BWS_EACH (member, cohort->members)
-        if (scores.count >= BWS_MIN_COHORT && bws_counts_in_cohort(*member))
-            add_loss(to, (*member)->host, 1 - bws_score(*member) / median);
-    free(scores.at);
+    if (cohort->all.devices >= BWS_MIN_COHORT)
+        BWS_EACH (member, cohort->members)
+            if (bws_counts_in_cohort(*member))
+                add_loss(to, (*member)->host, 1 - bws_score(*member) / cohort->all.median);
 }
 
 /* Whether `depth` is far beyond the median deviation, and there are figures all the way down to it.

@@ -5,14 +5,29 @@
 #include "util/key_index.h"
 
 /* A transfer's peers ran at the same time, and crossed as many switches. */
-static void observe_transfer(bws_judged_host *host, const bws_pair *pair)
+void bws_observe_transfers(bws_judgement *judgement)
 {
-    bool is_measured = pair->status == BWS_OK && pair->bandwidth_bytes_per_s > 0;
-    bws_observe(host, (bws_observation){.quantity = BWS_Q_TRANSFER_BANDWIDTH,
+    bws_key_index keys = {sizeof(int64_t[3])};
+    BWS_LIST(const char *) variants = {0}; /* by the numbers of the keys */
+    BWS_EACH (host, judgement->hosts) {
+        bws_row_range rows = bws_rows_of_host(judgement->survey, BWS_PAIRS, host->row);
+        BWS_RESERVE(host->facts, rows.end - rows.first);
+        for (size_t i = rows.first; i < rows.end; i++) {
+            const bws_pair *pair = &judgement->survey->pairs.at[i];
+            size_t peers =
+                bws_key_number(&keys, (int64_t[]){pair->run, pair->round, pair->switches});
+            if (peers >= variants.count)
+                BWS_PUSH(variants, bws_words(judgement, "%zu", peers));
+            bool is_measured = pair->status == BWS_OK && pair->bandwidth_bytes_per_s > 0;
+            bws_observe(
+                host, (bws_observation){.quantity = BWS_Q_TRANSFER_BANDWIDTH,
                                         .part = pair->peer_host,
-                                        .variant = bws_words(host->judgement, "%d %d %d", pair->run,
-                                                             pair->round, pair->switches),
+                                        .variant = variants.at[peers],
                                         .value = is_measured ? pair->bandwidth_bytes_per_s : NAN});
+        }
+    }
+    bws_key_index_free(&keys);
+    free(variants.at);
 }
 
 typedef struct {
@@ -111,8 +126,6 @@ void bws_observe_network(bws_judgement *judgement)
     census all = {judgement, {sizeof(kind_key)}};
     BWS_EACH (host, judgement->hosts) {
         bws_row_range rows = bws_rows_of_host(survey, BWS_PAIRS, host->row);
-        for (size_t i = rows.first; i < rows.end; i++)
-            observe_transfer(host, &survey->pairs.at[i]);
         if (rows.first == rows.end)
             continue;
         kind_key key = {bws_network_model(survey, host->row, judgement->words), host->group};

@@ -97,7 +97,8 @@ double bws_soak_worst_stretch(bws_soak_series series, bool excuse_pauses)
     for (size_t first = 0; length_ns >= MIN_STRETCH_NS && first < series.count; first++) {
         double highest = 0, lasted_ns = 0;
         for (size_t i = first; i < series.count && !(highest >= worst); i++) {
-            highest = fmax(highest, rate_of(&series.at[i], excuse_pauses));
+            double rate = rate_of(&series.at[i], excuse_pauses);
+            highest = BWS_MAX(highest, rate);
             lasted_ns += (double)series.at[i].duration_ns;
             if (i + 1 - first >= MIN_WINDOW && lasted_ns >= length_ns)
                 worst = fmin(worst, highest);
@@ -138,11 +139,24 @@ bws_sensor_values bws_soak_sensors(bws_soak_series series)
                                MEDIAN(power_share), MEDIAN(throttled_share)};
 }
 
+/* Whether any interval is low even beside the best one. In a steady soak none is, so its level,
+ * which takes a sort, is not needed. */
+static bool may_dip(bws_soak_series series)
+{
+    double least = INFINITY, most = 0;
+    BWS_EACH (row, series) {
+        least = BWS_MIN(least, row->bandwidth_bytes_per_s);
+        most = BWS_MAX(most, row->bandwidth_bytes_per_s);
+    }
+    return least < DIP_ENDS * most;
+}
+
 /* A worker counts stalls that are shorter than an interval, but misses those that set in slowly.
  * Those show as dips in the series, so the larger of the two counts is taken. */
 bws_stalls bws_soak_stalls(bws_soak_series series)
 {
-    double level = bws_soak_level(series, false), counted = 0, dips = 0, first_ns = NAN;
+    double level = may_dip(series) ? bws_soak_level(series, false) : 0;
+    double counted = 0, dips = 0, first_ns = NAN;
     bool is_in_dip = false;
     for (size_t i = 0; i < series.count; i++) {
         bool is_low = rate_of(&series.at[i], true) < (is_in_dip ? DIP_ENDS : DIP_BEGINS) * level;

@@ -10,6 +10,8 @@ typedef void bws_source(bws_judgement *judgement);
 bws_source bws_observe_probes, bws_observe_inventory, bws_observe_health, bws_observe_cores,
     bws_observe_soaks, bws_observe_network, bws_observe_switches;
 bws_source bws_observe_all;
+/* One for each of a host's rows in /pairs. No verdict needs them, so they are not among all. */
+bws_source bws_observe_transfers;
 
 /* Adds an observation to the host, and returns it until the next is added. It decides if its
  * quantity does. Where it has no `kindest` value, that is its `value`. */

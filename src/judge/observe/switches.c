@@ -3,6 +3,7 @@
 #include "judge/observe/pairs/runs.h"
 #include "judge/observe/sources.h"
 #include "model/switch_path.h"
+#include "util/key_index.h"
 #include "util/stats.h"
 
 #define MIN_TURNS 2
@@ -42,8 +43,9 @@ typedef struct {
     int32_t run;
     bws_names *paths;
     BWS_LIST(network_switch) switches; /* by the id of the path */
-    hop_list hops;                     /* by turn */
-    double (*best)[WAYS];              /* of each row of /devices, with any partner */
+    bws_key_index turn_keys;
+    BWS_LIST(hop_list) turns; /* by the numbers of those keys */
+    double (*best)[WAYS];     /* of each row of /devices, with any partner */
 } fabric;
 
 static uint32_t switch_above(fabric *f, const bws_host *host, int up)
@@ -71,6 +73,14 @@ static void add_host(fabric *f, const bws_host *host, const bws_device *device)
     }
 }
 
+static hop_list *turn_of(fabric *f, const bws_pair *pair)
+{
+    size_t number = bws_key_number(&f->turn_keys, (int32_t[]){pair->round, pair->turn});
+    if (number >= f->turns.count)
+        BWS_PUSH(f->turns, (hop_list){0});
+    return &f->turns.at[number];
+}
+
 /* `is_new` where it is the first pair of its host. */
 static void add_pair(fabric *f, const bws_pair *pair, bool is_new)
 {
@@ -92,16 +102,12 @@ static void add_pair(fabric *f, const bws_pair *pair, bool is_new)
         int uplinks = (between - 1 + bws_switch_levels(hosts[way]->switches) -
                        bws_switch_levels(hosts[!way]->switches)) /
                       2;
-        for (int up = 0; between > 1 && up < BWS_MIN(uplinks, MAX_LEVELS); up++)
-            BWS_PUSH(f->hops,
+        for (int up = 0; between > 1 && up < BWS_MIN(uplinks, MAX_LEVELS); up++) {
+            hop_list *turn = turn_of(f, pair);
+            BWS_PUSH(*turn,
                      (hop){pair, {best[OUT], best[IN]}, switch_above(f, hosts[way], up), way});
+        }
     }
-}
-
-static int compare_turns(const void *a, const void *b)
-{
-    const bws_pair *x = ((const hop *)a)->pair, *y = ((const hop *)b)->pair;
-    return x->round != y->round ? BWS_COMPARE(x->round, y->round) : BWS_COMPARE(x->turn, y->turn);
 }
 
 static uplink *uplink_of(const fabric *f, const hop *each)
@@ -149,11 +155,10 @@ static void note_hold_ups(fabric *f, hop_list turn)
 
 static void for_each_turn(fabric *f, void (*note)(fabric *, hop_list))
 {
-    hop *hops = f->hops.at;
-    for (size_t first = 0, end; first < f->hops.count; first = end) {
-        for (end = first; end < f->hops.count && !compare_turns(&hops[first], &hops[end]); end++)
-            uplink_of(f, &hops[end])->total = uplink_of(f, &hops[end])->flows = 0;
-        note(f, (hop_list){hops + first, end - first});
+    BWS_EACH (turn, f->turns) {
+        BWS_EACH (each, *turn)
+            uplink_of(f, each)->total = uplink_of(f, each)->flows = 0;
+        note(f, *turn);
     }
 }
 
@@ -204,20 +209,23 @@ static void observe_uplinks(fabric *f)
 /* Hosts that were surveyed again later also shared the uplinks. */
 static void observe_run(bws_judgement *judgement, bws_pair_list pairs, void *best)
 {
-    fabric f = {judgement, pairs.at[0]->run, bws_names_create(), .best = best};
+    fabric f = {judgement, pairs.at[0]->run, bws_names_create(), .turn_keys = {sizeof(int32_t[2])},
+                .best = best};
     const char *last_host = NULL;
     BWS_EACH (pair, pairs)
         if ((*pair)->status == BWS_OK && (*pair)->switches > 0) {
             add_pair(&f, *pair, (*pair)->host != last_host);
             last_host = (*pair)->host;
         }
-    bws_stable_sort(f.hops.at, f.hops.count, sizeof(hop), compare_turns);
     for_each_turn(&f, note_most);
     for_each_turn(&f, note_hold_ups);
-    if (f.hops.count)
+    if (f.turns.count)
         observe_uplinks(&f);
     free(f.switches.at);
-    free(f.hops.at);
+    BWS_EACH (turn, f.turns)
+        free(turn->at);
+    free(f.turns.at);
+    bws_key_index_free(&f.turn_keys);
     bws_names_destroy(f.paths);
 }
 

@@ -1,7 +1,7 @@
 /* Single facts of a survey, so that no script has to pick them out of a table. */
 #include <string.h>
 
-#include "judge/judge.h"
+#include "model/query.h"
 #include "report/show/views.h"
 #include "util/cpu_set.h"
 #include "util/hostlist.h"
@@ -40,26 +40,39 @@ static void print_cpus(FILE *out, const bws_survey *survey, const char *host)
     free(list);
 }
 
+static const bws_host *latest_row_of(const bws_survey *survey, const char *name)
+{
+    BWS_EACH (host, survey->hosts)
+        if (bws_same_host(host->name, name) && bws_is_latest_run(survey, host->name, host->run))
+            return host;
+    return NULL;
+}
+
+/* As the file records it. A slow switch says nothing against the hosts under it. */
+static bool is_sound(const bws_verdict *verdict)
+{
+    return verdict->verdict == BWS_VERDICT_OK || !strcmp(verdict->cause, "network_switch");
+}
+
 /* The sound hosts that could be the other end of its retest: on its switch, and like it first. */
 static void print_partners(FILE *out, const bws_survey *survey, const char *name)
 {
-    bws_judgement *judgement = bws_judge_survey(survey, NULL, BWS_DEFAULT_TOLERANCE);
-    const bws_judged_host *own = bws_judged_host_named(judgement, name);
+    const bws_host *own = latest_row_of(survey, name);
     for (int like = 1; like >= 0; like--)
-        BWS_EACH (host, judgement->hosts)
-            if (host != own && (host->verdict == BWS_VERDICT_OK || host->slow_switch) &&
-                (!own || host->row->leaf_switch == own->row->leaf_switch) &&
-                like == (own && host->row->cpu_model == own->row->cpu_model))
-                fprintf(out, "%s\n", bws_printable(host->row->name).text);
-    bws_judgement_destroy(judgement);
+        BWS_EACH (verdict, survey->verdicts) {
+            const bws_host *host =
+                bws_survey_find_host(survey, verdict->host, bws_latest_run(survey, verdict->host));
+            if (host && host != own && is_sound(verdict) &&
+                (!own || host->leaf_switch == own->leaf_switch) &&
+                like == (own && host->cpu_model == own->cpu_model))
+                fprintf(out, "%s\n", bws_printable(host->name).text);
+        }
 }
 
 static int32_t ranks_of(const bws_survey *survey, const char *name)
 {
-    BWS_EACH (host, survey->hosts)
-        if (bws_same_host(host->name, name) && bws_is_latest_run(survey, host->name, host->run))
-            return BWS_MAX(host->ranks, 1);
-    return 1;
+    const bws_host *host = latest_row_of(survey, name);
+    return host ? BWS_MAX(host->ranks, 1) : 1;
 }
 
 int bws_print_fact(FILE *out, const bws_survey *survey, const char *name, const char *host,

@@ -90,8 +90,8 @@ static size_t store_cells(const bws_cell_block *block, bws_column column, size_t
 
 typedef struct {
     bws_cell_block cells;
-    bws_buffer rows;     /* those of one chunk */
-    bws_sample_row last; /* the sample that was added last */
+    bws_sample_row samples[BWS_CHUNK_ROWS]; /* which wait here to be packed */
+    bws_sample_row last;                    /* the sample that was added last */
 } workspace;
 
 static int add_sample(bws_survey *survey, bws_sample_row *last, const bws_sample_row *found,
@@ -119,10 +119,10 @@ static int read_block(const bws_h5_reader *in, bws_survey *survey, bws_table_id 
 {
     const bws_table *layout = &bws_tables[table];
     size_t count = BWS_MIN(BWS_CHUNK_ROWS, readers->stored.rows - start), bytes = layout->row_bytes;
-    char *rows = BWS_RESERVE(room->rows, count * bytes);
-    bws_survey_blank_row(survey, table, rows);
-    for (size_t i = 1; i < count; i++)
-        memcpy(rows + i * bytes, rows, bytes);
+    char *rows = table == BWS_SAMPLES ? (char *)room->samples
+                                      : bws_survey_add_blank_rows(survey, table, count);
+    if (table == BWS_SAMPLES)
+        memset(rows, 0xff, count * bytes); /* -1 throughout */
     for (size_t c = 0; c < layout->column_count; c++) {
         const bws_h5_column *stored = &readers[c].stored;
         /* Read the first block even of a column with no values, which checks its type. */
@@ -138,10 +138,8 @@ static int read_block(const bws_h5_reader *in, bws_survey *survey, bws_table_id 
     /* Stops early in a small file that claims millions of rows, all of them fill values. */
     if (table != BWS_SAMPLES && count > 1 && memcmp(rows, rows + bytes, bytes) == 0)
         return bws_fail(err, "the %s table holds a row twice", layout->name);
-    for (size_t i = 0; i < count; i++, rows += bytes)
-        if (table != BWS_SAMPLES)
-            bws_survey_add_pooled(survey, table, rows);
-        else if (add_sample(survey, &room->last, (const bws_sample_row *)rows, start + i, err))
+    for (size_t i = 0; table == BWS_SAMPLES && i < count; i++)
+        if (add_sample(survey, &room->last, &room->samples[i], start + i, err))
             return -1;
     return 0;
 }
@@ -198,7 +196,6 @@ int bws_h5_decode(const bws_h5_reader *in, bws_survey *survey, bws_read_depth de
     int rc = 0;
     for (bws_table_id table = 0; !rc && table < BWS_FILE_TABLES; table++)
         rc = read_table(in, survey, table, depth, room, err);
-    free(room->rows.at);
     free(room);
     if (rc || bws_survey_validate(survey, err))
         return -1;

@@ -21,22 +21,31 @@ static bool partners_are_steady(const bws_link *link, double least)
     return any;
 }
 
+static double median_rate(const bws_link *link, int way, double least)
+{
+    bws_reals rates = {0};
+    BWS_EACH (contact, link->contacts)
+        if (contact->way == way && bws_ends_reach(link, contact, least))
+            BWS_PUSH(rates, contact->rate);
+    double median = bws_median(rates.at, rates.count);
+    free(rates.at);
+    return median;
+}
+
 void bws_doubt_if_erratic(bws_link *link, double least)
 {
     for (int way = 0; way < BWS_DIRECTIONS; way++) {
-        bws_reals rates = {0};
+        size_t slow = 0, count = 0;
         BWS_EACH (contact, link->contacts)
-            if (contact->way == way && bws_ends_reach(link, contact, least))
-                BWS_PUSH(rates, contact->rate);
-        double median = bws_median(rates.at, rates.count);
-        size_t slow = bws_count_below(rates, least);
-        free(rates.at);
-        if (slow < MIN_SLOW_TO_RETEST || 2 * slow < rates.count ||
-            !partners_are_steady(link, least))
+            if (contact->way == way && bws_ends_reach(link, contact, least)) {
+                count++;
+                slow += contact->rate < least;
+            }
+        if (slow < MIN_SLOW_TO_RETEST || 2 * slow < count || !partners_are_steady(link, least))
             continue;
         link->is_suspect = true;
-        if (slow >= MIN_SLOW_TO_DOUBT && 2 * slow > rates.count) {
-            link->rates[way].kindest = median;
+        if (slow >= MIN_SLOW_TO_DOUBT && 2 * slow > count) {
+            link->rates[way].kindest = median_rate(link, way, least);
             link->rates[way].doubt = BWS_DOUBT_ERRATIC;
         }
     }

@@ -117,6 +117,23 @@ static void find_usual(bws_like_links links, standard *all)
     free(is_congested ? every.at : near.at);
 }
 
+/* Whether some link has no partner that is known to share its switch, or one at an unknown
+ * distance. Only such a link is held to the proven transfers. */
+static bool lacks_topology(bws_like_links links)
+{
+    BWS_EACH (link, links) {
+        bool has_neighbour = false;
+        BWS_EACH (contact, (*link)->contacts) {
+            if (contact->pair->switches < 0)
+                return true;
+            has_neighbour |= contact->pair->switches == 1;
+        }
+        if (!has_neighbour)
+            return true;
+    }
+    return false;
+}
+
 static void find_proven(bws_like_links links, standard *all)
 {
     BWS_EACH (link, links)
@@ -211,7 +228,8 @@ void bws_weigh_rates(bws_like_links links, double tolerance)
     BWS_EACH (link, links)
         bws_doubt_if_erratic(*link, (1 - tolerance) * all.par);
     find_usual(links, &all);
-    find_proven(links, &all);
+    if (lacks_topology(links))
+        find_proven(links, &all);
     find_lagging(links, &all);
     bws_reals scratch = {0};
     BWS_EACH (each, links) {
