@@ -1,9 +1,12 @@
 """A simulated fleet with known faults, as CSV for `import`. The README's picture is of it."""
 
 import csv
+import math
 import random
 
 from harness import GIB, KIB, MIB, bws
+
+from bwsurvey.plots import host_map
 
 SCRIPT = "<script>alert(1)</script>"
 COLUMNS = "host,device,access,working_set_bytes,bandwidth_bytes_per_s,level,latency_ns,model,"
@@ -69,3 +72,16 @@ def faulty_fleet(path, hosts=120, extra=()):
     shares |= {(name, "numa0"): 0.75 for name in extra}
     names = [f"cn{n}" for n in range(1, hosts + 1)] + list(extra)
     return make_fleet(path, names, shares, corrupt=[("cn99", "numa1", "read", GIB)])
+
+
+def on_map(figure, name, device, nth=0):
+    """What the heat map shows below a name, in the nth row of that name there: a state's verdict,
+    or a loss in per cent, or None."""
+    (axes,) = figure.axes
+    x, top = next(text.get_position() for text in axes.texts if text.get_text() == name)
+    places = [text.get_position()[1] for text in axes.texts if text.get_text() == device]
+    at = round([y for y in places if y > top][nth]), round(x)
+    loss, state = (float(image.get_array().filled(math.nan)[at]) for image in axes.images)
+    if not math.isnan(state):
+        return list(host_map.STATES)[int(state)]
+    return None if math.isnan(loss) else loss

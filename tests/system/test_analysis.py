@@ -11,13 +11,13 @@ import pytest
 import xarray
 from fleets import import_rows, row
 from harness import SIM, bws, bws_json, call, measurements, mpirun_hosts
-from pictured_fleet import faulty_fleet, make_fleet
+from matplotlib.colors import to_hex
+from pictured_fleet import faulty_fleet, make_fleet, on_map
 
 import bwsurvey
-from bwsurvey import plots
+from bwsurvey import colours, hostlists, plots
 from bwsurvey.compare.command import main as compare_command
 from bwsurvey.history.command import main as history_command
-from bwsurvey.plots import host_map
 from bwsurvey.report.command import main as report_command
 
 pytestmark = pytest.mark.plain_build
@@ -87,17 +87,41 @@ def test_a_merge_records_cohorts_afresh_and_plots_take_the_latest_run(two_domain
     assert both.figures["slow"].tolist() == [0] * 6
     assert lines(plots.distributions(first), "busy or partly owned")
     assert plots.accesses(both).axes[0].dataLim.x1 == pytest.approx(100, 1e-3)
-    assert len(bwsurvey.views.rows(both)) == 6
+    (hardware,) = plots.hardware_kinds(both)
+    assert len(bwsurvey.views.rows(both, hardware, lambda access: True)) == 6
 
 
-def test_the_heat_map_has_each_fault_in_its_place(fleet):
-    axes = plots.heat_map(fleet).axes[0]
-    devices = [label.get_text() for label in axes.get_yticklabels()]
-    grid = pd.DataFrame(axes.images[0].get_array().filled(np.nan), devices, range(1, 121))
-    assert grid.loc["numa2", 17] == pytest.approx(-33, abs=2)
-    assert grid.loc["numa0":, 49:60].to_numpy() == pytest.approx(np.full((4, 12), -12), abs=3)
-    assert np.isnan(grid.loc["gpu0", 7]) and (grid < -5).sum(axis=None) == 50
-    assert list(axes.lines[0].get_xdata() + 1) == [3, 17, *range(49, 61), 99]
+def test_the_heat_map_names_each_fault_in_its_place(fleet):
+    figure = plots.heat_map(fleet)
+    bold = [text.get_text() for text in figure.axes[0].texts if text.get_weight() == "bold"]
+    assert sorted(bold) == ["cn17", "cn3", "cn99", "cn[49-60]"]
+    for name, losses in {"cn17": [0, 0, 33, 0], "cn[49-60]": [12] * 4}.items():
+        drawn = [on_map(figure, name, f"numa{n}") for n in range(4)]
+        assert drawn == pytest.approx(losses, abs=3) and on_map(figure, name, "verdict") == "slow"
+    assert on_map(figure, "cn3", "gpu1") == pytest.approx(20, abs=3)
+    assert (on_map(figure, "cn99", "numa1"), on_map(figure, "cn17", "gpu0")) == ("corrupt", None)
+
+
+def test_the_heat_map_names_every_finding_among_many_hosts_and_has_each_port():
+    slow = {*range(5, 900, 9), *range(400, 440)}
+    rows = [
+        row(
+            f"cn{n}",
+            12 if n in slow and port == n % 2 else 24,
+            f"port{port}",
+            "write+memory=remote",
+        )
+        for n in range(900)
+        for port in range(2)
+    ]
+    with bwsurvey.open(import_rows(rows)) as survey:
+        figure = plots.heat_map(survey)
+    bold = [text for text in figure.axes[0].texts if text.get_weight() == "bold"]
+    named = [name for text in bold for name in hostlists.expand(text.get_text())]
+    assert sorted(named) == sorted(f"cn{n}" for n in slow)
+    assert [on_map(figure, "cn887", f"port{port}") for port in range(2)] == [0, 50]
+    boxes = [text.get_window_extent() for text in bold]
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
 
 
 def test_the_heat_map_tells_failed_devices_from_absent_ones_and_hardware_from_hardware():
@@ -106,19 +130,19 @@ def test_the_heat_map_tells_failed_devices_from_absent_ones_and_hardware_from_ha
     rows += [row("a1", None, access="read", status="timeout")]
     rows += [row("a2", 12, "net0", "read+memory=remote", model="")]
     with bwsurvey.open(import_rows(rows)) as survey:
-        axes = plots.heat_map(survey).axes[0]
-    kinds = [label.get_text() for label in axes.child_axes[0].get_yticklabels()]
-    assert kinds[1:] == ["cpu", "old"]
-    net, cpu, old = axes.images[1].get_array().filled(-1).tolist()
-    assert cpu == [host_map.CORRUPT, host_map.FAILED, -1, -1, -1, *[host_map.ABSENT] * 3]
-    assert old == [*[host_map.ABSENT] * 5, -1, -1, -1] and net[2] == host_map.NOT_COMPARED
+        figure = plots.heat_map(survey)
+    assert texts(figure)[-3:] == ["cpu", "old", "network"]
+    hosts = ("a0", "a1", "a2", "b0")
+    assert [on_map(figure, host, "numa0") for host in hosts] == ["corrupt", "missing", 0, None]
+    assert [on_map(figure, host, "numa0", 1) for host in hosts] == [None, None, None, 0]
+    assert on_map(figure, "a2", "net0") == "unjudged"
 
 
 def test_the_heat_map_does_not_grow_with_device_names():
     rows = [row(f"cn{n}", 50 if n == 7 else 100, f"gpu{n}") for n in range(300)]
     with bwsurvey.open(import_rows(rows)) as survey:
-        grid = plots.heat_map(survey).axes[0].images[0].get_array()
-    assert grid.shape == (1, 300) and grid[0, 7] == -50
+        figure = plots.heat_map(survey)
+    assert figure.get_figheight() < 3 and on_map(figure, "cn7", "device 1") == 50
 
 
 def test_mistakes_in_python_are_named(fleet):
@@ -126,8 +150,8 @@ def test_mistakes_in_python_are_named(fleet):
         plots.gpu_links(fleet, host="nope")
     with pytest.raises(bwsurvey.NotMeasuredError, match="GPU links on cn7"):
         plots.gpu_links(fleet, host="cn7")
-    with pytest.raises(bwsurvey.NotMeasuredError, match="has no samples"):
-        bwsurvey.views.measured(fleet, "samples", "samples")
+    with pytest.raises(bwsurvey.NotMeasuredError, match="has no soak"):
+        plots.soak(fleet)
 
 
 def test_subpackages_need_no_import_of_their_own(monkeypatch):
@@ -141,8 +165,57 @@ def test_a_distribution_has_the_judges_threshold_and_names_the_slow(fleet):
     (threshold,) = set(fleet.figures.query("cohort == @cohort.cohort")["threshold_bytes_per_s"])
     drawn = lines(figure, "threshold")[0].get_xdata()[0]
     assert drawn == pytest.approx(100 * threshold / cohort["median_bytes_per_s"])
-    names = figure.axes[0].child_axes[0].get_yticklabels()[0].get_text()
+    (names,) = (text for text in texts(figure) if text.startswith("slow"))
     assert names.startswith("slow: cn17, ") and names.endswith("and 10 more")
+
+
+def test_each_fault_has_one_row_and_like_ones_share_it_where_they_are_many(fleet):
+    figure = plots.faults(fleet)
+    names = [text for text in texts(figure) if text.startswith("cn")]
+    assert names == ["cn[49-60]\n12 hosts", "cn17\nnuma2", "cn3\ngpu1"]
+    marks = pd.Series(*lines(figure, "judged slow")[0].get_data()).groupby(level=0)
+    assert list(marks.median()) == pytest.approx([88, 67, 80], abs=2)
+
+    shares = {(f"cn{n}", "numa0"): 0.5 for n in range(2, 200, 10)} | {("cn7", "numa1"): 0.7}
+    devices = [(f"cn{n}", f"numa{d}") for n in range(200) for d in range(2)]
+    rows = [row(host, 100 * shares.get((host, device), 1), device) for host, device in devices]
+    with bwsurvey.open(import_rows(rows)) as survey:
+        names = [text for text in texts(plots.faults(survey)) if text.startswith("cn")]
+    assert names == ["cn[2,12,22,32] and 16 more\n20 hosts, numa0", "cn7\nnuma1"]
+
+
+def test_link_matrices_name_the_bad_host_beside_the_medians(fleet):
+    rates, times = plots.numa_matrix(fleet).axes
+    assert [float(text.get_text()) for text in times.texts].count(205) == 8
+    cells = {text.get_position(): text.get_text() for text in rates.texts}
+    assert all(cells[x, 2].startswith("cn17\n") for x in range(4))
+    medians = [float(cells[x, 1].split("(of ")[1][:-1]) for x in range(4)]
+    assert medians == pytest.approx([96, 108, 41, 41], 0.01)
+    assert list(rates.images[0].get_array()[2]) == pytest.approx([33] * 4, abs=2)
+
+    for host, slow in ((None, ["cn3"] * 2), ("cn3", []), ("cn4", [])):
+        reads = plots.gpu_links(fleet, host=host).axes[0]
+        said = [text.get_text().splitlines() for text in reads.texts]
+        assert [first for first, *rest in said if rest] == slow
+        loss = 0 if host == "cn4" else 20
+        losses = reads.images[0].get_array().filled(0)
+        assert losses == pytest.approx(np.array([[0, 0, 0], [loss, 0, loss]]), abs=3)
+        if host == "cn3":
+            assert sorted(float(n) for (n,) in said) == pytest.approx([44, 55, 296, 370], 0.03)
+
+
+def test_one_scale_darkens_with_the_loss_in_every_plot(fleet):
+    losses = np.array([-60, 0, 4, 7, 12, 33, 99])
+    expected = [colours.LOSSES[step] for step in (0, 0, 3, 5, 10, 20, 40)]
+    for plot in (plots.heat_map, plots.gpu_links):
+        drawn = plot(fleet).axes[0].images[0].to_rgba(losses)
+        assert list(map(to_hex, drawn)) == expected
+    assert (np.diff(drawn[1:, :3] @ [0.21, 0.72, 0.07]) < 0).all()
+
+
+def test_a_folded_list_expands_to_its_names():
+    for names in (["a", "cn08", "cn09", "cn10", "cn12", "r1n1"], ["x9", "x10"], ["a-1.b", "7"]):
+        assert sorted(hostlists.expand(hostlists.fold(names))) == sorted(names)
 
 
 def test_the_plots_show_what_was_put_in(fleet):
@@ -151,11 +224,6 @@ def test_the_plots_show_what_was_put_in(fleet):
     assert lines(sweep, "cn17 numa2")[2].get_ydata()[-1] == pytest.approx(0.67 * 108, 0.03)
     assert lines(sweep, "cn17 numa2")[3].get_ydata() == pytest.approx([100, 100, 100, 67], 0.03)
     assert list(lines(plots.latency(fleet), "median")[0].get_ydata()) == [1.2, 4, 14, 100]
-    rates, _, times, _ = plots.numa_matrix(fleet).axes
-    assert list(rates.images[0].get_array()[1]) == pytest.approx([96, 108, 41, 41], 0.01)
-    assert list(times.images[0].get_array()[1]) == [115, 100, 205, 205]
-    links = plots.gpu_links(fleet, host="cn3").axes[0].images[0].get_array().filled(0)
-    assert links == pytest.approx(np.array([[0, 370, 55], [296, 0, 44]]), 0.03)
     assert list(lines(plots.thread_scaling(fleet), "read")[0].get_xdata()) == [1, 4]
     for plot, rates in {
         plots.accesses: [92, 108, 56],  # and no figure from a cache for the corrupt read

@@ -3,11 +3,13 @@
 import random
 from pathlib import Path
 
+import h5py
 import pytest
 from fleets import fleet, import_rows, row
 from harness import SIM, TINY, bws, bws_json, call, hosts, make_topology, mpirun_hosts
 
 import bwsurvey
+from bwsurvey import hostlists
 from bwsurvey.report.page import render
 
 ACCESSES = ("copy", "read", "write", "triad")
@@ -57,7 +59,21 @@ def test_a_slow_rack_is_one_incident_that_hides_no_other():
     with bwsurvey.open(survey) as opened:
         assert set(opened.incidents["hosts"]) == {"cn7", "cn[101-132]", "cn133"}
         page = render([opened])
-    assert page.index("<td>cn7</td>") < page.index("<td>cn[101-132] (32 hosts)</td>")
+    assert page.index("<td>cn[101-132] (32 hosts)</td>") < page.index("<td>cn7</td>")
+
+
+def test_wrong_data_comes_first_and_then_what_costs_most_hosts_even_in_an_older_file():
+    speeds = {3: 40, 5: None, 8: 60} | dict.fromkeys(range(20, 23), 90)
+    rows = [row(f"cn{n}", speeds.get(n, 100)) for n in range(40)]
+    survey = import_rows([*rows, row("cn30", None, access="read", status="corrupt")])
+    order = ["cn30", "cn[20-22]", "cn5", "cn3", "cn8"]
+    assert [hostlists.fold(each["hosts"]) for each in incidents(survey)] == order
+    with h5py.File(survey, "r+") as file:
+        del file["observations"]
+        for column in file["incidents"].values():
+            column[:] = column[:][[0, 2, 3, 4, 1]]
+    with bwsurvey.open(survey) as older:
+        assert list(older.incidents["hosts"]) == order
 
 
 def test_many_single_hosts_do_not_fold_the_rack_away():
@@ -71,8 +87,8 @@ def test_many_single_hosts_do_not_fold_the_rack_away():
 def test_scattered_hosts_are_one_incident_only_with_the_same_loss_everywhere():
     losses = {"cn3": 0.8, "cn40": 0.8, "cn71": 0.8, "cn90": 0.6}
     found = incidents(noisy_fleet(lambda host, _: losses.get(host, 1), count=100))
-    assert [each["hosts"] for each in found] == [["cn90"], ["cn3", "cn40", "cn71"]]
-    assert found[0]["detail"].startswith("every NUMA domain is about 40% slow; numa")
+    assert [each["hosts"] for each in found] == [["cn3", "cn40", "cn71"], ["cn90"]]
+    assert found[1]["detail"].startswith("every NUMA domain is about 40% slow; numa")
 
 
 def test_hosts_of_one_firmware_are_one_incident_whatever_they_lose():

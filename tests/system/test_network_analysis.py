@@ -8,9 +8,11 @@ import pytest
 from fleets import import_rows, row
 from harness import ROOT, SIM, bws, call, mpirun_hosts
 from nights import date
+from pictured_fleet import on_map
 
 import bwsurvey
 from bwsurvey import compare, history, plots, transfers
+from bwsurvey.compare.text import as_text
 from bwsurvey.report import headline, network, pictures
 
 pytestmark = pytest.mark.plain_build
@@ -19,6 +21,10 @@ SENDS, RECEIVES = "write+memory=remote", "read+memory=remote"
 
 def grid(axes):
     return axes.images[0].get_array().filled(np.nan)
+
+
+def texts(axes):
+    return [text.get_text().strip() for text in axes.texts]
 
 
 def wired_fleet(path, hosts, leaf_size, share):
@@ -54,22 +60,31 @@ def test_a_host_that_receives_slowly_is_a_column_and_is_in_no_memory_total(two_d
     call(*mpirun_hosts("abcd", *flags), env=env)
     survey = bwsurvey.open("s.h5")
     assert set(survey.pairs["peer_host"]) == set("abcd")
-    rates, _, latencies, _ = plots.pair_matrix(survey).axes
-    expected = np.where(np.eye(4), np.nan, [10, 10, 5, 10])
-    np.testing.assert_array_equal(grid(rates), expected)
-    np.testing.assert_array_equal(grid(latencies), np.where(np.eye(4), np.nan, 20))
+    rates, latencies = plots.pair_matrix(survey).axes
+    np.testing.assert_array_equal(grid(rates), np.where(np.eye(4), np.nan, [0, 0, 50, 0]))
+    np.testing.assert_array_equal(grid(latencies), np.where(np.eye(4), np.nan, 0))
+    assert set(texts(rates)) == {"80.0", "40.0", "a", "b", "► c", "d"} and "20.0" in texts(
+        latencies
+    )
     pairs = transfers.latest(survey)
     has_peers = pairs.groupby("round")["round"].transform("size") >= 3
     assert set(pairs.loc[has_peers, "expected_bytes_per_s"].round(-8)) == {1e10}
     assert set(pairs.loc[has_peers & (pairs["low"] == 1), "peer_host"]) == {"c"}
     assert pairs.loc[~has_peers, "expected_bytes_per_s"].isna().all()
     assert "Also" not in headline.section(survey, None, None)
-    assert grid(plots.heat_map(survey).axes[0])[0].tolist() == [0, 0, -50, 0]
-    bars = plots.accesses(survey, plots.hardware_kinds(survey)[-1]).axes[0].patches
-    assert [bar.get_width() for bar in bars] == [10, 10]
+    heat_map = plots.heat_map(survey)
+    assert [on_map(heat_map, host, "net0") for host in "abcd"] == [0, 0, 50, 0]
+    (bars,) = plots.accesses(survey, plots.hardware_kinds(survey)[-1]).axes
+    assert [bar.get_width() for bar in bars.patches] == [10, 10]
+    assert texts(bars) == [*["10.0 (80.0 Gb/s)"] * 2, "receives, 4 MiB", "sends, 4 MiB"]
+    assert "net0 receives, 4 MiB\n10.0 GB/s (80.0 Gb/s), 4 devices" in texts(
+        plots.faults(survey).axes[0]
+    )
+    compared = compare.compare(survey, survey)
+    assert re.search(r"^sends +10.0 \(80.0 Gb/s\)", as_text(compared), re.MULTILINE)
     totals = {
         (pair.part, access): round(figure.median_bytes_per_s / 1e9)
-        for pair in compare.compare(survey, survey).pairs
+        for pair in compared.pairs
         for access, figure in pair.a.figures.items()
     }
     assert totals == {
@@ -80,7 +95,7 @@ def test_a_host_that_receives_slowly_is_a_column_and_is_in_no_memory_total(two_d
 
     call(SIM, *flags[:5], "-o", "c.h5", env=env | {"BWSURVEY_HOST": "c"})
     bws("merge", "-o", "both.h5", "s.h5", "c.h5")
-    assert np.nanmin(grid(plots.pair_matrix(bwsurvey.open("both.h5")).axes[0])) == 10
+    assert np.nanmax(grid(plots.pair_matrix(bwsurvey.open("both.h5")).axes[0])) == 0
 
 
 def test_many_hosts_are_drawn_by_switch_and_the_worst_transfers_are_named(monkeypatch):
@@ -90,10 +105,10 @@ def test_many_hosts_are_drawn_by_switch_and_the_worst_transfers_are_named(monkey
 
     survey = wired_fleet("s.h5", 200, 20, share)
     figure = plots.pair_matrix(survey)
-    lowest, median = figure.axes[0], figure.axes[4]
-    assert [name.get_text() for name in lowest.get_yticklabels()] == [f"leaf{n}" for n in range(10)]
-    assert np.argwhere(grid(median) < 10).tolist() == [[3, 4]]
-    assert np.argwhere(grid(lowest) < 10).tolist() == [[3, 4], [7, 7], [7, 8]]
+    lowest, _, median = figure.axes
+    assert texts(lowest)[-10:] == [f"leaf{n}" for n in range(10)]
+    assert np.argwhere(grid(median) > 0).tolist() == [[3, 4]]
+    assert np.argwhere(grid(lowest) > 0).tolist() == [[3, 4], [7, 7], [7, 8]]
     assert lowest.lines[0].get_xydata().tolist() == [[1, 0]]
     assert grid(plots.pair_matrix(survey, ["cn7"]).axes[0]).shape == (5, 5)
     with pytest.raises(bwsurvey.NotMeasuredError, match="no transfer of nope"):
@@ -103,13 +118,35 @@ def test_many_hosts_are_drawn_by_switch_and_the_worst_transfers_are_named(monkey
     markup = network.section(survey)
     assert "Of 400 transfers, 23 failed or ran well below the usual" in markup
     assert re.findall("<td>(.*?)</td>", markup)[:12] == [
-        *("cn50 net0", "cn51 net0", "2", "timed out", "10.0", ""),
-        *("cn7 net0", "cn17 net0", "1", "2.00", "10.0", "2.00 µs"),
+        *("cn50 net0", "cn51 net0", "2", "timed out", "10.0 GB/s (80.0 Gb/s)", ""),
+        *(
+            "cn7 net0",
+            "cn17 net0",
+            "1",
+            "2.00 GB/s (16.0 Gb/s)",
+            "10.0 GB/s (80.0 Gb/s)",
+            "2.00 µs",
+        ),
     ]
     first = headline.section(survey, None, None)
     assert "No host has a finding, but the network was slow or failed in 23 transfers" in first
     bwsurvey.views.hosts(survey).loc[["cn3", "cn13"], "cause"] = "network_switch"
     assert "uplink seems slow, above 2 hosts" in headline.section(survey, None, None)
+
+
+def test_a_block_of_hosts_is_named_after_its_bad_host_and_ports_are_no_part_of_mpis_total():
+    lines = ["host,peer_host,device,bandwidth_bytes_per_s,round"]
+    for host, step, port in np.ndindex(60, 3, 2):
+        rate = 5e9 if host == 21 and port else 1e10
+        device = "port0" if port else "net0"
+        lines.append(f"cn{host},cn{(host + step + 1) % 60},{device},{rate},{step + 1 + 3 * port}")
+    bws("import", "-o", "s.h5", "-", input="\n".join(lines))
+    with bwsurvey.open("s.h5") as survey:
+        worst = plots.pair_matrix(survey).axes[0]
+        totals = [pair.a.figures[RECEIVES] for pair in compare.compare(survey, survey).pairs]
+    assert {text for text in texts(worst) if "►" in text} == {"cn21 ► cn20"}
+    assert set(np.argwhere(grid(worst) > 0)[:, 0]) == {10}
+    assert {total.median_bytes_per_s for total in totals} == {1e10}
 
 
 def test_a_survey_without_network_rounds_has_no_pairs(real_survey):

@@ -14,6 +14,7 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
+from bwsurvey import words
 from bwsurvey.report.command import main
 
 pytestmark = pytest.mark.plain_build
@@ -90,26 +91,49 @@ def listed(page):
 
 def test_the_verdict_comes_first_and_every_picture_loads(page):
     assert all_texts(page, "h2") == [
-        *("Verdict", "Acceptance", "Heat map", "Cohorts", "Trend", "Bandwidth", "Working sets"),
+        *("Verdict", "Acceptance", "Heat map", "Hosts", "Cohorts", "Trend", "Bandwidth"),
+        "Working sets",
         *("NUMA matrix", "GPU links", "Latency", "Patterns", "Threads", "Synchronisation"),
-        *("L2 windows", "Hosts", "Method"),
+        *("L2 windows", "Method"),
     ]
     assert find(page, "#headline").text == "17 of 122 hosts have findings."
-    assert all_texts(page, "#verdict td:first-child")[:2] == ["cn99", "cn17"]
+    assert all_texts(page, "#verdict td:first-child")[:3] == [
+        "cn99",
+        "cn[49-60] (12 hosts)",
+        "cn17",
+    ]
     widths = page.execute_script("return [...document.images].map(i => i.naturalWidth)")
     assert len(widths) == 14 and all(widths)
-    assert "likely a memory channel" in all_texts(page, "#verdict td:last-child")[1]
+    assert "likely a memory channel" in all_texts(page, "#verdict td:last-child")[2]
     assert "left out: Latency under load, Soak, Start skew, Network." in find(page, "#method").text
 
 
+def test_cohorts_without_a_fault_are_folded(page):
+    faults, others = page.find_elements(By.CSS_SELECTOR, "#cohorts img")
+    assert faults.is_displayed() and not others.is_displayed()
+    find(page, "#cohorts summary").click()
+    assert others.is_displayed()
+
+
+def test_each_verdict_has_a_colour_of_its_own(page):
+    script = """const badge = document.querySelector(".badge");
+        return arguments[0].map(verdict => {
+            badge.className = `badge ${verdict}`;
+            return getComputedStyle(badge).backgroundColor;
+        })"""
+    shown = page.execute_script(script, [*words.VERDICTS, "unknown"])
+    assert len(set(shown)) == 7 and shown[0] == "rgb(0, 0, 0)"
+
+
 def test_sort_filter_and_page(page):
-    assert listed(page)[0] == "cn99"
+    worst = listed(page)
+    assert worst[:2] == ["cn99", "cn17"] and worst[4] == "cn3"
     find(page, "th[data-key=lowest]").click()
     assert listed(page)[0] == "cn17"
     find(page, "th[data-key=name]").click()
     assert listed(page)[9:13] == ["cn8", "cn9", "cn10", "cn11"]
     find(page, "#next").click()
-    assert (listed(page)[0], find(page, "#shown").text) == ("cn49", "51 to 100 of 122")
+    assert (listed(page)[0], find(page, "#shown").text) == ("cn14", "16 to 30 of 122")
     find(page, "th[data-key=name]").click()
     assert listed(page)[0] == "cn120"
     find(page, "#filter").send_keys("CN6")
@@ -125,7 +149,7 @@ def test_a_click_shows_a_host_against_its_peers(page, name, device):
     WebDriverWait(page, 60, 0.05).until(lambda _: find(page, "dialog").is_displayed())
     assert find(page, "dialog h3").text == name
     assert len(all_texts(page, "dialog .scale")) == 4 * (3 + 3)  # local, and from each other domain
-    assert all_texts(page, "dialog tr:has(.slow) td:first-child") == [device] * 6
+    assert all_texts(page, "dialog tr:has(.badge.slow) td:first-child") == [device] * 6
     find(page, "dialog > button").click()
     assert not find(page, "dialog").is_displayed()
 

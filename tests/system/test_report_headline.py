@@ -4,11 +4,13 @@ import json
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from fleets import fleet, import_rows, row
 from harness import bws, bws_json
 from nights import date, import_nights, steady
 
+import bwsurvey
 from bwsurvey import InputError, plots, report
 from bwsurvey.report import pictures
 from bwsurvey.report.checked import CheckedSurvey
@@ -112,6 +114,18 @@ def test_the_history_of_a_merged_file_is_in_the_page():
     assert first[1] == "Also, the history shows losses on cn2. "
     assert "BIOS went from 1 to 2" in trend and "slow in 4 of 20 surveys" in trend
     assert "on the same kernel" not in page
+
+
+def test_many_incidents_are_folded_so_that_remarks_follow_the_first():
+    singles = {f"cn{n}": 30 + 3 * n for n in range(2, 20, 2)}
+    path = fleet(60, **singles, **{f"cn{n}": 90 for n in range(40, 44)})
+    with bwsurvey.open(path) as survey:
+        survey.remarks = pd.DataFrame([{"hosts": "cn1", "host_count": 1, "detail": "a remark"}])
+        page = report.render(survey)
+    first = section(re.sub("</summary>.*?</details>", "", page), "verdict")
+    assert [text for text in first if text.startswith("cn")][:2] == ["cn[40-43] (4 hosts)", "cn2"]
+    assert first[-5] == "4 more incidents" and first[-1] == "a remark" and "cn18" not in first
+    assert "cn18" in section(page, "verdict")
 
 
 def test_unjudged_hosts_are_folded():

@@ -221,9 +221,9 @@ TEST(ten_bad_hosts_and_a_bad_switch_are_found_among_ten_thousand)
         assert_int_equal(host->verdict < BWS_VERDICT_UNJUDGED, is_bad);
     }
     bws_incidents incidents = bws_find_incidents(judgement);
-    const bws_incident *last = &incidents.at[incidents.count - 1];
-    assert_int_equal(last->hosts.count, LEAF - 1);
-    assert_contains(last->detail, "the switch leaf100 ");
+    const bws_incident *largest = incidents.at;
+    assert_int_equal(largest->hosts.count, LEAF - 1);
+    assert_contains(largest->detail, "the switch leaf100 ");
     bws_incidents_free(&incidents);
     bws_judgement_destroy(judgement);
     bws_survey_destroy(survey);

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from itertools import groupby
 
 NUMBERED = re.compile(r"(.*[^0-9])([0-9]{1,18})", re.DOTALL)
+FOLDED = re.compile(r"([^,\[]+)(?:\[([0-9]+(?:[-,][0-9]+)*)\])?")
+MAX_HOSTS = 1_000_000
 
 
 def natural(name: str) -> list[tuple[int, str]]:
@@ -34,6 +36,23 @@ def fold(names: Iterable[str]) -> str:
         numbers = [number for _, number in alike]
         parts.append(f"{prefix}[{_ranges(numbers)}]" if len(numbers) > 1 else prefix + numbers[0])
     return ",".join(parts)
+
+
+def expand(hostlist: str) -> list[str]:
+    """The names that `fold` was given, unless one of them has a comma or a bracket."""
+    names = []
+    for prefix, ranges in FOLDED.findall(hostlist):
+        for first, _, last in (each.partition("-") for each in ranges.split(",")):
+            numbers = range(int(first), int(last) + 1)[:MAX_HOSTS] if last else ()
+            names += [prefix + str(n).zfill(len(first)) for n in numbers] or [prefix + first]
+    return names
+
+
+def range_lengths(names: Iterable[str]) -> list[int]:
+    """For names in order, how many each unbroken range such as cn[4-7] has."""
+    parts = enumerate(map(_split, names))
+    keys = ((prefix, int(number or 0) - place) for place, (prefix, number) in parts)
+    return [len(list(alike)) for _, alike in groupby(keys)]
 
 
 def brief(names: Iterable[str], width: int = 60) -> str:

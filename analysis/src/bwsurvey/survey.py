@@ -24,6 +24,7 @@ UNKNOWN_COUNT = -1
 MAX_ROWS, MAX_ROWS_PER_BYTE = 100_000_000, 8  # the limits of docs/file-format.md
 Rows = slice | NDArray[np.int64]
 ALL_ROWS = slice(None)
+FEW_ROWS = 32  # HDF5 picks out so many faster than it reads them all
 # The columns of /measurements that this package relies on and that the file stores as indexes.
 INDEXED = {"host", "device", "access", "status", "level", "model", "size_class", "kernel_id"}
 
@@ -39,7 +40,7 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _values(dataset: h5py.Dataset) -> Any:
+def _checked(dataset: h5py.Dataset) -> h5py.Dataset:
     """A list, whose length is checked before any memory is taken for it."""
     if dataset.ndim != 1:
         raise ValueError("it is not a list")
@@ -48,36 +49,48 @@ def _values(dataset: h5py.Dataset) -> Any:
         raise ValueError(f"it claims {len(dataset):,} rows, more than a file of this size holds")
     if len(dataset) > MAX_ROWS and dataset.parent.name != "/samples":
         raise ValueError(f"it has more than {MAX_ROWS:,} rows")
-    return dataset[:]
+    return dataset
 
 
-def _texts(dataset: h5py.Dataset) -> Any:
+def _values(dataset: h5py.Dataset, rows: Rows = ALL_ROWS) -> Any:
+    if not isinstance(rows, slice) and 0 < len(rows) <= FEW_ROWS:
+        wanted, places = np.unique(rows, return_inverse=True)
+        return _checked(dataset)[wanted][places]
+    return _checked(dataset)[:][rows]
+
+
+def _texts(dataset: h5py.Dataset, rows: Rows = ALL_ROWS) -> Any:
     """Each distinct text is decoded once, and then shared."""
-    codes, distinct = pd.factorize(_values(dataset))
-    return np.array([text.decode(errors="replace") for text in distinct], object)[codes]
+    codes, distinct = pd.factorize(_values(dataset, rows))
+    return np.array([text.decode(errors="replace") or None for text in distinct], object)[codes]
 
 
-def _names_for_indexes(dataset: h5py.Dataset, rows: Rows) -> "pd.Categorical[str]":
-    names, indexes = _texts(dataset.file[_plain(dataset.attrs["names"])]), _values(dataset)[rows]
-    if len(indexes) and not 0 <= indexes.min() <= indexes.max() < len(names):
-        raise ValueError("it has an index that names nothing")
-    names[names == ""] = None
+def _categorical(names: Any, indexes: Any = ALL_ROWS) -> "pd.Categorical[str]":
     codes, distinct = pd.factorize(names)
-    return pd.Categorical.from_codes(codes[indexes], categories=pd.Index(distinct, dtype=str))
+    kind = pd.CategoricalDtype(pd.Index(distinct, dtype=str))
+    return pd.Categorical.from_codes(codes, dtype=kind)[indexes]  # type: ignore[no-any-return]
 
 
-def _column(dataset: h5py.Dataset, rows: Rows) -> Any:
+def _stored(dataset: h5py.Dataset, rows: Rows) -> Any:
+    """A categorical for indexes, objects for text, and numbers as the file has them."""
     if "names" in dataset.attrs:
-        return _names_for_indexes(dataset, rows)
+        names, indexes = (
+            _texts(dataset.file[_plain(dataset.attrs["names"])]),
+            _values(dataset, rows),
+        )
+        if len(indexes) and not 0 <= indexes.min() <= indexes.max() < len(names):
+            raise ValueError("it has an index that names nothing")
+        return _categorical(names, indexes)
     if h5py.check_string_dtype(dataset.dtype):
-        texts = _texts(dataset)[rows]
-        texts[texts == ""] = None
-        return texts
+        return _texts(dataset, rows)
     if dataset.name.removeprefix("/measurements/") in INDEXED:
         raise ValueError("it has no 'names' attribute to say what its indexes stand for")
-    values = _values(dataset)[rows]
+    return _values(dataset, rows)
+
+
+def _with_missing(values: Any) -> Any:
     if values.dtype.kind == "i":
-        return pd.arrays.IntegerArray(values.astype(np.int64), values == UNKNOWN_COUNT)
+        return pd.arrays.IntegerArray(values.astype(np.int64, copy=False), values == UNKNOWN_COUNT)
     return values
 
 
@@ -102,6 +115,7 @@ class Survey:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         self._file = self._open()
+        self._columns: dict[tuple[str, str], Any] = {}
         try:
             with self._reading("its attributes"):
                 self.attrs: dict[str, Any] = {k: _plain(v) for k, v in self._file.attrs.items()}
@@ -187,10 +201,26 @@ class Survey:
                     values = lacking[column](self)
                     is_real = values.dtype.kind == "f"
                     data[column] = (values if is_real else values.astype("Int64")).array[rows]
+                elif (
+                    kept := self._columns.get((name, column))
+                ) is not None and kept.dtype != object:
+                    data[column] = _with_missing(kept[rows].copy())
                 else:
-                    data[column] = _column(group[column], rows)
+                    data[column] = _with_missing(_stored(group[column], rows))
         with self._reading(f"/{name}"):
             return pd.DataFrame(data, copy=False)
+
+    def column(self, table: str, name: str) -> Any:
+        """One column, read once and shared, so it must not be changed. It is a numpy array with -1
+        for an unknown count, or a categorical where the file has indexes."""
+        if (table, name) not in self._columns:
+            if self.has_column(table, name):
+                with self._reading(f"/{table}/{name}"):
+                    values = _stored(self._file[table][name], ALL_ROWS)
+            else:
+                values = self.table(table, [name])[name].to_numpy(np.int64, na_value=UNKNOWN_COUNT)
+            self._columns[table, name] = values
+        return self._columns[table, name]
 
     def _array(self, name: str, axes: Sequence[str]) -> "xr.DataArray":
         import xarray as xr  # slow to load, and no command needs it
@@ -216,9 +246,10 @@ class Survey:
 
     @cached_property
     def incidents(self) -> pd.DataFrame:
-        """Findings that share a shape, worst first. Empty for a file from before they were kept."""
+        """Findings that share a shape, the most harmful first. Empty for a file of 0.1.0."""
         if self.has_table("incidents"):
-            return self.table("incidents")
+            incidents = self.table("incidents")
+            return incidents if self.has_table("observations") else upgrade.by_harm(incidents)
         return pd.DataFrame(
             columns=["incident", "hosts", "host_count", "verdict", "cause", "detail"]
         )
@@ -237,9 +268,10 @@ class Survey:
     def figures(self) -> pd.DataFrame:
         """Each deciding probe of each device, with what it was held against."""
         figures = self.table("figures")
-        keys = self.table("measurements", ["host", "device", "access", "kernel_id"])
         with self._reading("/figures/measurement"):
-            keys = keys.iloc[figures["measurement"].to_numpy(np.int64)].reset_index(drop=True)
+            rows = figures["measurement"].to_numpy(np.int64)
+            names = ("host", "device", "access", "kernel_id")
+            keys = pd.DataFrame({name: self.column("measurements", name)[rows] for name in names})
         return pd.concat([keys, figures], axis=1)
 
 

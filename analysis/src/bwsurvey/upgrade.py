@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 RATE = "bandwidth_bytes_per_s"
 DEVICE = ["host", "run", "device"]
+PROBE = [*DEVICE, "access"]
 # Those of src/judge/observe/load.c.
 BUSY_CORES, BUSY_CORES_PER_CORE, MAX_BUSY_CORES = 0.2, 0.002, 0.4
 MAX_USUAL_LOAD_PER_CORE, MIN_HOSTS = 0.01, 3
@@ -36,20 +37,39 @@ def _current(survey: "Survey") -> "pd.Series[bool]":
 
 
 def _memory_figure(survey: "Survey") -> "pd.Series[bool]":
-    probe = [*DEVICE, "access"]
-    rows = survey.table("measurements", [*probe, "working_set_bytes", "status", "level"])
+    rows = survey.table("measurements", [*PROBE, "working_set_bytes", "status", "level"])
     rows["size"] = rows["working_set_bytes"].where(rows["status"] == "ok")
-    is_largest = rows["size"] == rows.groupby(probe, observed=True)["size"].transform("max")
+    is_largest = rows["size"] == rows.groupby(PROBE, observed=True)["size"].transform("max")
     return is_largest.fillna(False) & ~rows["level"].isin(["L1", "L2", "L3", "mixed"])
 
 
 def _cohort(survey: "Survey") -> "pd.Series[Any]":
-    devices = survey.table("devices", ["host", "run", "name"]).set_axis(DEVICE, axis=1)
+    """That of the device's first figure with no modifier."""
+    devices = [survey.column("devices", name) for name in ("host", "run", "name")]
     if not survey.has_table("figures"):
-        return pd.Series(pd.NA, devices.index, "Int64")
-    figures = _with_probes(survey, survey.table("figures", ["measurement", "cohort"]))
-    own = figures[~figures["access"].str.contains("+", regex=False)].drop_duplicates(DEVICE)
-    return devices.merge(own, "left", DEVICE)["cohort"]
+        return pd.Series(pd.NA, range(len(devices[0])), "Int64")
+    places = survey.column("figures", "measurement")
+    host, run, device, access = (survey.column("measurements", k)[places] for k in PROBE)
+    is_plain = ~access.categories.str.contains("+", regex=False)[access.codes]
+
+    def keys(hosts: Any, runs: Any, names: Any) -> Any:
+        return (runs.astype(np.int64) * len(host.categories) + hosts) * len(
+            device.categories
+        ) + names
+
+    cohorts = pd.Series(survey.column("figures", "cohort"), keys(host.codes, run, device.codes))
+    hosts, names = (
+        host.categories.get_indexer(devices[0]),
+        device.categories.get_indexer(devices[2]),
+    )
+    wanted = np.where((hosts < 0) | (names < 0), -1, keys(hosts, devices[1], names))
+    return pd.Series(cohorts[is_plain].groupby(level=0).first(), dtype="Int64").reindex(wanted)
+
+
+def by_harm(incidents: pd.DataFrame) -> pd.DataFrame:
+    """The order of src/judge/explain/incidents.c, from that of 0.2.0."""
+    order = np.lexsort((-incidents["host_count"].to_numpy(int), incidents["verdict"] != "corrupt"))
+    return incidents.iloc[order].reset_index(drop=True)
 
 
 def _expected_transfer(survey: "Survey") -> "pd.Series[float]":
@@ -65,7 +85,7 @@ def _low_transfer(survey: "Survey") -> "pd.Series[bool]":
 
 def _with_probes(survey: "Survey", figures: pd.DataFrame) -> pd.DataFrame:
     places = figures["measurement"].to_numpy(np.int64)
-    return survey.table("measurements", [*DEVICE, "access"], places).join(figures)
+    return survey.table("measurements", PROBE, places).join(figures)
 
 
 def _is_busy(rows: pd.DataFrame) -> "pd.Series[bool]":
@@ -98,14 +118,13 @@ def _median_attempts(survey: "Survey") -> pd.DataFrame:
     rows = rows.merge(devices, "left", DEVICE)
     rows = rows.assign(measurement=rows.index, busy=_is_busy(rows))
     rows = rows[(rows["memory_figure"] == 1) & _can_decide(rows)]
-    probe = [*DEVICE, "access"]
-    mostly_busy = rows.groupby(probe, observed=True)["busy"].transform("mean") >= 0.5
+    mostly_busy = rows.groupby(PROBE, observed=True)["busy"].transform("mean") >= 0.5
     rows = rows[rows["busy"] == mostly_busy]
-    rows = rows.assign(value=rows.groupby(probe, observed=True)[RATE].transform("median"))
-    rows = rows.drop_duplicates(probe)
+    rows = rows.assign(value=rows.groupby(PROBE, observed=True)[RATE].transform("median"))
+    rows = rows.drop_duplicates(PROBE)
     # A GPU's link by itself decides in place of all GPUs' links at once.
     rows = rows.assign(access=rows["access"].str.removesuffix("+alone"))
-    rows = rows.drop_duplicates(probe, keep="last")
+    rows = rows.drop_duplicates(PROBE, keep="last")
     is_partly_owned = (2 * rows["cores_owned"] < rows["cores_total"]).fillna(False)
     return rows.assign(counts=~rows["busy"] & ~is_partly_owned)
 

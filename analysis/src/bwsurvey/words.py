@@ -9,6 +9,8 @@ import pandas as pd
 GB = 1e9
 FINDINGS = ("corrupt", "missing", "slow", "odd")
 VERDICTS = (*FINDINGS, "unjudged", "ok")
+SENDS = "write+memory=remote"
+NETWORK_ACCESSES = {SENDS: "sends", "read+memory=remote": "receives"}
 # The columns of /hosts that an administrator can change, and that can change a host's speed.
 SETTINGS = {
     "bios_version": "BIOS",
@@ -30,6 +32,17 @@ def number(value: float) -> str:
         return "unknown"
     decimals = max(0, 2 - math.floor(math.log10(abs(float(f"{value:.3g}"))))) if value else 0
     return f"{value:,.{decimals}f}"
+
+
+def access(label: str) -> str:
+    """A network link's two accesses in plain words. Any other keeps its label."""
+    return NETWORK_ACCESSES.get(label, label)
+
+
+def gigabits(bytes_per_s: float, label: str) -> str:
+    """' (200 Gb/s)' to follow a figure of the access `label`, if that is a network link's."""
+    is_shown = label in NETWORK_ACCESSES and math.isfinite(bytes_per_s)
+    return f" ({number(8 * bytes_per_s / GB)} Gb/s)" if is_shown else ""
 
 
 def size(count: float) -> str:

@@ -237,9 +237,13 @@ bool bws_is_in_incident(const bws_judged_host *host)
            (host->slow_switch && host->findings.at->why == host->slow_switch);
 }
 
-static int compare_incidents(const void *a, const void *b)
+/* Wrong data spoils results. Any other fault costs the use of the hosts that have it. */
+static int by_harm(const void *a, const void *b)
 {
-    return bws_compare_badness(((const bws_incident *)a)->worst, ((const bws_incident *)b)->worst);
+    const bws_incident *x = a, *y = b;
+    int order = BWS_COMPARE(x->verdict != BWS_VERDICT_CORRUPT, y->verdict != BWS_VERDICT_CORRUPT);
+    order = order ? order : BWS_COMPARE(y->hosts.count, x->hosts.count);
+    return order ? order : bws_compare_badness(x->worst, y->worst);
 }
 
 bws_incidents bws_find_incidents(const bws_judgement *judgement)
@@ -265,7 +269,7 @@ bws_incidents bws_find_incidents(const bws_judgement *judgement)
     take_stretches(&builder, by_cause_and_key, is_next_in_range, MIN_HOSTS, NULL);
     take_stretches(&builder, by_cause_and_key, is_absent_too, 1, NULL);
     free(builder.left.at);
-    bws_sort(builder.found.at, builder.found.count, sizeof(bws_incident), compare_incidents);
+    bws_sort(builder.found.at, builder.found.count, sizeof(bws_incident), by_harm);
     return builder.found;
 }
 

@@ -1,4 +1,4 @@
-/* Findings that share a shape, and so probably a cause. docs/incidents.md has the shapes. */
+/* Findings that share a shape, and so probably a cause. docs/reference.md has the shapes. */
 #ifndef BWS_JUDGE_EXPLAIN_INCIDENTS_H
 #define BWS_JUDGE_EXPLAIN_INCIDENTS_H
 
@@ -14,7 +14,7 @@ typedef struct {
 
 typedef BWS_LIST(bws_incident) bws_incidents;
 
-/* Worst first. Each host with a finding is in exactly one. */
+/* The most harmful first. Each host with a finding is in exactly one. */
 bws_incidents bws_find_incidents(const bws_judgement *judgement);
 void bws_incidents_free(bws_incidents *incidents);
 

@@ -26,15 +26,16 @@ def bars(pair: Pair) -> Figure:
             y, median = accesses.index(access) + shift, own.median_bytes_per_s / words.GB
             low, high = own.p5_bytes_per_s / words.GB, own.p95_bytes_per_s / words.GB
             axes.barh(y, median, 0.38, color=colour, label=letter)
-            axes.text(high, y, f"  {letter}: {words.number(median)}", va="center", fontsize=8)
+            said = words.number(median) + words.gigabits(own.median_bytes_per_s, access)
+            axes.text(high, y, f"  {letter}: {said}", va="center", fontsize=8)
             if own.hosts > 1:
                 axes.hlines(y, low, high, color="black", label=style.BAND_LABEL)
                 lowest = own.lowest_bytes_per_s / words.GB
                 axes.plot(lowest, y, "|", color="black", ms=7, label="the slowest node")
-    axes.set_yticks(range(len(accesses)), [style.label(access, 40) for access in accesses])
-    axes.set(xlim=(0, 1.12 * axes.dataLim.x1 or 1), ylim=(len(accesses) - 0.5, -0.5))
+    names = [style.label(words.access(access), 40) for access in accesses]
+    axes.set(xlim=(0, 1.22 * axes.dataLim.x1 or 1), ylim=(len(accesses) - 0.5, -0.5))
     axes.set_xlabel("median node total (GB/s)")
-    return style.finish(figure)
+    return style.finish(figure, style.name_rows(axes, range(len(names)), names))
 
 
 def _pair(pair: Pair, is_drawn: bool) -> Html:

@@ -28,6 +28,10 @@ def _listed(values: list[str]) -> str:
     return words.some(values, 3) or "unknown"
 
 
+def _said(accesses: list[str]) -> str:
+    return ", ".join(map(words.access, accesses))
+
+
 def _differences(a: NodeType, b: NodeType) -> list[str]:
     found: dict[tuple[str, str, str], list[str]] = {}
     shared = [access for access in a.figures if access in b.figures]
@@ -44,7 +48,7 @@ def _differences(a: NodeType, b: NodeType) -> list[str]:
                 access
             )
     lines = [
-        f"{what}{'' if accesses == shared else ' for ' + ', '.join(accesses)}: {x} in A, {y} in B."
+        f"{what}{'' if accesses == shared else ' for ' + _said(accesses)}: {x} in A, {y} in B."
         for (what, x, y), accesses in sorted(found.items())
     ]
     if not shared:

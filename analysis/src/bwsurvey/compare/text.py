@@ -46,14 +46,15 @@ def _cells(side: NodeType | None, access: str) -> list[str]:
     if figure is None:
         return ["-"] * 3
     shares = ("-" if s is None else words.percent(s) for s in (figure.spread, figure.efficiency))
-    return [words.number(figure.median_bytes_per_s / words.GB), *shares]
+    rate = figure.median_bytes_per_s
+    return [words.number(rate / words.GB) + words.gigabits(rate, access), *shares]
 
 
 def rows(pair: Pair) -> Iterator[list[str]]:
     for access in accesses(pair):
         a, b = _cells(pair.a, access), _cells(pair.b, access)
         ratio = f"{pair.ratios[access]:.2f}" if access in pair.ratios else "-"
-        yield [access, a[0], b[0], ratio, a[1], b[1], a[2], b[2]]
+        yield [words.access(access), a[0], b[0], ratio, a[1], b[1], a[2], b[2]]
 
 
 def notes(comparison: Comparison) -> list[str]:

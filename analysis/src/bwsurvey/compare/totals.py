@@ -1,6 +1,7 @@
 """One survey as node totals: the sum over a host's NUMA domains, GPUs or network devices."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,29 +50,48 @@ class Totals:
 
 
 def _devices(survey: Survey) -> pd.DataFrame:
-    """Each device with its `node`: the like devices of its host that ran together."""
+    """The rows of views.devices that count, each with its `node`: the like devices of its host that
+    ran together. `expected` is how many those are, and `type` says what they are."""
     devices = views.devices(survey)
     devices = devices[devices["kind"].isin(list(PARTS)) & (devices["status"] != "excluded")]
-    devices = devices.assign(wave=devices["wave"].fillna(0)).reset_index()
-    nodes = devices.groupby(["host", "kind", "wave"])
-    devices["node"] = nodes.ngroup()
-    alike = devices.groupby(["node", "kind", "hardware"]).size().reset_index(name="count")
-    names: dict[int, list[str]] = {}
-    for node, kind, hardware, count in alike.to_numpy(object):
-        names.setdefault(node, []).append(f"{words.counted(count, DEVICES[kind])} ({hardware})")
-    devices["type"] = devices["node"].map({node: " + ".join(own) for node, own in names.items()})
-    devices["expected"] = nodes["device"].transform("size")
-    return devices.set_index(["host", "device"])
+    wave = survey.column("devices", "wave")[devices["row"]].clip(0)
+    # MPI sends through the ports, so the two are never summed, even where an import has no waves.
+    is_port = views.where(devices["device"], lambda name: name.startswith("port"))
+    node = devices.groupby(["host", "kind", wave, is_port], observed=True).ngroup()
+    devices = devices.assign(node=node, expected=np.bincount(node)[node])
+    alike = (
+        devices.groupby(["node", "kind", "hardware"], observed=True)
+        .size()
+        .reset_index(name="count")
+    )
+    parts = alike.groupby(["kind", "hardware", "count"], observed=True)
+    texts = [
+        f"{words.counted(count, DEVICES[kind])} ({name})"
+        for kind, name, count in parts.size().index
+    ]
+    firsts = np.flatnonzero(views.starts(alike["node"].to_numpy()))
+    joined = np.array(texts, object)[parts.ngroup()]
+    joined[alike["node"].duplicated()] = " + " + joined[alike["node"].duplicated()]
+    return devices.assign(type=pd.Categorical(np.add.reduceat(joined, firsts))[node.to_numpy()])
 
 
 def _rows(survey: Survey, devices: pd.DataFrame) -> pd.DataFrame:
-    columns = ["host", "device", "access", "working_set_bytes", "kernel_id", "efficiency"]
-    flags = survey.table("measurements", ["current", "memory_figure"]).to_numpy(np.int64)
-    rows = survey.table("measurements", [*columns, views.RATE], np.flatnonzero(flags.all(1)))
-    rows = views.with_access(rows, lambda access: views.is_own(access.removesuffix("+soak")))
-    place = devices.index.get_indexer(pd.MultiIndex.from_frame(rows[["host", "device"]]))
-    own = devices.iloc[place[place >= 0]][["node", "kind", "type", "expected"]]
-    rows = rows[place >= 0].assign(**{str(column): own[column].to_numpy() for column in own})
+    def column(name: str) -> Any:
+        return survey.column("measurements", name)
+
+    is_own = views.where(
+        pd.Series(column("access")), lambda a: views.is_own(a.removesuffix("+soak"))
+    )
+    own = np.flatnonzero(is_own & (column("current") == 1) & (column("memory_figure") == 1))
+    numbers = views.device_numbers(survey, column("host")[own], column("device")[own])
+    place = devices.index.get_indexer(pd.Index(numbers))
+    own, place = own[place >= 0], place[place >= 0]
+    rows = survey.table(
+        "measurements", ["access", views.SIZE, "kernel_id", "efficiency", views.RATE], own
+    )
+    rows = rows.assign(
+        **{k: devices[k].array[place] for k in ("host", "node", "kind", "type", "expected")}
+    )
     return rows.assign(peak=rows[views.RATE] / rows["efficiency"])
 
 
@@ -94,13 +114,13 @@ def _figure(rows: pd.DataFrame) -> Figure:
         spread=(high - low) / median if len(nodes) > 1 and median else None,
         efficiency=None if pd.isna(efficiency) else float(efficiency),
         peak_bytes_per_s=None if with_peak.empty else float(with_peak["peak"].median()),
-        working_set_bytes=sorted(map(int, rows["working_set_bytes"].unique())),
+        working_set_bytes=sorted(map(int, rows[views.SIZE].dropna().unique())),
         kernel_ids=sorted(map(str, rows["kernel_id"].dropna().unique())),
     )
 
 
 def _node_type(survey: Survey, kind: str, hardware: str, rows: pd.DataFrame) -> NodeType:
-    hosts = views.hosts(survey).loc[list(rows["host"].unique())]
+    hosts = views.hosts(survey).iloc[rows["host"].unique().codes]
     settings = {s: sorted(hosts[s].dropna().unique()) for s in words.SETTINGS if s in hosts}
     figures = {str(access): _figure(own) for access, own in rows.groupby("access", observed=True)}
     return NodeType(PARTS[kind], hardware, len(hosts), figures, settings)
@@ -114,18 +134,18 @@ def _sound_rows(
     is_whole = rows.groupby(["node", "access"], observed=True)["node"].transform("size")
     is_whole = is_whole == rows["expected"]
     hosts = views.hosts(survey).index
-    unmeasured = devices[~devices["node"].isin(rows["node"])].index.get_level_values("host")
-    lacking = {*rows.loc[~is_whole, "host"], *unmeasured, *hosts.difference(rows["host"].unique())}
+    unmeasured = devices.loc[~devices["node"].isin(rows["node"]), "host"]
+    absent = hosts.delete(rows["host"].unique().codes)
+    lacking = {*rows.loc[~is_whole, "host"].unique(), *unmeasured.unique(), *absent}
     if lacking:
         notes.append(
             f"Totals that lack a device's figure are left out: {hostlists.brief(lacking)}."
         )
-    rows = rows[is_whole]
-    if survey.has_table("figures"):
-        figures = survey.figures
-        busy = pd.MultiIndex.from_frame(figures.loc[figures["counts"] == 0, ["host", "device"]])
+    rows = rows if is_whole.all() else rows[is_whole]
+    if survey.has_table("figures") and (is_busy := survey.column("figures", "counts") == 0).any():
+        busy = views.measured_devices(survey)[survey.column("figures", "measurement")[is_busy]]
         is_busy = rows["node"].isin(devices.loc[devices.index.isin(busy), "node"])
-        is_kept = is_busy.groupby(rows["kind"]).transform("all")
+        is_kept = is_busy.groupby(rows["kind"], observed=True).transform("all")
         notes += [
             f"{PARTS[kind]}: every host was busy or only partly given to the job, so the totals "
             "may be low."
@@ -151,7 +171,7 @@ def totals(survey: Survey, name: str) -> Totals:
         notes.append("The survey's options excluded some devices, which are in no total.")
     if not survey.hosts["latest"].all():
         notes.append(f"Of its {words.counted(len(survey.runs), 'run')}, each host's latest counts.")
-    groups = rows.groupby(["kind", "type"])
+    groups = rows.groupby(["kind", "type"], observed=True)
     types = [_node_type(survey, str(kind), str(hardware), own) for (kind, hardware), own in groups]
     types.sort(key=lambda each: -each.hosts)
     return Totals(name, survey.attrs.get("start_time"), len(views.hosts(survey)), types, notes)

@@ -10,18 +10,14 @@ from matplotlib.figure import Figure
 from bwsurvey import views, words
 from bwsurvey.plots import style
 from bwsurvey.survey import Survey
+from bwsurvey.views import SIZE
 
-SIZE = "working_set_bytes"
 MAX_BARS = 60
 
 
 def accesses(survey: Survey, hardware: str | None = None) -> Figure:
     """Each sequential access to a device's own memory or network link, at its largest size."""
-
-    def select(rows: pd.DataFrame) -> pd.DataFrame:
-        return views.largest(views.with_access(rows, views.is_own))
-
-    hardware, rows = style.choose(survey, hardware, "a plain access", select)
+    hardware, rows = style.choose(survey, hardware, "a plain access", views.is_own, views.largest)
     return _bars("Bandwidth per device", hardware, rows, compare=False)
 
 
@@ -43,10 +39,10 @@ def l2_windows(survey: Survey, hardware: str | None = None) -> Figure:
 def thread_scaling(survey: Survey, hardware: str | None = None) -> Figure:
     """Bandwidth against the number of threads."""
     wanted = _having(lambda found: found == {"threads"})
-    hardware, rows = style.choose(survey, hardware, "fewer threads", wanted)
+    hardware, rows = style.choose(survey, hardware, "fewer threads", wanted, views.largest)
     figure = style.new_figure("Bandwidth against threads", 3.6, hardware)
     axes = figure.subplots()
-    rows = _with_plain(survey, hardware, rows)
+    rows = views.with_column(survey, _with_plain(survey, hardware, rows), "threads")
     labels = rows["access"].astype(str).str.partition("+threads=")
     threads = pd.to_numeric(labels[2], errors="coerce").fillna(rows["threads"].astype(float))
     rows = rows.assign(kind=labels[0], threads=threads)
@@ -62,20 +58,19 @@ def thread_scaling(survey: Survey, hardware: str | None = None) -> Figure:
     return style.finish(figure)
 
 
-def _having(wanted: Callable[[set[str]], bool]) -> Callable[[pd.DataFrame], pd.DataFrame]:
-    return lambda rows: views.largest(
-        views.with_access(rows, lambda access: wanted(set(views.modifiers(access))))
-    )
+def _having(wanted: Callable[[set[str]], bool]) -> Callable[[str], bool]:
+    return lambda access: wanted(set(views.modifiers(access)))
 
 
 def _costs(survey: Survey, hardware: str | None, what: str, names: set[str]) -> Figure:
-    hardware, rows = style.choose(survey, hardware, what, _having(lambda m: bool(m & names)))
+    wanted = _having(lambda found: bool(found & names))
+    hardware, rows = style.choose(survey, hardware, what, wanted, views.largest)
     return _bars(f"The cost of {what}", hardware, _with_plain(survey, hardware, rows), compare=True)
 
 
 def _with_plain(survey: Survey, hardware: str, rows: pd.DataFrame) -> pd.DataFrame:
     """Adds the plain accesses. A comparison is fair only at the same working set."""
-    peers = views.peer_groups(survey)[hardware]
+    peers = views.rows(survey, hardware, lambda access: "+" not in access)
     plain = [
         peers[(peers["access"] == kind) & (peers[SIZE] == size)]
         for kind, size in {
@@ -99,7 +94,7 @@ def _bars(title: str, hardware: str, rows: pd.DataFrame, compare: bool) -> Figur
     keys = sorted(counts.nlargest(MAX_BARS).index, key=_order)
     band = band.loc[keys]
     medians = dict(zip(keys, band["median"], strict=True))
-    figure = style.new_figure(title, 1.5 + 0.25 * len(keys), hardware)
+    figure = style.new_figure(title, 1.6 + 0.25 * len(keys), hardware)
     axes = figure.subplots()
     places = range(len(keys))
     colours = [style.BLUE if compare and "+" not in access else style.SKY for access, _ in keys]
@@ -108,11 +103,15 @@ def _bars(title: str, hardware: str, rows: pd.DataFrame, compare: bool) -> Figur
         axes.hlines(places, band["low"], band["high"], color="black", label=style.BAND_LABEL)
     for y, ((access, size), high) in enumerate(zip(keys, band["high"], strict=True)):
         text, kind = f" {words.number(medians[access, size])}", access.split("+")[0]
+        text += words.gigabits(words.GB * medians[access, size], access)
         if compare and access != kind and (kind, size) in medians:
             share = 100 * medians[access, size] / medians[kind, size]
             text += f" ({words.number(share)}% of {style.label(kind)})"
         axes.text(high, y, text, va="center", fontsize=8)
-    axes.set_yticks(places, [f"{style.label(a, 48)}, {words.size(size)}" for a, size in keys])
+    names = [
+        style.label(words.access(access), 48) + (f", {words.size(size)}" if size > 0 else "")
+        for access, size in keys
+    ]
     axes.set(xlim=(0, 1.25 * band["high"].max()), ylim=(len(keys) - 0.4, -0.6))
     axes.set_xlabel("median bandwidth (GB/s)")
-    return style.finish(figure)
+    return style.finish(figure, style.name_rows(axes, places, names))

@@ -49,7 +49,7 @@ def _draw_fleet(axes: Axes, line: Timeline) -> None:
     axes.fill_between(places, low, high, facecolor=style.SKY, alpha=0.4, label=style.BAND_LABEL)
     marker = "o" if len(places) <= MAX_MARKED_POINTS else ""
     axes.plot(places, median, marker=marker, color=style.BLUE, label="median")
-    axes.set_title("the fleet's bandwidth", fontsize=9)
+    style.set_title(axes, "the fleet's bandwidth")
 
 
 def _draw_hosts(axes: Axes, history: History) -> None:
@@ -77,12 +77,11 @@ def _draw_hosts(axes: Axes, history: History) -> None:
         population = line.populations[number]
         values = _percent(population)[row]
         seen = np.isfinite(values)
-        # A first '_' would hide the label.
-        name = f" {style.label(line.host_names[host], 20)} {style.label(population.name, 24)}"
+        name = style.device_label(line.host_names[host], population.name)
         look = {"color": colour, "marker": marker, "markevery": 1 + seen.sum() // MAX_MARKED_POINTS}
         axes.plot(population.rounds[seen], values[seen], ms=3.5, lw=1, label=name, **look)
     title = "the named hosts that changed most" if named else "the hosts that changed most"
-    axes.set_title(title, fontsize=9)
+    style.set_title(axes, title)
 
 
 def trend(surveys: History | Source | Iterable[Source]) -> Figure:
@@ -107,4 +106,5 @@ def trend(surveys: History | Source | Iterable[Source]) -> Figure:
         axes.set_xticks(places, names, rotation=25, ha="right")
         axes.set_ylim(min(axes.get_ylim()[0], -5), max(axes.get_ylim()[1], 5))
         axes.set(xlabel="survey", ylabel="change since first measured (%)")
-    return style.finish(figure)
+    slant = style.inches(names)
+    return style.finish(figure, max(0.8, 0.8 * slant), below=0.55 + 0.45 * slant)

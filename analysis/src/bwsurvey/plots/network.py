@@ -1,24 +1,23 @@
 """The pair matrix: from host to host, or between blocks of hosts where there are many."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bwsurvey import hostlists, transfers, views, words
+from bwsurvey import colours, hostlists, transfers, views, words
 from bwsurvey.errors import NotMeasuredError
 from bwsurvey.plots import style
 from bwsurvey.survey import Survey
 
 MAX_BLOCKS = 48
-MAX_NAMED = 24
+MAX_NAMED = 16
 MAX_WRITTEN = 12  # columns that have room for their numbers
-NOT_PAIRED = "#ececec"
 
 
 @dataclass(frozen=True)
@@ -42,36 +41,80 @@ def _blocks(paths: "pd.Series[str]") -> _Blocks:
     return _Blocks(pd.Series(units // size, paths.index), names[::size], meaning)
 
 
-def _draw(figure: Figure, axes: Axes, cells: "pd.Series[float]", count: int, unit: str) -> None:
-    """`cells` is indexed by the sender's block and the receiver's. Dark is bad in every panel."""
+def _block_names(survey: Survey, blocks: _Blocks, pairs: pd.DataFrame) -> dict[int, str]:
+    """Some blocks' names, and always those with a host whose finding is about the network. Such a
+    name says which hosts those are."""
+    suspects = views.suspects(survey)
+    is_blamed = suspects["device"].isin(pairs["device"].unique()) | (
+        suspects["verdict"] == "missing"
+    )
+    blamed = blocks.number.reindex(suspects.index[is_blamed]).dropna().astype(int)
+    step = math.ceil(len(blocks.names) / (MAX_NAMED if blocks.meaning else MAX_BLOCKS))
+    names = {n: style.label(blocks.names[n], 16) for n in range(0, len(blocks.names), step)}
+    for number in blamed.unique():
+        own = blamed.index[blamed == number]
+        name, hosts = style.label(blocks.names[number], 16), [style.label(k, 16) for k in own]
+        more = f" +{len(hosts) - 1}" if len(hosts) > 1 else ""
+        names[number] = f"{hosts[0]}{more} ► {name}" if blocks.meaning else f"► {name}"
+    return names
+
+
+def _draw(axes: Axes, cells: pd.DataFrame, names: dict[int, str], count: int) -> None:
+    """`cells` has the sender's block, the receiver's, a `loss`, and the `value` that it is of."""
     grid = np.full((count, count), np.nan)
-    grid[cells.index.get_level_values(0), cells.index.get_level_values(1)] = cells
-    top, is_time = float(np.nanmax(grid, initial=0)) or 1, unit != "GB/s"
-    if is_time and cells.notna().any():
-        top = max(top, 4 * cells.median())  # so that the usual latency is light
-    colours = colormaps["cividis_r" if is_time else "cividis"].with_extremes(bad=NOT_PAIRED)
-    image = axes.imshow(grid, colours, vmin=0, vmax=top, interpolation="none")
-    for y, x in np.argwhere(np.isfinite(grid)) if count <= MAX_WRITTEN else ():
-        is_light = sum(image.to_rgba(grid[y, x])[:3]) > 1.5
-        font = {"fontsize": 7, "color": "black" if is_light else "white"}
-        axes.text(x, y, words.number(grid[y, x]), font, ha="center", va="center", in_layout=False)
-    bar = figure.colorbar(image, ax=axes, shrink=0.8)
-    bar.set_label(unit, fontsize=9)
-    bar.ax.tick_params(labelsize=8)
+    grid[cells["from"], cells["to"]] = cells["loss"]
+    style.draw_losses(axes, grid)
+    for cell in cells.to_dict("records") if count <= MAX_WRITTEN else ():
+        look = {"fontsize": 7, "color": "white" if cell["loss"] >= style.DARK_LOSS else "black"}
+        axes.text(
+            cell["to"], cell["from"], words.number(cell["value"]), look, ha="center", va="center"
+        )
+    size = 7 if count <= MAX_NAMED else 6
+    style.name_rows(axes, names, list(names.values()), size)
+    axes.set_xticks([])
+    below = axes.get_xaxis_transform()
+    for x, name in names.items():
+        axes.text(
+            x, -0.01, name, transform=below, rotation=90, ha="center", va="top", fontsize=size
+        )
 
 
-def _annotate(axes: Axes, blocks: _Blocks, failed: pd.DataFrame) -> None:
-    count = len(blocks.names)
-    if len(failed):
-        size, name = min(10, 220 / count), "timed out or damaged"
-        axes.plot(failed["to"], failed["from"], "X", color=style.VERMILION, ms=size, label=name)
-    axes.plot([], [], "s", color=NOT_PAIRED, mec=style.GREY, label="not paired")
-    places = range(0, count, math.ceil(count / MAX_NAMED))
-    names = [style.label(blocks.names[place], 16) for place in places]
-    axes.set_xticks(places, names, rotation=90)
-    axes.set_yticks(places, names)
-    axes.set(xlabel="receiver", ylabel="sender")
-    style.tidy(axes).tick_params(labelsize=7)
+def _losses(pairs: pd.DataFrame, blocks: _Blocks) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each panel's title and cells."""
+    numbers = blocks.number.to_numpy()
+    sender, receiver = (
+        numbers[views.places(blocks.number.index, pairs[k])] for k in transfers.ENDS
+    )
+    cell = sender * len(blocks.names) + receiver
+    rate, latency = pairs[views.RATE], pairs["latency_ns"]
+
+    def worst(share: "pd.Series[float]", value: "pd.Series[float]") -> pd.DataFrame:
+        is_known = share.notna().to_numpy()
+        rows = share[is_known].groupby(cell[is_known]).idxmin()
+        return cells(pd.Series(share[rows].to_numpy(), rows.index), value[rows].to_numpy())
+
+    def cells(share: "pd.Series[float]", value: Any) -> pd.DataFrame:
+        y, x = np.divmod(share.index.to_numpy(), len(blocks.names))
+        return pd.DataFrame({"from": y, "to": x, "loss": 100 * (1 - share), "value": value})
+
+    usual = rate.groupby(pairs["device"], observed=True).transform("median")
+    yield (
+        "the worst bandwidth (Gb/s)",
+        worst(rate / pairs["expected_bytes_per_s"].fillna(usual), 8 * rate / words.GB),
+    )
+    alike = latency.groupby([pairs["device"], pairs["switches"]], observed=True, dropna=False)
+    yield "the worst latency (µs)", worst(alike.transform("median") / latency, latency / 1e3)
+    if blocks.meaning:
+        medians = (
+            pd.DataFrame({"share": rate / usual, "value": 8 * rate / words.GB})
+            .groupby(cell)
+            .median()
+            .dropna()
+        )
+        yield (
+            "the median bandwidth, against all distances (Gb/s)",
+            cells(medians["share"], medians["value"]),
+        )
 
 
 def pair_matrix(survey: Survey, hosts: Iterable[str] | None = None) -> Figure:
@@ -79,32 +122,26 @@ def pair_matrix(survey: Survey, hosts: Iterable[str] | None = None) -> Figure:
     pairs = transfers.latest(survey)
     if hosts is not None:
         wanted = {hosts} if isinstance(hosts, str) else set(hosts)
-        if unknown := wanted - {*pairs["host"], *pairs["peer_host"]}:
+        if unknown := wanted - {*pairs["host"].unique(), *pairs["peer_host"].unique()}:
             raise NotMeasuredError(f"{survey.path} has no transfer of {hostlists.brief(unknown)}")
         pairs = pairs[pairs["host"].isin(wanted) | pairs["peer_host"].isin(wanted)]
         if pairs.empty:
             raise NotMeasuredError("a pair matrix needs at least one host")
     blocks = _blocks(transfers.switch_paths(survey, pairs))
-    table = pd.DataFrame(
-        {
-            "from": pairs["host"].map(blocks.number),
-            "to": pairs["peer_host"].map(blocks.number),
-            "GB/s": pairs[views.RATE] / words.GB,
-            "µs": pairs["latency_ns"] / 1e3,
-        }
-    )
-    panels = [("lowest bandwidth", "GB/s", "min"), ("highest latency", "µs", "max")]
-    title = f"Transfers between {words.counted(len(blocks.number), 'host')}"
-    if blocks.meaning:
-        panels += [("median bandwidth", "GB/s", "median"), ("median latency", "µs", "median")]
-        title += f"\nA row or a column is {blocks.meaning}"
-    figure = style.new_figure(title, 0.8 + 2.1 * len(panels))
-    cells = table.groupby(["from", "to"])
-    failed = table.loc[pairs["status"] != "ok", ["from", "to"]].drop_duplicates()
-    for place, (name, unit, statistic) in enumerate(panels, 1):
-        axes = figure.add_subplot(len(panels) // 2, 2, place)
-        _draw(figure, axes, cells[unit].agg(statistic), len(blocks.names), unit)
-        _annotate(axes, blocks, failed[:0] if statistic == "median" else failed)
-        axes.set_title(name, fontsize=9)
-    style.add_legend(figure)
-    return figure
+    title = f"Transfers between {words.counted(len(blocks.number), 'host')}, against like transfers"
+    title += "\nA row sends, and a column receives"
+    title += f". Each is {blocks.meaning}" if blocks.meaning else ""
+    panels, names = list(_losses(pairs, blocks)), _block_names(survey, blocks, pairs)
+    margin, down = style.inches(names.values(), 7) + 0.15, math.ceil(len(panels) / 2)
+    figure = style.new_figure(title, 1 + down * (4.3 + margin))
+    failed = pairs.loc[pairs["status"] != "ok", list(transfers.ENDS)]
+    y, x = np.unique([blocks.number[failed[end].to_numpy()] for end in transfers.ENDS], axis=1)
+    for place, (name, cells) in enumerate(panels):
+        axes = figure.add_subplot(down, 2, place + 1)
+        _draw(axes, cells, names, len(blocks.names))
+        if len(failed) and place < 2:
+            colour, size = colours.VERDICTS["missing"], min(10, 220 / len(blocks.names))
+            axes.plot(x, y, "X", color=colour, ms=size, label="timed out or damaged")
+        style.set_title(axes, name)
+    key = style.loss_key() | {"not paired": style.swatch("white")}
+    return style.finish(figure, margin, 0.1, margin, key)

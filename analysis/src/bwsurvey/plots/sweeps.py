@@ -2,32 +2,36 @@
 
 import math
 import re
+from functools import partial
 from itertools import cycle
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, NullLocator
+from matplotlib.ticker import LogLocator, NullLocator
 
 from bwsurvey import views, words
 from bwsurvey.plots import style
 from bwsurvey.survey import Survey
+from bwsurvey.views import SIZE
 
-SIZE = "working_set_bytes"
 PANELS_PER_ROW = 3
 
 
 def working_sets(survey: Survey, hardware: str | None = None) -> Figure:
     """A panel for each plain access: the fleet's band, the worst suspects, and the caches."""
 
-    def select(rows: pd.DataFrame) -> pd.DataFrame:
-        rows = views.with_access(rows, lambda access: set(views.modifiers(access)) <= {"streaming"})
-        # Hosts that were each measured at one size of their own make no curve.
-        swept = rows.loc[rows.duplicated(["host", "device", "access"]), "access"].unique()
-        return rows[rows["access"].isin(swept)]
+    def is_plain(access: str) -> bool:
+        return set(views.modifiers(access)) <= {"streaming"}
 
-    hardware, rows = style.choose(survey, hardware, "several working sets", select)
-    panels = rows.groupby("access", observed=True)
+    def select(rows: pd.DataFrame) -> pd.DataFrame:
+        # Hosts that were each measured at one size of their own make no curve.
+        is_swept = rows["access"].isin(rows["access"][~views.probe_starts(rows)].unique())
+        return rows if is_swept.all() else rows[is_swept]
+
+    hardware, rows = style.choose(survey, hardware, "several working sets", is_plain, select)
+    panels = rows[["access", "number", SIZE, views.RATE]].groupby("access", observed=True)
     lines = math.ceil(len(panels) / PANELS_PER_ROW)
     suspects = _suspects(survey, rows)
     # A loss of a tenth is hard to see on a scale that spans the caches, so it gets its own panel.
@@ -35,35 +39,42 @@ def working_sets(survey: Survey, hardware: str | None = None) -> Figure:
     figure = style.new_figure("Bandwidth against working set", 1.2 + sum(heights) * lines, hardware)
     across = min(len(panels), PANELS_PER_ROW)
     grid = figure.add_gridspec(lines * len(heights), across, height_ratios=heights * lines)
+    caches = _cache_sizes(survey, hardware)
     for place, (access, own) in enumerate(panels):
         line, column = place // across * len(heights), place % across
         axes = figure.add_subplot(grid[line, column])
-        _draw_sweep(axes, own.assign(value=own[views.RATE] / words.GB), suspects)
-        _mark_caches(axes, survey, hardware)
-        axes.set_title(style.label(access), fontsize=9)
-        axes.set_ylabel("bandwidth (GB/s)")
+        band, curves = _sweep(own, views.RATE, suspects)
+        _draw_sweep(axes, band, curves, words.GB)
+        _mark_caches(axes, caches, "end of a cache level")
+        style.set_title(axes, style.label(access))
         if suspects:
-            axes.set_xlabel("")
             below = figure.add_subplot(grid[line + 1, column])
-            medians = own.groupby(SIZE)[views.RATE].transform("median")
-            _draw_sweep(below, own.assign(value=100 * own[views.RATE] / medians), suspects)
+            _draw_sweep(below, band, curves, band["median"] / 100)
             low, high = below.dataLim.intervaly
-            below.set(ylabel="% of the median", ylim=(min(low, 90) - 4, high + 4))
-    return style.finish(figure)
+            below.set_ylim(min(low, 90) - 4, high + 4)
+            below.set_ylabel("" if column else "% of the median")
+        (below if suspects else axes).set_xlabel("working set")
+        axes.set_ylabel("" if column else "bandwidth (GB/s)")
+    return style.finish(figure, right=0.1, below=0.45)
+
+
+def _timed(survey: Survey, rows: pd.DataFrame) -> pd.DataFrame:
+    return views.with_column(survey, rows, "latency_ns").dropna(subset="latency_ns")
 
 
 def latency(survey: Survey, hardware: str | None = None) -> Figure:
     """The time of one dependent load from local memory, against working set."""
-
-    def select(rows: pd.DataFrame) -> pd.DataFrame:
-        return rows[(rows["access"] == "read+chase") & rows["latency_ns"].notna()]
-
-    hardware, rows = style.choose(survey, hardware, "latency", select)
+    hardware, rows = style.choose(
+        survey, hardware, "latency", "read+chase".__eq__, partial(_timed, survey)
+    )
     figure = style.new_figure("Latency against working set", 3.8, hardware)
     axes = figure.subplots()
-    _draw_sweep(axes, rows.assign(value=rows["latency_ns"]), _suspects(survey, rows), 10)
-    _mark_caches(axes, survey, hardware, one_thread=True)
-    axes.set_ylabel("latency (ns)")
+    _draw_sweep(axes, *_sweep(rows, "latency_ns", _suspects(survey, rows)), 1, most_ticks=10)
+    # A device's cache sizes are sums over its threads, so one thread goes by its rows' levels.
+    ends = views.with_column(survey, rows, "level").groupby("level", observed=True)[SIZE].max()
+    caches = {name: ends[name] for name in views.CACHES if name in ends}
+    _mark_caches(axes, caches, "largest size measured in a cache")
+    axes.set(xlabel="working set", ylabel="latency (ns)")
     return style.finish(figure)
 
 
@@ -71,22 +82,21 @@ def loaded_latency(survey: Survey, hardware: str | None = None) -> Figure:
     """The time of one dependent load, against the bandwidth of the threads that read beside it."""
 
     def timed(rows: pd.DataFrame) -> pd.DataFrame:
-        return views.largest(rows[rows["latency_ns"].notna()])
+        return views.largest(_timed(survey, rows))
 
-    def select(rows: pd.DataFrame) -> pd.DataFrame:
-        return timed(views.with_access(rows, lambda access: "loaded" in views.modifiers(access)))
+    def is_loaded(access: str) -> bool:
+        return "loaded" in views.modifiers(access)
 
-    hardware, rows = style.choose(survey, hardware, "latency under load", select)
+    hardware, rows = style.choose(survey, hardware, "latency under load", is_loaded, timed)
     figure = style.new_figure("Latency against bandwidth", 3.8, hardware)
     axes = figure.subplots()
-    peers = views.peer_groups(survey)[hardware]
     points = style.band(rows, "access", "latency_ns").assign(
         rate=style.band(rows, "access", views.RATE)["median"] / words.GB,
         share=lambda table: [float(views.modifiers(a)["loaded"] or 1) for a in table.index],
         curve=lambda table: [re.sub(r"\+loaded[^+]*", "", access) for access in table.index],
     )
     for (name, loaded), (colour, marker) in zip(points.groupby("curve"), cycle(style.SERIES)):
-        idle = timed(peers[peers["access"] == re.sub(r"\+threads=\d+", "", str(name))])
+        idle = timed(views.rows(survey, hardware, re.sub(r"\+threads=\d+", "", str(name)).__eq__))
         own = loaded.sort_values("share")
         if len(idle):
             own = pd.concat([style.band(idle, "access", "latency_ns").assign(rate=0.0), own])
@@ -99,29 +109,38 @@ def loaded_latency(survey: Survey, hardware: str | None = None) -> Figure:
     return style.finish(figure)
 
 
-def _suspects(survey: Survey, rows: pd.DataFrame) -> list[tuple[str, str]]:
-    """The host and device of the worst findings among these rows."""
+def _suspects(survey: Survey, rows: pd.DataFrame) -> dict[int, str]:
+    """The devices of the worst findings among these rows: their numbers, and their labels."""
     named = views.suspects(survey).dropna(subset="device")
-    there = rows.loc[rows["host"].isin(named.index), ["host", "device"]].drop_duplicates()
-    present = set(zip(there["host"], there["device"], strict=True))
-    pairs = zip(named.index, named["device"], strict=True)
-    return [pair for pair in pairs if pair in present][: len(style.SERIES)]
+    numbers = views.device_numbers(survey, named.index, named["device"])
+    chosen = np.flatnonzero(np.isin(numbers, rows["number"]))[: len(style.SERIES)]
+    return {numbers[n]: style.device_label(named.index[n], named["device"].iloc[n]) for n in chosen}
+
+
+def _sweep(
+    rows: pd.DataFrame, column: str, suspects: dict[int, str]
+) -> tuple[pd.DataFrame, dict[str, "pd.Series[float]"]]:
+    """The fleet's band and each suspect's curve, by working set."""
+    own = rows[rows["number"].isin(suspects)].set_index(SIZE)
+    curves = {name: own.loc[own["number"] == number, column] for number, name in suspects.items()}
+    return style.band(rows, SIZE, column), curves
 
 
 def _draw_sweep(
-    axes: Axes, rows: pd.DataFrame, suspects: list[tuple[str, str]], most_ticks: int = 4
+    axes: Axes,
+    band: pd.DataFrame,
+    curves: dict[str, "pd.Series[float]"],
+    unit: "float | pd.Series[float]",
+    most_ticks: int = 4,
 ) -> None:
-    band = style.band(rows, SIZE, "value")
-    if len(rows) > len(band):
-        low, high = band["low"], band["high"]
-        axes.fill_between(
-            band.index, low, high, facecolor=style.SKY, alpha=0.4, label=style.BAND_LABEL
-        )
-    axes.plot(band.index, band["median"], ".-", color=style.BLUE, label="median")
-    for (host, device), (colour, marker) in zip(suspects, style.SERIES, strict=False):
-        own = rows[(rows["host"] == host) & (rows["device"] == device)]
-        name = f" {style.label(host, 24)} {style.label(device)}"  # a first '_' would hide it
-        axes.plot(own[SIZE], own["value"], color=colour, marker=marker, ms=3.5, lw=1, label=name)
+    band, sizes = band.div(unit, axis=0), band.index.to_numpy()
+    low, median, high = band.to_numpy().T
+    if (high > low).any():
+        axes.fill_between(sizes, low, high, facecolor=style.SKY, alpha=0.4, label=style.BAND_LABEL)
+    axes.plot(sizes, median, ".-", color=style.BLUE, label="median")
+    for (name, curve), (colour, marker) in zip(curves.items(), style.SERIES, strict=False):
+        own = (curve / unit).dropna()
+        axes.plot(own.index, own.to_numpy(), color=colour, marker=marker, ms=3.5, lw=1, label=name)
     axes.set_xscale("log", base=2)
     first, last = math.floor(math.log2(band.index[0])), math.ceil(math.log2(band.index[-1]))
     step = max(1, math.ceil((last - first) / (most_ticks - 1)))
@@ -134,28 +153,23 @@ def _draw_sweep(
         is_narrow = band["median"].max() < 200 * band["median"].min()
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_narrow else (1,)))
         axes.yaxis.set_major_formatter("{x:,.10g}")
-        axes.yaxis.set_minor_formatter(NullFormatter())
+        axes.yaxis.set_minor_locator(NullLocator())
         axes.margins(y=0.15)
     else:
         axes.set_ylim(0, 1.12 * axes.dataLim.y1)
-    axes.set_xlabel("working set")
 
 
-def _mark_caches(axes: Axes, survey: Survey, hardware: str, one_thread: bool = False) -> None:
-    """A device's cache sizes are sums over its threads, so one thread goes by its rows' levels."""
-    if one_thread:
-        rows = views.peer_groups(survey)[hardware]
-        rows = rows[rows["access"] == "read+chase"]
-        ends = {name: rows.loc[rows["level"] == name, SIZE].max() for name in views.CACHES}
-    else:
-        devices = views.devices(survey)
-        alike = devices[devices["hardware"] == hardware]
-        sizes = {name: alike[column].dropna() for name, column in views.CACHES.items()}
-        ends = {name: known.median() for name, known in sizes.items() if len(known)}
+def _cache_sizes(survey: Survey, hardware: str) -> dict[str, float]:
+    devices = views.devices(survey)
+    own = devices.loc[devices["hardware"] == hardware, "row"].to_numpy()
+    sizes = survey.table("devices", list(views.CACHES.values()), own).astype(float).median()
+    return dict(zip(views.CACHES, sizes, strict=True))
+
+
+def _mark_caches(axes: Axes, ends: dict[str, float], meaning: str) -> None:
     low, high = axes.get_xlim()
     for name, end in ends.items():
         if low < end < high:
-            meaning = "largest size measured in a cache" if one_thread else "end of a cache level"
             axes.axvline(end, color=style.GREY, linestyle=":", linewidth=1, label=meaning)
             place = axes.get_xaxis_transform()
             axes.text(end, 0.99, f"{name} ", transform=place, ha="right", va="top", fontsize=8)

@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Mapping
 from importlib.resources import files
 
+from bwsurvey import colours
 from bwsurvey.console import DOCTYPE
 from bwsurvey.report.markup import Html, note, tag
 
@@ -34,7 +35,11 @@ def document(
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("link", rel="icon", href="data:,"),
         tag("title", f"{heading}: {subject}"),
-        tag("style", _resource("report.css")),
+        tag(
+            "style",
+            _resource("report.css"),
+            *(Html(f".{k} {{ --colour: {v}; }}") for k, v in colours.VERDICTS.items()),
+        ),
     )
     body = tag(
         "body",

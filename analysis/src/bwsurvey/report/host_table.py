@@ -17,10 +17,14 @@ from bwsurvey.survey import Survey
 COLUMNS = {
     "name": "Host",
     "verdict": "Verdict",
-    "lowest": "Lowest, % of median",
+    "lowest": "% of peers",
     "model": "CPU",
     "detail": "Detail",
 }
+NOTE = (
+    "The worst hosts come first. The percentage is the host's lowest figure. Click a "
+    "heading to sort, or a host for more."
+)
 INVENTORY = {
     "memory_bytes": "Memory",
     "cores_total": "Cores",
@@ -38,8 +42,10 @@ def _json(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
 
 
-def _rounded(values: Any) -> list[float | None]:
-    return [float(f"{v:.5g}") if math.isfinite(v) else None for v in np.asarray(values).tolist()]
+def _rounded(values: Any, decimals: int) -> list[float | None]:
+    return [
+        v if math.isfinite(v) else None for v in np.round(np.asarray(values), decimals).tolist()
+    ]
 
 
 def _pooled(column: "pd.Series[Any]") -> dict[str, Any]:
@@ -51,54 +57,67 @@ def _pooled(column: "pd.Series[Any]") -> dict[str, Any]:
 
 def _hosts(survey: Survey) -> dict[str, Any]:
     hosts = views.hosts(survey)
-    lowest = pd.Series(np.nan, hosts.index)
+    lowest = np.full(len(hosts), np.nan)
     if survey.has_table("cohorts"):
-        ratios = views.figures(survey).groupby("host", observed=True)["ratio"].min()
-        lowest = ratios.reindex(hosts.index)
+        for table in (views.figures(survey), views.soak_ratios(survey)):
+            np.fmin.at(
+                lowest, views.places(hosts.index, table["host"]), table["ratio"].to_numpy(float)
+            )
     return {
         "verdictOrder": words.VERDICTS,
-        "name": list(hosts.index),
-        "lowest": _rounded(100 * lowest),
+        "name": hosts.index.tolist(),
+        "lowest": _rounded(100 * lowest, 2),
         "model": _pooled(hosts["cpu_model"]),
         **{column: _pooled(hosts[column]) for column in ("verdict", "cause", "detail")},
+        "inventory": {name: _pooled(hosts[column]) for column, name in INVENTORY.items()},
     }
 
 
-def _peers(survey: Survey) -> dict[str, Any]:
-    """What a click shows. Host i has the figures from starts[i] up to starts[i + 1]."""
+def _peers(survey: Survey) -> tuple[dict[str, Any], bytes]:
+    """What a click shows, and the figures for it. Host i has those from starts[i] up to
+    starts[i + 1]."""
     hosts = views.hosts(survey)
-    inventory = {name: _pooled(hosts[column]) for column, name in INVENTORY.items()}
     if not survey.has_table("cohorts"):
-        return {"inventory": inventory, "starts": [0] * (len(hosts) + 1)}
+        return {"starts": [0] * (len(hosts) + 1)}, b""
     figures, cohorts = views.figures(survey), views.cohorts(survey)
-    band = style.band(figures[figures["counts"]], "cohort", views.RATE).reindex(cohorts.index)
-    place = hosts.index.get_indexer(figures["host"].cat.categories)[figures["host"].cat.codes]
-    return {
-        "inventory": inventory,
-        "starts": np.searchsorted(place, np.arange(len(hosts) + 1)).tolist(),
-        "device": _pooled(figures["device"]),
-        "cohort": figures["cohort"].tolist(),
-        "rate": _rounded(figures[views.RATE] / words.GB),
-        "threshold": _rounded(figures["threshold_bytes_per_s"] / words.GB),
-        "slow": figures["slow"].astype(int).tolist(),
-        "counts": figures["counts"].astype(int).tolist(),
+    counted = figures.loc[figures["counts"], ["cohort", views.RATE]]
+    band = style.band(counted, "cohort", views.RATE).reindex(cohorts.index)
+    columns = {
+        "device": figures["device"].cat.codes,
+        "rate": figures[views.RATE] / words.GB,
+        "threshold": figures["threshold_bytes_per_s"] / words.GB,
+        **{name: figures[name] for name in ("cohort", "slow", "counts")},
+    }
+    starts = np.searchsorted(views.places(hosts.index, figures["host"]), np.arange(len(hosts) + 1))
+    about = {
+        "columns": list(columns),
+        "starts": starts.tolist(),
+        "devices": figures["device"].cat.categories.tolist(),
         "cohorts": {
-            "access": cohorts["access"].tolist(),
-            "devices": cohorts["devices"].tolist(),
-            "median": _rounded(cohorts["median_bytes_per_s"] / words.GB),
-            "low": _rounded(band["low"] / words.GB),
-            "high": _rounded(band["high"] / words.GB),
+            "access": [words.access(access) for access in cohorts["access"]],
+            "isNetwork": cohorts["access"].isin(words.NETWORK_ACCESSES).tolist(),
+            "median": _rounded(cohorts["median_bytes_per_s"] / words.GB, 6),
+            "low": _rounded(band["low"] / words.GB, 6),
+            "high": _rounded(band["high"] / words.GB, 6),
         },
     }
+    return about, b"".join(column.to_numpy("<f4").tobytes() for column in columns.values())
 
 
 def section(survey: Survey) -> Html:
-    packed = base64.b64encode(gzip.compress(_json(_peers(survey)).encode(), 4, mtime=0)).decode()
+    peers, figures = _peers(survey)
+    packed = base64.b64encode(gzip.compress(figures, 1, mtime=0)).decode()
     present = set(views.hosts(survey)["verdict"])
     choices = [tag("option", verdict) for verdict in words.VERDICTS if verdict in present]
     controls = tag(
         "div",
-        tag("input", id="filter", type="search", placeholder="Filter", aria_label="Filter"),
+        tag(
+            "input",
+            id="filter",
+            type="search",
+            placeholder="Host, cause or device",
+            aria_label="Filter",
+        ),
         tag(
             "select",
             tag("option", "any verdict", value=""),
@@ -114,12 +133,17 @@ def section(survey: Survey) -> Html:
     headings = (tag("th", tag("button", name), data_key=key) for key, name in COLUMNS.items())
     return join(
         [
-            note("Click a heading to sort, and a host to see it against its peers."),
+            note(NOTE),
             tag("noscript", "The host table needs JavaScript."),
             controls,
             tag("table", tag("thead", tag("tr", *headings)), tag("tbody"), id="host-table"),
             tag("dialog", id="host-detail"),
-            tag("script", Html(_json(_hosts(survey))), type="application/json", id="host-data"),
+            tag(
+                "script",
+                Html(_json(_hosts(survey) | {"peers": peers})),
+                type="application/json",
+                id="host-data",
+            ),
             tag("script", Html(packed), type="application/gzip", id="peer-data"),
         ]
     )

@@ -36,5 +36,9 @@ def badge(word: str, kind: str | None = None) -> Html:
     return tag("span", word, class_=f"badge {kind or word}")
 
 
+def folded(summary: str, *children: str) -> Html:
+    return tag("details", tag("summary", summary), *children)
+
+
 def note(text: str) -> Html:
     return tag("p", text, class_="note")

@@ -63,7 +63,7 @@ def section(surveys: Sequence[Survey], check: Path | None) -> Html:
     if pd.isna(latest.runs["start_time"]).any():
         imported = "A run with no start time was imported: its figures were measured elsewhere"
         parts.append(tag("p", imported + ", perhaps by another method."))
-    kernels = latest.table("measurements", ["kernel_id"])["kernel_id"].dropna().unique()
+    kernels = latest.column("measurements", "kernel_id").unique().dropna()
     parts.append(
         tag("p", f"Benchmark code (kernel_id): {words.some(list(kernels), 30) or 'unknown'}.")
     )

@@ -1,5 +1,6 @@
 """The report's section on the network rounds: the pair matrix, and the worst transfers by name."""
 
+import math
 from collections.abc import Hashable
 from typing import Any
 
@@ -7,18 +8,18 @@ import pandas as pd
 
 from bwsurvey import plots, transfers, views, words
 from bwsurvey.report import pictures
-from bwsurvey.report.markup import Html, join, note, table, tag
+from bwsurvey.report.markup import Html, folded, join, note, table, tag
 from bwsurvey.survey import Survey
 
 MAX_ROWS = 15
 FAILURES = {"timeout": "timed out", "corrupt": "data was damaged"}
 CAPTION = (
     "Each host meets only a few others. Hosts are in the order of their switches, or else of their "
-    "names. A dark row sends slowly, and a dark column receives slowly. A slow transfer has two "
-    "ends: the verdict above says which, if either, is at fault."
+    "names. A red row sends slowly, and a red column receives slowly. A slow transfer has two "
+    "ends: ► marks the hosts that the verdict blames."
 )
-HEADINGS = ("Sender", "Receiver", "Round", "GB/s", "Usual GB/s", "Latency")
-ROUND_HEADINGS = ("Round", "Switches between", "Transfers", "Lowest GB/s", "Median GB/s")
+HEADINGS = ("Sends", "Receives", "Round", "Bandwidth", "Usual", "Latency")
+ROUND_HEADINGS = ("Round", "Switches between", "Transfers", "Lowest", "Median")
 
 
 def _row(pair: dict[Hashable, Any]) -> list[str]:
@@ -28,14 +29,16 @@ def _row(pair: dict[Hashable, Any]) -> list[str]:
         f"{pair['host']} {pair['device']}",
         f"{pair['peer_host']} {pair['peer_device']}",
         words.known(pair["round"]),
-        _gb(pair[views.RATE]) if is_ok else failure,
-        _gb(pair["expected_bytes_per_s"]),
+        _rate(pair[views.RATE]) if is_ok else failure,
+        _rate(pair["expected_bytes_per_s"]),
         f"{words.number(pair['latency_ns'] / 1e3)} µs" if is_ok else "",
     ]
 
 
-def _gb(rate: float) -> str:
-    return words.number(rate / words.GB)
+def _rate(rate: float) -> str:
+    if math.isnan(rate):
+        return "unknown"
+    return f"{words.number(rate / words.GB)} GB/s{words.gigabits(rate, words.SENDS)}"
 
 
 def _fabric(survey: Survey, pairs: pd.DataFrame) -> list[Html]:
@@ -43,22 +46,22 @@ def _fabric(survey: Survey, pairs: pd.DataFrame) -> list[Html]:
     if rounds.empty:
         return []
     sentences = [
-        f"The bisection is {_gb(rate)} GB/s: so much crossed at once between the two halves."
+        f"The bisection is {_rate(rate)}: so much crossed at once between the two halves."
         for rate in survey.table("runs").get("bisection_bytes_per_s", pd.Series()).dropna()
     ]
     for slowest in rounds.dropna(subset="round").nsmallest(1, "median").to_dict("records"):
         sentences.append(
             f"Transfers were slowest in round {words.known(slowest['round'])}, "
-            f"with a median of {_gb(slowest['median'])} GB/s."
+            f"with a median of {_rate(slowest['median'])}."
         )
     rows = (
         [
             *(words.known(each[name]) for name in ("round", "switches", "count")),
-            *(_gb(each[name]) for name in ("min", "median")),
+            *(_rate(each[name]) for name in ("min", "median")),
         ]
         for each in rounds.to_dict("records")
     )
-    return [tag("p", " ".join(sentences)), table(ROUND_HEADINGS, rows)]
+    return [tag("p", " ".join(sentences)), folded("Each round", table(ROUND_HEADINGS, rows))]
 
 
 def section(survey: Survey) -> Html:

@@ -70,6 +70,7 @@ def _sections(
     top = headline.section(latest, history, accepted)
     sections["Verdict"] = join([top, verdict.section(latest, check)])
     sections["Heat map"] = pictures.heat_map(latest)
+    sections["Hosts"] = host_table.section(latest)
     sections["Cohorts"] = pictures.distributions(latest)
     if history is not None:
         sections["Trend"] = trend.section(history)
@@ -87,7 +88,6 @@ def _sections(
         except NotMeasuredError:
             absent.append(title)
     absent += [] if "Network" in sections else ["Network"]
-    sections["Hosts"] = host_table.section(latest)
     left_out = [note(f"Not measured, and so left out: {', '.join(absent)}.")] if absent else []
     sections["Method"] = join([method.section(surveys, check), *left_out])
     return sections

@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 
 from bwsurvey import plots, views, words
 from bwsurvey.errors import NotMeasuredError
-from bwsurvey.report.markup import Html, join, note, tag
+from bwsurvey.plots.cohorts import MAX_FAULTS, fault_rows
+from bwsurvey.report.markup import Html, folded, join, note, tag
 from bwsurvey.survey import Survey
 
 MAX_KINDS = 6
 MAX_COHORTS = 120
-COHORTS_PER_PICTURE = 24
 
 HardwarePlot = Callable[[Survey, str], Figure]
 
@@ -39,9 +39,16 @@ def explained(draw: Callable[[], Figure], caption: str) -> Html:
 
 
 def heat_map(survey: Survey) -> Html:
-    caption = "Hosts are in name order, so that a bad rack shows as a block. Red is slower."
-    if survey.has_table("soak") and len(survey.table("soak", ["run"])):
-        caption += " A loss during the soak shows under Soak, and not here."
+    caption = (
+        "Hosts are in name order, so a bad rack shows as a block. Those with a finding are named "
+        "in bold, and in a large fleet they are drawn wider. White means no such device."
+    )
+    if (
+        survey.has_table("soak")
+        and not survey.has_table("observations")
+        and len(survey.column("soak", "run"))
+    ):
+        caption += " This file is too old to show its soak here; 'bwsurvey merge' renews it."
     return explained(lambda: plots.heat_map(survey), caption)
 
 
@@ -49,7 +56,7 @@ def distributions(survey: Survey) -> Html:
     caption = (
         "A cohort is all the devices of one kind, measured by one probe. A figure is low where it "
         "is left of the threshold, which allows for the tolerance and the noise. A cohort with too "
-        "few devices has no threshold, and one that falls into modes has one for each mode."
+        "few devices has no threshold, and one that falls into groups has one for each group."
     )
     if not survey.has_table("cohorts"):
         return explained(lambda: plots.distributions(survey), caption)
@@ -60,20 +67,21 @@ def distributions(survey: Survey) -> Html:
         return note("Not drawn: no cohort has two devices that were free and wholly owned.")
     if (cohorts["devices"] <= 1).any():
         caption += " Cohorts of under two devices are left out."
-    cohorts = cohorts[cohorts["devices"] > 1]
-    has_slow = cohorts.index.isin(figures.loc[figures["slow"], "cohort"])
-    ranked = cohorts.assign(has_slow=has_slow).sort_values(["has_slow", "devices"], ascending=False)
-    chosen = cohorts[cohorts.index.isin(ranked.index[:MAX_COHORTS])]
-    numbers = list(chosen.sort_values("hardware", kind="stable").index)
-    if len(cohorts) > MAX_COHORTS:
-        caption += (
-            f" These are {MAX_COHORTS} of {len(cohorts):,}: those with a slow device, "
-            "and then the largest."
-        )
-    step = COHORTS_PER_PICTURE
-    first = explained(lambda: plots.distributions(survey, numbers[:step]), caption)
-    later = (numbers[start : start + step] for start in range(step, len(numbers), step))
-    return join([first, *(picture(plots.distributions(survey, part)) for part in later)])
+    faults = fault_rows(survey)[:MAX_FAULTS]
+    parts = [note(caption), picture(plots.faults(survey)) if faults else ""]
+    cohorts = cohorts[
+        (cohorts["devices"] > 1) & ~cohorts.index.isin([row.cohort for row in faults])
+    ]
+    if len(cohorts):
+        has_slow = cohorts.index.isin(figures.loc[figures["slow"], "cohort"])
+        ranked = cohorts.assign(slow=has_slow).sort_values(["slow", "devices"], ascending=False)
+        chosen = cohorts[cohorts.index.isin(ranked.index[:MAX_COHORTS])]
+        summary = words.counted(len(cohorts), "other cohort" if faults else "cohort")
+        if len(cohorts) > MAX_COHORTS:
+            summary = f"{MAX_COHORTS} of {summary}: those with a slow device, and then the largest"
+        numbers = list(chosen.sort_values("hardware", kind="stable").index)
+        parts.append(folded(summary, picture(plots.distributions(survey, numbers))))
+    return join(parts)
 
 
 def for_each_hardware(survey: Survey, draws: Sequence[HardwarePlot], caption: str) -> Html:

@@ -1,11 +1,13 @@
 // The host table. Text from the survey only ever becomes text nodes.
 "use strict";
 
-const PAGE_ROWS = 50;
+const PAGE_ROWS = 15;
 const byId = (id) => document.getElementById(id);
 const textAt = (pooled, i) => pooled.texts[pooled.at[i]] ?? "";
 const fixed = (value, digits = 1) => (value === null ? "" : value.toFixed(digits));
 const rate = (value) => fixed(value, value < 10 ? 3 : 1);
+const withBits = (value, isNetwork) =>
+  rate(value) + (isNetwork ? ` (${fixed(8 * value, value < 12.5 ? 1 : 0)} Gb/s)` : "");
 
 function element(name, className, ...children) {
   const made = document.createElement(name);
@@ -33,10 +35,10 @@ function sortValue(host) {
   return host[view.key] === "" ? null : host[view.key];
 }
 
-// Unknown values go last in either direction.
+// Unknown values go last in either direction. Of hosts that tie, the lowest comes first.
 function compare(a, b) {
   const [x, y] = [sortValue(a), sortValue(b)];
-  if (x === y) return a.index - b.index;
+  if (x === y) return (a.lowest ?? Infinity) - (b.lowest ?? Infinity) || a.index - b.index;
   if (x === null || y === null) return x === null ? 1 : -1;
   return x < y ? -view.direction : view.direction;
 }
@@ -69,23 +71,25 @@ function drawTable(page = 0) {
   }
 }
 
-// Every figure of every host is compressed, and unpacked at the first click.
+// Every figure of every host is compressed, and unpacked at the first click. They are columns
+// of 32-bit numbers, one after another.
 let unpacking;
-function peerData() {
+function figureData() {
   if (!unpacking) {
     const bytes = Uint8Array.from(atob(byId("peer-data").textContent), (c) => c.charCodeAt(0));
     const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-    unpacking = new Response(stream).json();
+    unpacking = new Response(stream).arrayBuffer().then((buffer) => new Float32Array(buffer));
   }
   return unpacking;
 }
 
-function figuresOf(host, peers) {
-  const figures = [];
+function figuresOf(host, numbers) {
+  const [peers, figures] = [data.peers, []];
+  const count = peers.starts.at(-1);
   for (let i = peers.starts[host.index]; i < peers.starts[host.index + 1]; i++) {
-    const figure = { device: textAt(peers.device, i) };
-    for (const key of ["rate", "threshold", "slow", "counts"]) figure[key] = peers[key][i];
-    for (const key in peers.cohorts) figure[key] = peers.cohorts[key][peers.cohort[i]];
+    const figure = Object.fromEntries(peers.columns.map((key, n) => [key, numbers[n * count + i]]));
+    figure.device = peers.devices[figure.device];
+    for (const key in peers.cohorts) figure[key] = peers.cohorts[key][figure.cohort];
     figures.push(figure);
   }
   return figures;
@@ -102,11 +106,11 @@ function scale(figure, least, most) {
   };
   const marks = [mark("peers", figure.low, figure.high), mark("median", figure.median)];
   if (figure.threshold > 0) marks.push(mark("threshold", figure.threshold));
-  return element("div", "scale", ...marks, mark(figure.slow ? "own low" : "own", figure.rate));
+  return element("div", "scale", ...marks, mark(figure.slow ? "own slow" : "own", figure.rate));
 }
 
 function figureTable(figures) {
-  const hasPeers = (figure) => figure.threshold !== null;
+  const hasPeers = (figure) => !Number.isNaN(figure.threshold);
   const ratios = figures
     .filter(hasPeers)
     .flatMap((f) => [f.rate, f.low, f.high, Math.max(f.threshold, 0)].map((v) => v / f.median));
@@ -116,8 +120,8 @@ function figureTable(figures) {
     row([
       f.device,
       f.access,
-      rate(f.rate),
-      hasPeers(f) ? rate(f.median) : "",
+      withBits(f.rate, f.isNetwork),
+      hasPeers(f) ? withBits(f.median, f.isNetwork) : "",
       hasPeers(f) ? fixed((100 * f.rate) / f.median) : "",
       hasPeers(f) ? scale(f, least, most) : "too few peers",
       f.slow ? badge("slow") : f.counts ? "" : "busy or partly owned",
@@ -128,16 +132,15 @@ function figureTable(figures) {
 }
 
 async function showHost(host) {
-  const peers = await peerData();
+  const figures = figuresOf(host, await figureData());
   const dialog = byId("host-detail");
   const close = element("button", "", "Close");
   close.addEventListener("click", () => dialog.close());
-  const facts = Object.entries(peers.inventory)
+  const facts = Object.entries(data.inventory)
     .map(([name, column]) => [name, textAt(column, host.index)])
     .concat([["CPU", host.model]])
     .filter(([, value]) => value)
     .flatMap(([name, value]) => [element("dt", "", name), element("dd", "", value)]);
-  const figures = figuresOf(host, peers);
   const key = figures.length
     ? "The band is the cohort's 5th to 95th percentile, and the dashed line its threshold."
     : "The file has no deciding figure for this host.";

@@ -1,14 +1,15 @@
 """The verdict in words, as the judge gave it."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from bwsurvey import hostlists, views, words
-from bwsurvey.report.markup import Html, badge, join, note, table, tag
+from bwsurvey.report.markup import Html, badge, folded, join, note, table, tag
 from bwsurvey.survey import Survey
 
-MAX_FINDINGS = 25
+OPEN_ROWS, MAX_ROWS = 6, 200
 MEANINGS = {
     "corrupt": "read data back wrong",
     "missing": "did not answer, crashed or hung",
@@ -20,37 +21,46 @@ MEANINGS = {
 def _tally(hosts: pd.DataFrame) -> Html:
     lines = []
     for verdict in words.VERDICTS:
-        own = hosts[hosts["verdict"] == verdict]
+        own = hosts.loc[hosts["verdict"] == verdict, "detectable_loss"]
         if own.empty:
             continue
         meaning = MEANINGS.get(verdict, "could not be judged")
         if verdict == "ok":
-            losses = own["detectable_loss"]
-            worst, usual = f"{losses.max():.1%}", f"{losses.quantile(0.75, 'higher'):.1%}"
+            worst, usual = f"{own.max():.1%}", f"{own.quantile(0.75, 'higher'):.1%}"
             meaning = f"showed no fault; a loss of over {worst} would have been seen"
             meaning += "" if usual == worst else f", and on most of them one of over {usual}"
         lines.append(tag("li", badge(verdict), f" {words.counted(len(own), 'host')} {meaning}."))
     return tag("ul", *lines, class_="tally")
 
 
-def _incidents(incidents: pd.DataFrame) -> list[Html]:
-    """Worst first. Where some are left out, those of several hosts stay."""
-    shown = incidents.sort_values("host_count", key=lambda count: count == 1, kind="stable")
-    rows = [
-        (
-            _folded(each["hosts"], each["host_count"]),
-            badge(each["verdict"]),
-            words.known(each["detail"]),
-        )
-        for each in shown.head(MAX_FINDINGS).sort_index().to_dict("records")
-    ]
-    parts = [table(["Hosts", "Verdict", "Incident"], rows)]
-    if len(incidents) > MAX_FINDINGS:
-        parts.append(note(f"These are {MAX_FINDINGS} of them. The host table has every host."))
+def _first_screen(
+    headings: list[str], rows: Iterable[Sequence[str]], count: int, noun: str
+) -> list[Html]:
+    """A table of the first rows, so that what follows is on the screen too. The rest are folded."""
+    listed = list(rows)
+    parts = [table(headings, listed[:OPEN_ROWS])] if listed else []
+    if count > OPEN_ROWS:
+        rest = [table(headings, listed[OPEN_ROWS:])]
+        if count > MAX_ROWS:
+            rest.append(note("'bwsurvey check --format json' lists the rest."))
+        parts.append(folded(words.counted(count - OPEN_ROWS, f"more {noun}"), *rest))
     return parts
 
 
-def _folded(hostlist: str, count: int) -> str:
+def _incidents(survey: Survey) -> list[Html]:
+    incidents = views.incidents(survey)
+    rows = (
+        (
+            _hosts(each["hosts"], each["host_count"]),
+            badge(each["verdict"]),
+            words.known(each["detail"]),
+        )
+        for each in incidents.head(MAX_ROWS).to_dict("records")
+    )
+    return _first_screen(["Hosts", "Verdict", "Incident"], rows, len(incidents), "incident")
+
+
+def _hosts(hostlist: str, count: int) -> str:
     if count == 1:
         return hostlist
     brief = hostlist
@@ -60,19 +70,13 @@ def _folded(hostlist: str, count: int) -> str:
     return f"{brief} ({words.counted(count, 'host')})"
 
 
-def _findings(survey: Survey) -> list[Html]:
-    incidents = survey.incidents
-    if incidents.empty:  # as in a file of 0.1.0, where each finding stands alone
-        incidents = views.suspects(survey).reset_index(names="hosts").assign(host_count=1)
-    return _incidents(incidents) if len(incidents) else []
-
-
 def _remarks(survey: Survey) -> list[Html]:
-    rows = [
-        (_folded(each["hosts"], each["host_count"]), each["detail"])
-        for each in survey.remarks.head(MAX_FINDINGS).to_dict("records")
-    ]
-    return [table(["Hosts", "Remark, which changes no verdict"], rows)] if rows else []
+    rows = (
+        (_hosts(each["hosts"], each["host_count"]), each["detail"])
+        for each in survey.remarks.head(MAX_ROWS).to_dict("records")
+    )
+    headings = ["Hosts", "Remark, which changes no verdict"]
+    return _first_screen(headings, rows, len(survey.remarks), "remark")
 
 
 def _unjudged(hosts: pd.DataFrame) -> list[Html]:
@@ -91,4 +95,4 @@ def section(survey: Survey, check: Path | None) -> Html:
         parts.append(note(f"{source} The plots below compare hosts only with each other."))
     if hosts["verdict"].isna().any():
         parts.append(note("The file records no verdicts; 'bwsurvey merge' adds them."))
-    return join([*parts, _tally(hosts), *_findings(survey), *_remarks(survey), *_unjudged(hosts)])
+    return join([*parts, _tally(hosts), *_incidents(survey), *_remarks(survey), *_unjudged(hosts)])
