@@ -1,4 +1,4 @@
-"""Reading and running the console blocks of a page. docs/testing.md has the rules."""
+"""Reading and running the console blocks of a page. CONTRIBUTING.md has the rules."""
 
 import dataclasses
 import re
