@@ -36,6 +36,15 @@ def test_a_whole_matrix_is_judged_for_the_network_alone():
     assert "cn2 net0  cn3 net0" in bws("show", "s.h5", "--host", "cn3").stdout
 
 
+def test_pairs_and_memory_figures_go_into_one_file():
+    take(rows(BOTH_WAYS, ["cn3"]))
+    figures = [f"{host},numa0,copy,1GiB,{50 if host == 'cn5' else 100} GB/s" for host in HOSTS]
+    header = "host,device,access,working_set_bytes,bandwidth_bytes_per_s"
+    Path("memory.csv").write_text("\n".join([header, *figures, ""]))
+    bws("import", "--force", "-o", "s.h5", "memory.csv", "pairs.csv")
+    assert not_ok() == {"cn3": "slow", "cn5": "slow"}
+
+
 @pytest.mark.parametrize("slow", ["cn1", "cn2", "cn7", "cn8"])
 def test_each_pair_may_come_in_one_direction_only(slow):
     take(rows(itertools.combinations(HOSTS, 2), [slow]))

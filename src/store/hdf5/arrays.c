@@ -86,7 +86,7 @@ static cell cell_of(const bws_measurement *row, const bws_h5_axes *axes, bws_cou
     return (cell){{(uint32_t)axes->host.index_of[bws_name_id(row->host)],
                    (uint32_t)axes->device.index_of[bws_name_id(row->device)],
                    (uint32_t)axes->access.index_of[bws_name_id(row->access)],
-                   (uint32_t)(size - working_sets.at)},
+                   size ? (uint32_t)(size - working_sets.at) : 0},
                   row->bandwidth_bytes_per_s};
 }
 
@@ -130,7 +130,8 @@ void bws_h5_write_arrays(bws_h5_writer *out, hid_t file, const bws_survey *surve
         if (!bws_is_current(survey, row))
             continue;
         cell figure = cell_of(row, axes, working_sets);
-        add_cell(out, &every, figure);
+        if (row->working_set_bytes > 0) /* an imported link's is unknown */
+            add_cell(out, &every, figure);
         if (bws_is_memory_figure(survey, row))
             add_cell(out, &in_memory, figure);
     }
