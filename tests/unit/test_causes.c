@@ -209,6 +209,19 @@ TEST(a_gpus_evidence_names_its_cause)
     }
 }
 
+TEST(a_remote_read_of_a_slower_groups_memory_does_not_blame_the_link)
+{
+    bws_survey *survey = fleet_of(16, "numa0", 100);
+    set_speed(survey, 10, 16, 88);
+    for (size_t i = 0; i < 16; i++) {
+        add_device(survey, host_name(i).text, "numa1");
+        add_row(survey, host_name(i).text, "numa1", "copy", i < 10 ? 100 : 88);
+        add_row(survey, host_name(i).text, "numa1", "read+memory=numa0", i < 15 ? 100 : 88);
+    }
+    add_row(survey, host_name(15).text, "numa1", "read+memory=numa0", 88)->attempt = 2;
+    assert_outcome(survey, "ok*10 unjudged:slower_group*5 slow:memory_channel");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -221,6 +234,7 @@ int main(void)
         cmocka_unit_test(a_retest_names_the_same_cause_as_its_baseline),
         cmocka_unit_test(what_the_peers_share_is_no_cause),
         cmocka_unit_test(a_smaller_domain_points_to_a_dimm_even_among_four_hosts),
+        cmocka_unit_test(a_remote_read_of_a_slower_groups_memory_does_not_blame_the_link),
         cmocka_unit_test(a_gpus_evidence_names_its_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -111,7 +111,7 @@ static bool is_slow_locally(const bws_subject *at, const char *domain)
         if (figure->decides && !figure->is_link && !strcmp(figure->device->name, domain)) {
             bws_comparison with = bws_compare(figure);
             probes++;
-            low += bws_is_low(figure, &with);
+            low += bws_is_low(figure, &with) || figure->is_in_slower_mode;
         }
     return low && 2 * low >= probes;
 }
