@@ -48,9 +48,10 @@ static void open_port(int worker, const char *name)
                sizeof state);
 }
 
-static bws_transfer transfer(port_fault from, port_fault to)
+static bws_transfer transfer(port_fault from, port_fault to, double share)
 {
-    double rate = VIRTUAL_PORT_RATE / (from == PORT_HALF_RATE || to == PORT_HALF_RATE ? 2 : 1);
+    double rate =
+        share * VIRTUAL_PORT_RATE / (from == PORT_HALF_RATE || to == PORT_HALF_RATE ? 2 : 1);
     return (bws_transfer){from == PORT_DAMAGES ? BWS_CORRUPT : BWS_OK,
                           1,
                           (int64_t)rate,
@@ -78,7 +79,11 @@ static void exchange(int worker, const bws_port_order *order)
         end_worker(worker, own == PORT_HANGS);
         return;
     }
-    bws_pair_result result = {order->round, transfer(own, peer), transfer(peer, own)};
+    bool is_held_back = all_ports[own_host()].shares_slot &&
+                        answers(all_ports[own_host()].faults[place ^ 1]) &&
+                        answers(all_ports[order->peer.buffer].faults[place ^ 1]);
+    double share = is_held_back ? 0.55 : 1;
+    bws_pair_result result = {order->round, transfer(own, peer, share), transfer(peer, own, share)};
     int64_t end_ns = order->instant_ns - current_rank()->clock_offset_ns + BWS_EXCHANGE_NS;
     if (!answers(own) || !answers(peer) || place != order->peer.lid) {
         result.sent.status = result.received.status = BWS_TIMEOUT;

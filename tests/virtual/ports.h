@@ -24,7 +24,8 @@ typedef enum {
 
 typedef struct {
     port_fault faults[VIRTUAL_MAX_PORTS];
-    int bus; /* of the first */
+    int bus;          /* of the first */
+    bool shares_slot; /* each two, which get 55% of their rate while both carry data */
 } virtual_ports;
 
 /* Runs the job with these, one for each host. */

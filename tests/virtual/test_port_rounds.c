@@ -166,6 +166,20 @@ TEST(a_rail_that_is_slower_on_all_hosts_accuses_none)
     free_bed(&made);
 }
 
+TEST(a_port_that_is_faster_beside_a_dead_one_sets_no_standard)
+{
+    for (int hosts = 5; hosts <= 9; hosts++)
+        for (int bad = 0; bad < hosts; bad++) {
+            bed made = bed_of(hosts, 2);
+            for (int host = 0; host < hosts; host++)
+                made.ports[host].shares_slot = true;
+            made.ports[bad].faults[0] = PORT_DROPS_ALL;
+            run(&made);
+            expect_ok_but(&made, bad);
+            free_bed(&made);
+        }
+}
+
 TEST(ports_meet_those_of_like_hosts_however_the_hosts_are_mixed)
 {
     bed made = bed_of(12, 4);
@@ -247,6 +261,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(ports_that_reach_no_like_are_no_fault_and_hide_none),
         cmocka_unit_test(a_port_with_no_cable_anywhere_gets_no_number),
         cmocka_unit_test(a_rail_that_is_slower_on_all_hosts_accuses_none),
+        cmocka_unit_test(a_port_that_is_faster_beside_a_dead_one_sets_no_standard),
         cmocka_unit_test(ports_meet_those_of_like_hosts_however_the_hosts_are_mixed),
         cmocka_unit_test(what_may_not_be_the_hosts_fault_drains_none),
         cmocka_unit_test(a_signal_or_a_death_at_any_time_costs_no_other_host),

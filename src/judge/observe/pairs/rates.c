@@ -1,6 +1,7 @@
 /* A transfer runs at the rate of its slowest part. So a link is as good as its best transfer, and
  * may be as slow as the pairs of other hosts commonly are. */
 #include "judge/observe/pairs/links.h"
+#include "util/key_index.h"
 #include "util/stats.h"
 
 /* A host this far below par may be merely far from its partners. So may a round be. */
@@ -46,10 +47,32 @@ static const bws_contact *best_contact(const bws_link *link, int way, const char
     return best;
 }
 
+/* The host with which most links did best. */
+static const char *best_partner(bws_like_links links)
+{
+    bws_key_index hosts = {sizeof(const char *)};
+    size_t *votes = bws_alloc(BWS_DIRECTIONS * links.count, sizeof *votes), most = 0;
+    const char *winner = NULL;
+    BWS_EACH (link, links)
+        for (int way = 0; way < BWS_DIRECTIONS; way++) {
+            const bws_contact *best = best_contact(*link, way, NULL);
+            if (best && ++votes[bws_key_number(&hosts, &best->partner->host)] > most) {
+                winner = best->partner->host;
+                most++;
+            }
+        }
+    bws_key_index_free(&hosts);
+    free(votes);
+    return winner;
+}
+
 /* Par is what most links reach, or what a quarter of them reach with two partners. So a few fast
- * pairs set no standard, and many slow hosts do not hide each other. */
+ * pairs set no standard, and many slow hosts do not hide each other. Nor does one host set it:
+ * where two ports share a slot, both ends of a pair are faster while one host's other port is dead.
+ */
 static void find_par(bws_like_links links, standard *all)
 {
+    const char *left_out = links.count > 4 ? best_partner(links) : NULL;
     bws_reals bests = {0}, seconds = {0};
     BWS_EACH (link, links)
         for (int way = 0; way < BWS_DIRECTIONS; way++) {
@@ -57,7 +80,8 @@ static void find_par(bws_like_links links, standard *all)
             if (!best)
                 continue;
             const bws_contact *second = best_contact(*link, way, best->partner->host);
-            BWS_PUSH(bests, (*link)->rates[way].kindest = best->rate);
+            (*link)->rates[way].kindest = best->rate;
+            BWS_PUSH(bests, second && best->partner->host == left_out ? second->rate : best->rate);
             BWS_PUSH(seconds, second ? second->rate : 0);
         }
     if (!bests.count)
