@@ -76,6 +76,25 @@ static int print_verdicts(const char *path)
     return 0;
 }
 
+/* A line for each host, by its index. */
+static int print_figures(const char *path)
+{
+    bws_survey *survey = bws_survey_open(path, BWS_OPEN_TO_JUDGE, &err);
+    bws_judgement *judgement = survey ? bws_judge(survey, NULL, &err) : NULL;
+    if (!judgement)
+        return bws_survey_close(survey), failed();
+    for (size_t i = 0; i < bws_judgement_host_count(judgement); i++) {
+        const bws_judged_host *host = bws_judgement_host(judgement, i);
+        printf("%s\t%d\t%d\t%zu\t%.3f\t%.3f\n", bws_judged_host_name(host),
+               bws_judged_host_is_sound(host, false), bws_judged_host_is_sound(host, true),
+               bws_judged_host_finding_count(host), bws_judged_host_relative_speed(host),
+               bws_judged_host_detectable_loss(host));
+    }
+    bws_judgement_free(judgement);
+    bws_survey_close(survey);
+    return 0;
+}
+
 static int print_label(const char *text)
 {
     bws_access access;
@@ -96,6 +115,7 @@ int main(int argc, char **argv)
     for (int i = 2; i < argc; i++) {
         (strcmp(argv[1], "tables") == 0     ? print_tables
          : strcmp(argv[1], "verdicts") == 0 ? print_verdicts
+         : strcmp(argv[1], "figures") == 0  ? print_figures
                                             : print_label)(argv[i]);
         puts("end");
     }

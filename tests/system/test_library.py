@@ -75,6 +75,20 @@ def test_verdicts_are_those_of_check(user):
         assert [line[2:] for line in lines if line[2]] == [[w["cause"], w["detail"]] for w in worst]
 
 
+def test_a_hosts_figures_follow_from_its_rates(user):
+    accesses = ("copy", "read")
+    rows = [f"cn{n},numa0,{access},1GiB,100 GB/s,usual" for n in range(40) for access in accesses]
+    rows += [f"cn40,numa0,{access},1GiB,60 GB/s,usual" for access in accesses]
+    rows += ["cn41,numa0,copy,1GiB,100 GB/s,rare"]
+    header = "host,device,access,working_set_bytes,bandwidth_bytes_per_s,model"
+    Path("rates.csv").write_text("\n".join([header, *rows]))
+    bws("import", "-o", "rates.h5", "rates.csv")
+    ((*sound, slow, alone),) = user("figures", "rates.h5")
+    assert sound == [[f"cn{n}", "1", "1", "0", "1.000", "0.050"] for n in range(40)]
+    assert slow == ["cn40", "0", "0", "2", "0.600", "0.050"]
+    assert alone == ["cn41", "1", "0", "1", "1.000", "nan"]
+
+
 def test_each_kind_of_unusable_file_has_its_code(user):
     Path("text").write_text("host,device\n")
     Path("cut").write_bytes(KEPT.read_bytes()[:4000])
