@@ -23,6 +23,8 @@ from wait_inputs import Inputs
 ROOT = Path(__file__).resolve().parents[1]
 # A quick case is repeated for this long, since a few runs of it would be mostly noise.
 LEAST_SECONDS, MOST_PAIRS = 0.5, 41
+# Imported once beforehand, so that no timed run compiles them.
+PYTHON_MODULES = "bwsurvey.report, bwsurvey.compare, bwsurvey.history, bwsurvey.plots, xarray"
 
 
 def each(name: str, command: str, choices: str) -> dict[str, str]:
@@ -99,6 +101,9 @@ def cost_of(words: list[str], checkout: Path = ROOT) -> Cost:
         "LD_LIBRARY_PATH": f"{built}:{os.environ.get('LD_LIBRARY_PATH', '')}",
         "PYTHONPATH": str(checkout / "analysis/src"),
     }
+    # An installed package has its bytecode, so both sides get theirs, outside their checkouts.
+    environment["PYTHONPYCACHEPREFIX"] = str(BUILT / "bytecode")
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as folder:
         before, start = children_cpu_seconds(), time.perf_counter()
         done = subprocess.run(
@@ -127,6 +132,8 @@ def alternate(words: list[str], options: argparse.Namespace) -> list[list[Cost]]
     sides: dict[Path, list[Cost]] = {ROOT: []}
     if options.against:
         sides[options.against.resolve()] = []
+    for checkout in sides if words[0] == "python" else []:
+        cost_of(["python", "-c", f"import {PYTHON_MODULES}"], checkout)
     start = time.monotonic()
     for pair in range(max(options.pairs, MOST_PAIRS)):
         if pair >= options.pairs and time.monotonic() - start > LEAST_SECONDS:
