@@ -32,6 +32,11 @@ static void begin_gauge(metrics *to, const char *name, const char *help)
     to->gauge = name;
 }
 
+static void add_text(bws_buffer *text, const char *more)
+{
+    bws_buffer_add(text, more, strlen(more));
+}
+
 static void add_escaped(bws_buffer *text, const char *value)
 {
     while (*value) {
@@ -47,9 +52,11 @@ static void add_escaped(bws_buffer *text, const char *value)
 
 static void add_label(bws_buffer *text, const char *before, const char *name, const char *value)
 {
-    bws_buffer_printf(text, "%s%s=\"", before, name);
+    add_text(text, before);
+    add_text(text, name);
+    add_text(text, "=\"");
     add_escaped(text, value);
-    bws_buffer_add(text, "\"", 1);
+    add_text(text, "\"");
 }
 
 /* A valid name that is not yet in `taken`. One bad or repeated name would cost the whole file. */
@@ -115,7 +122,7 @@ static void add_sample(const metrics *to, int32_t run, double value, const char 
 {
     if (!isfinite(value))
         return;
-    bws_buffer_printf(to->text, "%s", to->gauge);
+    add_text(to->text, to->gauge);
     for (size_t i = 0; labels[i]; i += 2)
         add_label(to->text, i ? "," : "{", labels[i], labels[i + 1]);
     const char *more = to->labels[place_of_run(to->survey, run)].at;
@@ -186,10 +193,26 @@ static void add_bandwidths(metrics *to, const bws_judgement *judgement,
                        each->row ? each->row->access : BWS_SOAK_ACCESS);
 }
 
-static double low_or_not(const bws_observation *fact)
+static bool is_low(const bws_observation *fact)
 {
     bws_comparison with = bws_compare(fact);
-    return isnan(with.expected) ? NAN : (double)bws_is_low(fact, &with);
+    return bws_is_low(fact, &with);
+}
+
+/* An exact value, such as a port's width, is the same on nearly all hosts. */
+static double measured_or_low(const bws_observation *fact)
+{
+    return bws_quantity_of(fact)->scale == BWS_NOISY || is_low(fact) ? bws_quoted_value(fact) : NAN;
+}
+
+static double expected_if_low(const bws_observation *fact)
+{
+    return is_low(fact) ? bws_expected(fact) : NAN;
+}
+
+static double one_if_low(const bws_observation *fact)
+{
+    return is_low(fact) ? 1 : NAN;
 }
 
 /* Of everything else that decides. A core is observed in two probes, and a series may not repeat.
@@ -207,7 +230,7 @@ static void add_facts(metrics *to, const bws_judgement *judgement,
             if (!fact->decides || !host->figures.count || bws_key_number(&seen, key) < count)
                 continue;
             count++;
-            double per_unit = quantity->unit == BWS_IN_NS && value_of != low_or_not ? 1e9 : 1;
+            double per_unit = quantity->unit == BWS_IN_NS && value_of != one_if_low ? 1e9 : 1;
             SAMPLE(to, host->row->run, value_of(fact) / per_unit, "host", host->row->name, "device",
                    key[0], "part", key[1], "quantity", key[2], "access", key[3]);
         }
@@ -227,12 +250,15 @@ void bws_add_prometheus(bws_buffer *text, const bws_judgement *judgement)
     begin_gauge(&to, "bwsurvey_expected_bytes_per_second",
                 "Its cohort's median, or else its baseline.");
     add_bandwidths(&to, judgement, bws_expected);
-    begin_gauge(&to, "bwsurvey_observed", "Each other quantity that decides; times in seconds.");
-    add_facts(&to, judgement, bws_quoted_value);
-    begin_gauge(&to, "bwsurvey_observed_expected", "What its peers have, or else its baseline.");
-    add_facts(&to, judgement, bws_expected);
-    begin_gauge(&to, "bwsurvey_observed_low", "1 where it is worse than that allows, else 0.");
-    add_facts(&to, judgement, low_or_not);
+    begin_gauge(&to, "bwsurvey_observed",
+                "Each other quantity that decides, but an exact one only while it is low; times in "
+                "seconds.");
+    add_facts(&to, judgement, measured_or_low);
+    begin_gauge(&to, "bwsurvey_observed_expected",
+                "While it is low: what its peers have, or else its baseline.");
+    add_facts(&to, judgement, expected_if_low);
+    begin_gauge(&to, "bwsurvey_observed_low", "1 while it is worse than that allows.");
+    add_facts(&to, judgement, one_if_low);
     for (size_t i = 0; i <= survey->runs.count; i++)
         free(to.labels[i].at);
     free(to.labels);
