@@ -1,5 +1,7 @@
 #include "model/samples.h"
 
+#include <string.h>
+
 #define MAX_SAMPLE_BYTES 30 /* three numbers of ten bytes */
 
 /* Seven bits a byte, with the sign in the lowest. Unsigned, so that any difference wraps safely. */
@@ -60,6 +62,21 @@ bool bws_next_sample(bws_sample_walk *walk)
     sample->bytes = get_difference(&walk->next, (uint64_t)sample->bytes);
     walk->left--;
     return true;
+}
+
+void bws_copy_samples(bws_packed_samples *to, const bws_packed_samples *from, bws_measurement *row)
+{
+    if (!row->stored_samples)
+        return;
+    bws_sample_walk walk = bws_walk_samples(from, row);
+    const unsigned char *first = walk.next;
+    while (walk.left)
+        bws_next_sample(&walk);
+    size_t bytes = (size_t)(walk.next - first);
+    BWS_RESERVE(*to, to->count + bytes);
+    memcpy(to->at + to->count, first, bytes);
+    row->first_sample = to->count;
+    to->count += bytes;
 }
 
 bws_sample *bws_unpack_samples(const bws_packed_samples *all, const bws_measurement *row)

@@ -27,6 +27,9 @@ bws_sample_walk bws_walk_samples(const bws_packed_samples *all, const bws_measur
 /* Puts the next in `walk->sample`, or returns false. */
 bool bws_next_sample(bws_sample_walk *walk);
 
+/* Appends the samples that `row` has in `from` to `to`, and points the row at those. */
+void bws_copy_samples(bws_packed_samples *to, const bws_packed_samples *from, bws_measurement *row);
+
 /* The row's `stored_samples` as an array, which the caller frees. */
 bws_sample *bws_unpack_samples(const bws_packed_samples *all, const bws_measurement *row);
 

@@ -151,11 +151,7 @@ bws_measurement *bws_survey_copy_measurement(bws_survey *to, const bws_survey *f
                                              const bws_measurement *row)
 {
     bws_measurement *copy = bws_survey_add(to, BWS_MEASUREMENTS, row);
-    if (row->stored_samples) {
-        bws_sample *samples = bws_unpack_samples(&from->packed_samples, row);
-        bws_survey_add_samples(to, copy, samples, row->stored_samples);
-        free(samples);
-    }
+    bws_copy_samples(&to->packed_samples, &from->packed_samples, copy);
     return copy;
 }
 

@@ -23,19 +23,23 @@ static uint32_t rotate(uint32_t word, int bits)
     return word >> bits | word << (32 - bits);
 }
 
+static uint32_t next_word(const uint32_t *end)
+{
+    uint32_t far = end[-15], near = end[-2];
+    return end[-16] + (rotate(far, 7) ^ rotate(far, 18) ^ far >> 3) + end[-7] +
+           (rotate(near, 17) ^ rotate(near, 19) ^ near >> 10);
+}
+
 static void add_block(uint32_t hash[WORDS], const unsigned char *block)
 {
     uint32_t schedule[ROUNDS], v[WORDS];
     for (int i = 0; i < 16; i++, block += 4)
         schedule[i] = (uint32_t)block[0] << 24 | block[1] << 16 | block[2] << 8 | block[3];
-    for (int i = 16; i < ROUNDS; i++) {
-        uint32_t far = schedule[i - 15], near = schedule[i - 2];
-        schedule[i] = schedule[i - 16] + (rotate(far, 7) ^ rotate(far, 18) ^ far >> 3) +
-                      schedule[i - 7] + (rotate(near, 17) ^ rotate(near, 19) ^ near >> 10);
-    }
     memcpy(v, hash, sizeof v);
 #pragma GCC unroll 64 /* which keeps `v` in registers */
     for (int i = 0; i < ROUNDS; i++) {
+        if (i >= 16)
+            schedule[i] = next_word(schedule + i);
         uint32_t choice = (v[4] & v[5]) ^ (~v[4] & v[6]);
         uint32_t majority = (v[0] & v[1]) ^ (v[0] & v[2]) ^ (v[1] & v[2]);
         uint32_t first = v[7] + (rotate(v[4], 6) ^ rotate(v[4], 11) ^ rotate(v[4], 25)) + choice +

@@ -9,6 +9,7 @@
 #include "util/clock.h"
 
 #define DIGITS "0123456789"
+#define MAX_EXACT_POWER_OF_TEN 22
 #define MAX_BYTES 0x1p53 /* every whole number below it is exact as a double */
 #define MAX_SECONDS (366.0 * 24 * 3600)
 
@@ -205,12 +206,24 @@ bws_phrase bws_duration_text(int64_t duration_ns)
     return bws_phrase_of("%.0f min", ns / 60e9);
 }
 
+/* False only where the nearest decimal of so many digits is clearly another double's. That spares
+ * most measured values two slow attempts. */
+static bool may_read_back(double size, int digits)
+{
+    double decimals = digits - 1 - floor(log10(size) - 1e-9);
+    if (!(decimals >= 0 && decimals <= MAX_EXACT_POWER_OF_TEN))
+        return true;
+    double scale = pow(10, decimals), rest = fma(size, scale, -rint(size * scale));
+    return fabs(rest - rint(rest)) <= 0.51 * (nextafter(size, INFINITY) - size) * scale;
+}
+
 const char *bws_real_text(double value, char text[32])
 {
     if (fabs(value) < MAX_BYTES && value == floor(value))
         return bws_format(text, 32, "%" PRId64, (int64_t)value);
     for (int digits = 15; digits < 17; digits++)
-        if (strtod(bws_format(text, 32, "%.*g", digits, value), NULL) == value)
+        if (may_read_back(fabs(value), digits) &&
+            strtod(bws_format(text, 32, "%.*g", digits, value), NULL) == value)
             return text;
     return bws_format(text, 32, "%.17g", value);
 }

@@ -184,7 +184,7 @@ static void act_on(model *m, const file *from, size_t lines)
     size_t newly = 0, ours = 0;
     for (size_t i = 0; i < BWS_MIN(lines, from->judgement->hosts.count); i++) {
         size_t index = index_of(cluster.nodes.at[i].node);
-        bws_action action = bws_action_for(&cluster, i);
+        bws_action action = bws_action_for(&cluster, i, NULL);
         seen.admins += from->measured[index] && !strcmp(m->nodes[index].reason, ADMINS_REASON);
         seen.stale += strstr(action.reason, "began") != NULL;
         seen.uncovered += strstr(action.reason, "has not measured") != NULL;
@@ -243,7 +243,8 @@ static void retest(model *m, size_t index, const bws_survey *baseline, bool is_k
         return;
     bws_judgement *plan = bws_judge_survey(baseline, NULL, NULL, BWS_DEFAULT_TOLERANCE);
     bws_cluster_state cluster = state_now(m, plan);
-    bws_phrase options = bws_action_for(&cluster, index).run_options;
+    bws_phrase options;
+    bws_action_for(&cluster, index, &options);
     free(cluster.nodes.at);
     bws_judgement_destroy(plan);
     unsigned hosts = 1U << index;

@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "testing.h"
 
 #include "model/size_class.h"
@@ -78,13 +80,17 @@ TEST(natural_order_is_a_total_order)
             assert_int_equal(BWS_COMPARE(bws_natural_compare(*a, *b), 0), BWS_COMPARE(a, b));
 }
 
-TEST(reals_read_back_exactly)
+TEST(reals_read_back_exactly_from_the_fewest_digits)
 {
     uint64_t seed = 1;
-    for (int i = 0; i < 2000; i++) {
-        double value = (double)(next_random(&seed) >> (i % 60)) / 977;
-        char text[32];
-        assert_true(strtod(bws_real_text(value, text), NULL) == value);
+    for (int i = 0; i < 20000; i++) {
+        double value = i % 10 ? (double)(next_random(&seed) >> (i % 64)) / 977e4
+                              : nextafter(pow(10, i / 10 % 23 - 9), i % 20 ? 0 : INFINITY);
+        char text[32], wanted[32];
+        int digits = 15;
+        while (strtod(BWS_FORMAT(wanted, "%.*g", digits, value), NULL) != value)
+            digits++;
+        assert_string_equal(bws_real_text(value, text), wanted);
     }
 }
 
@@ -96,7 +102,7 @@ int main(void)
         cmocka_unit_test(durations),
         cmocka_unit_test(cpu_lists),
         cmocka_unit_test(natural_order_is_a_total_order),
-        cmocka_unit_test(reals_read_back_exactly),
+        cmocka_unit_test(reals_read_back_exactly_from_the_fewest_digits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -129,12 +129,14 @@ static bws_action act_on_reason(const bws_cluster_state *cluster, const bws_judg
     return (bws_action){BWS_DO_RESUME, cause, ""};
 }
 
-bws_action bws_action_for(const bws_cluster_state *cluster, size_t node)
+bws_action bws_action_for(const bws_cluster_state *cluster, size_t node, bws_phrase *run_options)
 {
     const bws_judgement *judgement = cluster->judgement;
     const bws_node_state *state = &cluster->nodes.at[node];
     const bws_judged_host *host = node < judgement->hosts.count ? &judgement->hosts.at[node] : NULL;
     bool has_findings = host && host->findings.count;
+    if (run_options)
+        *run_options = (bws_phrase){""};
     if (state->reason && !bws_has_our_reason(state))
         return (bws_action){
             BWS_DO_LEAVE, "",
@@ -147,7 +149,8 @@ bws_action bws_action_for(const bws_cluster_state *cluster, size_t node)
         bws_read_tags(judgement, state->reason, &earlier);
     bws_action action = has_findings ? act_on_findings(cluster, host, state, &earlier, &all)
                                      : act_on_reason(cluster, host, state, &earlier);
-    action.run_options = bws_retest_options(judgement, host, has_findings ? &all : &earlier);
+    if (run_options)
+        *run_options = bws_retest_options(judgement, host, has_findings ? &all : &earlier);
     free(earlier.at);
     free(all.at);
     return action;

@@ -42,12 +42,12 @@ int64_t bws_survey_began_ns(const bws_cluster_state *cluster, const bws_judged_h
 typedef struct {
     bws_action_kind kind;
     const char *cause;
-    const char *reason;     /* to drain it with; for the other actions, a sentence for people */
-    bws_phrase run_options; /* that would show all its faults */
+    const char *reason; /* to drain it with; for the other actions, a sentence for people */
 } bws_action;
 
-/* For the node with that index. */
-bws_action bws_action_for(const bws_cluster_state *cluster, size_t node);
+/* For the node with that index. Unless it is NULL, `run_options` gets those that would show all its
+ * faults. */
+bws_action bws_action_for(const bws_cluster_state *cluster, size_t node, bws_phrase *run_options);
 
 /* Whether something is known against it. */
 bool bws_should_drain(const bws_judged_host *host);

@@ -12,7 +12,10 @@ typedef BWS_LIST(const bws_judged_host *) host_list;
 /* A key may stand in a reason and in a shell's words, whatever an imported device is called. */
 static const char *key_named(const bws_judgement *judgement, const char *device, const char *what)
 {
-    bws_phrase key = bws_phrase_of("%s%s%s", device, *device && *what ? "/" : "", what);
+    bws_phrase key = {""};
+    const char *pieces[] = {device, *device && *what ? "/" : "", what};
+    for (size_t i = 0; i < BWS_COUNT(pieces); i++)
+        strncat(key.text, pieces[i], sizeof key.text - 1 - strlen(key.text));
     /* A GPU's link is judged either with or without +alone, and both show its faults. */
     char *alone = strstr(key.text, "+alone");
     if (alone)
@@ -332,9 +335,8 @@ bws_phrase bws_retest_options(const bws_judgement *judgement, const bws_judged_h
     const bws_judgement *like = judgement->past ? judgement->past : judgement;
     bws_keys required = required_keys(judgement, like, host, tags), measured = {0};
     host_list models = models_in(like, host);
-    if (required.count)
-        BWS_EACH (model, models)
-            add_measured(judgement, *model, false, &measured);
+    BWS_EACH (model, models)
+        add_measured(judgement, *model, false, &measured);
 
     /* --network also brings peers, which stand in where `like` has nothing to compare with. */
     bool has_probes = true, needs_network = false, needs_soak = false;

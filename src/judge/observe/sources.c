@@ -38,14 +38,18 @@ void bws_add_stand_in(bws_judgement *judgement, bws_observation observation)
 
 bws_device_rows bws_rows_of_device(const bws_judged_host *host, const bws_device *device)
 {
-    bws_device_rows rows = {0};
-    BWS_EACH (row, host->measurements) {
-        if (row->device == device->name && !rows.count++)
-            rows.at = row;
-        if (row->device != device->name && rows.count)
-            break;
+    const bws_measurement *rows = host->measurements.at;
+    size_t first = 0, count = host->measurements.count, end = count;
+    while (first < end) {
+        size_t middle = (first + end) / 2;
+        if (bws_name_id(rows[middle].device) < bws_name_id(device->name))
+            first = middle + 1;
+        else
+            end = middle;
     }
-    return rows;
+    while (end < count && rows[end].device == device->name)
+        end++;
+    return (bws_device_rows){first < end ? rows + first : NULL, end - first};
 }
 
 const char *bws_model_of(const bws_device *device, bws_device_rows rows)

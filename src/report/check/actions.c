@@ -75,11 +75,12 @@ void bws_print_actions(FILE *out, bws_cluster_state *cluster, bws_strings *notes
     for (size_t i = 0; i < cluster->nodes.count; i++) {
         if (i >= cluster->judgement->hosts.count && !bws_has_our_reason(&cluster->nodes.at[i]))
             continue;
-        bws_action action = bws_action_for(cluster, i);
+        bws_phrase run_options;
+        bws_action action = bws_action_for(cluster, i, &run_options);
         print_field(out, cluster->nodes.at[i].node, '\t');
         print_field(out, bws_action_names[action.kind], '\t');
         print_field(out, action.cause, '\t');
-        print_field(out, action.run_options.text, '\t');
+        print_field(out, run_options.text, '\t');
         print_field(out, action.reason, '\n');
     }
 }
@@ -115,7 +116,7 @@ int bws_print_drain_commands(FILE *out, bws_cluster_state *cluster, bws_strings 
     size_t absent = 0;
     for (size_t i = 0; i < cluster->judgement->hosts.count; i++) {
         absent += bws_is_absent(&cluster->judgement->hosts.at[i]);
-        bws_action action = bws_action_for(cluster, i);
+        bws_action action = bws_action_for(cluster, i, NULL);
         if (action.kind == BWS_DO_DRAIN &&
             can_name(out, cluster->nodes.at[i].node, "drained", notes))
             print_drain_command(out, cluster, i, action.reason);
@@ -142,7 +143,7 @@ void bws_print_resume_commands(FILE *out, const bws_cluster_state *cluster, bws_
     size_t held = 0;
     for (size_t i = 0; i < cluster->judgement->hosts.count; i++) {
         const bws_node_state *state = &cluster->nodes.at[i];
-        if (bws_action_for(cluster, i).kind != BWS_DO_RESUME)
+        if (bws_action_for(cluster, i, NULL).kind != BWS_DO_RESUME)
             held += state->reason != NULL;
         else if (can_name(out, state->node, "resumed", notes))
             print_resume_command(out, cluster, i);

@@ -7,13 +7,13 @@
 #include "model/probe_words.h"
 #include "report/grid.h"
 #include "report/show/views.h"
+#include "util/key_index.h"
 #include "util/stats.h"
 #include "util/units.h"
 
 static int compare_rounds(const void *a, const void *b)
 {
-    const bws_pair *x = *(const bws_pair *const *)a, *y = *(const bws_pair *const *)b;
-    return BWS_COMPARE(x->round, y->round);
+    return BWS_COMPARE((*(const bws_pair *const *)a)->round, (*(const bws_pair *const *)b)->round);
 }
 
 static int compare_distances(const void *a, const void *b)
@@ -27,7 +27,8 @@ static int compare_both(const void *a, const void *b)
     return compare_rounds(a, b) ? compare_rounds(a, b) : compare_distances(a, b);
 }
 
-/* Transfers that are alike in some way. The figures are of those that are ok. */
+/* Transfers that are alike in some way. The figures are of those that are ok. `first` comes first,
+ * so that groups can be compared as pairs. */
 typedef struct {
     const bws_pair *first, *lowest; /* the second may be NULL */
     size_t count, failed;
@@ -58,22 +59,31 @@ static transfer_group describe(bws_pair_list pairs)
     return group;
 }
 
-/* The caller frees. */
-static transfer_groups group_by(const bws_survey *survey, int32_t run, bool with_ports,
-                                int (*compare)(const void *, const void *))
+enum { BY_ROUND = 1, BY_DISTANCE = 2 };
+
+/* In the order of the rounds, and then of the distances. The caller frees. */
+static transfer_groups group_by(const bws_survey *survey, int32_t run, bool with_ports, unsigned by)
 {
-    bws_pair_list pairs = {0};
-    BWS_EACH (pair, survey->pairs)
-        if (pair->run == run && (with_ports || !bws_is_port(pair->device)))
-            BWS_PUSH(pairs, pair);
-    bws_stable_sort(pairs.at, pairs.count, sizeof(bws_pair *), compare);
-    transfer_groups groups = {0};
-    for (size_t first = 0, end; first < pairs.count; first = end) {
-        for (end = first; end < pairs.count && !compare(&pairs.at[first], &pairs.at[end]);)
-            end++;
-        BWS_PUSH(groups, describe((bws_pair_list){pairs.at + first, end - first}));
+    bws_key_index keys = {sizeof(int32_t[2])};
+    BWS_LIST(bws_pair_list) alike = {0}; /* by the numbers of the keys */
+    BWS_EACH (pair, survey->pairs) {
+        if (pair->run != run || (!with_ports && bws_is_port(pair->device)))
+            continue;
+        int32_t key[] = {by & BY_ROUND ? pair->round : 0, by & BY_DISTANCE ? pair->switches : 0};
+        size_t number = bws_key_number(&keys, key);
+        if (number >= alike.count)
+            BWS_PUSH(alike, (bws_pair_list){0});
+        BWS_PUSH(alike.at[number], pair);
     }
-    free(pairs.at);
+    transfer_groups groups = {0};
+    BWS_EACH (pairs, alike) {
+        BWS_PUSH(groups, describe(*pairs));
+        free(pairs->at);
+    }
+    bws_sort(groups.at, groups.count, sizeof *groups.at,
+             by & BY_ROUND ? compare_both : compare_distances);
+    free(alike.at);
+    bws_key_index_free(&keys);
     return groups;
 }
 
@@ -109,8 +119,8 @@ int bws_print_fabric(FILE *out, const bws_survey *survey)
     double bisection = bws_bisection(survey, run);
     if (!isnan(bisection))
         bws_buffer_printf(&text, "bisection %s; ", bws_bare_rate_text(bisection, true).text);
-    transfer_groups rounds = group_by(survey, run, false, compare_rounds),
-                    distances = group_by(survey, run, false, compare_distances);
+    transfer_groups rounds = group_by(survey, run, false, BY_ROUND),
+                    distances = group_by(survey, run, false, BY_DISTANCE);
     add_rounds(&text, rounds);
     BWS_EACH (each, distances)
         if (each->lowest && each->first->switches > 0)
@@ -133,7 +143,8 @@ static void add_latency(bws_grid *grid, double latency_ns)
 
 void bws_print_rounds(FILE *out, const bws_survey *survey)
 {
-    transfer_groups groups = group_by(survey, bws_network_run(survey), true, compare_both);
+    transfer_groups groups =
+        group_by(survey, bws_network_run(survey), true, BY_ROUND | BY_DISTANCE);
     bws_grid grid = bws_grid_with(">round|>switches|>transfers|>failed|>lowest|>median|>latency");
     BWS_EACH (each, groups) {
         bws_grid_text(&grid, bws_count_text(each->first->round).text);

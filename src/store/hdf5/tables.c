@@ -148,15 +148,18 @@ static hid_t gather_cells(const bws_h5_writer *out, const column_writer *to, con
 static void write_rows(bws_h5_writer *out, const table_writer *table, column_writer *columns)
 {
     const bws_table *layout = &bws_tables[table->id];
-    char *rows = bws_alloc(BWS_MIN(BWS_CHUNK_ROWS, table->rows), layout->row_bytes);
+    bool is_packed = table->id == BWS_SAMPLES;
+    bws_sample_row *unpacked = bws_alloc(is_packed ? BWS_CHUNK_ROWS : 0, sizeof *unpacked);
     bws_cell_block *cells = bws_alloc(1, sizeof *cells);
     bws_row_walk walk = bws_walk_rows(table->survey, table->id, 0);
     for (hsize_t start = 0; start < table->rows; start += BWS_CHUNK_ROWS) {
         hsize_t count = BWS_MIN(BWS_CHUNK_ROWS, table->rows - start);
-        for (size_t i = 0; i < count; i++) {
-            memcpy(rows + i * layout->row_bytes, bws_next_row(&walk), layout->row_bytes);
+        for (size_t i = 0; is_packed && i < count; i++)
+            unpacked[i] = *(const bws_sample_row *)bws_next_row(&walk);
+        const char *rows =
+            is_packed ? (void *)unpacked : bws_survey_row(table->survey, table->id, start);
+        for (size_t i = 0; i < count; i++)
             cells->counts[i] = (int64_t)(start + i);
-        }
         bws_h5_write_block(out, table->row_scale, H5T_NATIVE_INT64, 1, &start, &count, cells);
         for (column_writer *to = columns; to < columns + layout->column_count; to++) {
             hid_t type = gather_cells(out, to, rows, layout->row_bytes, count, cells);
@@ -167,7 +170,7 @@ static void write_rows(bws_h5_writer *out, const table_writer *table, column_wri
         }
     }
     free(cells);
-    free(rows);
+    free(unpacked);
 }
 
 static void write_derived_column(bws_h5_writer *out, const table_writer *table,
