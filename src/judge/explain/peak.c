@@ -26,6 +26,8 @@ const bws_observation *bws_best_memory_figure(const bws_judged_host *host, const
     BWS_EACH (figure, host->figures) {
         if (figure->device != device || figure->quantity != BWS_Q_BANDWIDTH)
             continue;
+        if (has_fair_probe && best->kindest >= figure->kindest) /* its row need not be read */
+            continue;
         const bws_access *access = bws_access_of(host->judgement->survey, figure->row);
         if (access->memory != BWS_AT_LOCAL)
             continue;
