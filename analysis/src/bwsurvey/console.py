@@ -1,5 +1,7 @@
 """What the commands share: exit codes, the progress bar, and writing a page."""
 
+import atexit
+import gc
 import os
 import shutil
 import sys
@@ -18,6 +20,9 @@ BAR_WIDTH = 30
 def run(program: str, inputs: Sequence[Path], output: Path | None, job: Callable[[], str]) -> int:
     """Prints what `job` returns, or else why it failed. Returns the exit code."""
     names = words.some([str(path) for path in inputs], 5)
+    # The collector would walk all that pandas and matplotlib hold, again and again, and at exit.
+    gc.freeze()
+    atexit.register(gc.freeze)
     try:
         text = job()
         sys.stdout.write(text)
@@ -40,6 +45,8 @@ def run(program: str, inputs: Sequence[Path], output: Path | None, job: Callable
         code, message = EXIT_NOT_WRITTEN, f"cannot write {output or 'the output'}: {error}"
     except KeyboardInterrupt:
         return 130
+    finally:
+        gc.unfreeze()
     print(f"{program}: {words.printable(message)}", file=sys.stderr)
     return code
 

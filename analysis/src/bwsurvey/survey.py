@@ -65,10 +65,11 @@ def _texts(dataset: h5py.Dataset, rows: Rows = ALL_ROWS) -> Any:
     return np.array([text.decode(errors="replace") or None for text in distinct], object)[codes]
 
 
-def _categorical(names: Any, indexes: Any = ALL_ROWS) -> "pd.Categorical[str]":
+def _categorical(names: Any, indexes: Any) -> "pd.Categorical[str]":
     codes, distinct = pd.factorize(names)
-    kind = pd.CategoricalDtype(pd.Index(distinct, dtype=str))
-    return pd.Categorical.from_codes(codes, dtype=kind)[indexes]  # type: ignore[no-any-return]
+    if len(distinct) < len(names):
+        indexes = codes.astype(np.min_scalar_type(-len(names)))[indexes]
+    return pd.Categorical.from_codes(indexes, pd.Index(distinct, dtype=str), validate=False)
 
 
 def _stored(dataset: h5py.Dataset, rows: Rows) -> Any:

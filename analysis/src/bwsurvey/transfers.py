@@ -31,7 +31,7 @@ def poor(pairs: pd.DataFrame) -> pd.DataFrame:
 def switch_paths(survey: Survey, pairs: pd.DataFrame) -> "pd.Series[str]":
     """For each host of `pairs`, its switches from the top down, or '' where they are unknown.
     Hosts under one switch are neighbours."""
-    hosts = views.hosts(survey)
+    hosts = views.about_hosts(survey, ["switches"])
     places = np.union1d(*(views.places(hosts.index, pairs[end].unique()) for end in ENDS))
     paths = hosts["switches"].iloc[places].astype(object).fillna("")
     ranks = {path: n for n, path in enumerate(sorted(set(paths), key=hostlists.natural))}

@@ -1,6 +1,6 @@
 """A survey's tables joined for plotting. Nothing here judges: verdicts come from the file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -65,17 +65,32 @@ def places(index: "pd.Index[str]", names: Any) -> NDArray[np.int32]:
     return known[names.codes]  # type: ignore[no-any-return]
 
 
+@once
+def latest_runs(survey: Survey) -> pd.DataFrame:
+    """Each host's latest `run` and its `row` of /hosts, in natural order, indexed by name."""
+    own = np.flatnonzero(survey.column("hosts", "latest") == 1)
+    names, runs = (survey.column("hosts", name)[own] for name in ("name", "run"))
+    return pd.DataFrame({"run": runs, "row": own}, pd.Index(names, dtype=str, name="name"))
+
+
 def is_latest(survey: Survey, names: Any, runs: Any) -> NDArray[np.bool_]:
     """Whether each of the runs is the latest of the host named beside it."""
-    latest = np.append(hosts(survey)["run"].to_numpy(np.int32), np.int32(-2))
-    return latest[places(hosts(survey).index, names)] == np.asarray(runs)  # type: ignore[no-any-return]
+    latest = latest_runs(survey)
+    wanted = np.append(latest["run"].to_numpy(), np.int32(-2))[places(latest.index, names)]
+    return np.asarray(wanted == np.asarray(runs))
+
+
+def about_hosts(survey: Survey, columns: Iterable[str]) -> pd.DataFrame:
+    """Those of the columns that /hosts has, for the rows of `latest_runs`."""
+    latest = latest_runs(survey)
+    known = [name for name in columns if survey.has_column("hosts", name)]
+    return survey.table("hosts", known, latest["row"].to_numpy()).set_axis(latest.index)
 
 
 @once
 def hosts(survey: Survey) -> pd.DataFrame:
-    """Each host's latest run and its verdict, in natural order, indexed by name."""
-    latest = survey.hosts[survey.hosts["latest"] == 1].set_index("name")
-    return latest.join(survey.verdicts.set_index("host"))
+    """Each host's `status` and verdict, for the rows of `latest_runs`."""
+    return about_hosts(survey, ["status"]).join(survey.verdicts.set_index("host"))
 
 
 @once
@@ -128,7 +143,7 @@ def soak_ratios(survey: Survey) -> pd.DataFrame:
 def devices(survey: Survey) -> pd.DataFrame:
     """The devices of each host's latest run, with `hardware`: their class of like devices. `row`
     is that of /devices."""
-    names, index = survey.column("devices", "host"), hosts(survey).index
+    names, index = survey.column("devices", "host"), latest_runs(survey).index
     own = np.flatnonzero(is_latest(survey, names, survey.column("devices", "run")))
 
     def column(name: str) -> Any:
@@ -174,7 +189,7 @@ def device_numbers(survey: Survey, host: Any, device: Any) -> NDArray[np.int32]:
     # A device's rows follow each other, so few need looking up.
     firsts = np.flatnonzero(starts(host.codes, device.codes))
     names = table["device"].cat.categories
-    wanted = places(hosts(survey).index, host[firsts]).astype(np.int64) << 32
+    wanted = places(latest_runs(survey).index, host[firsts]).astype(np.int64) << 32
     wanted |= places(names, device[firsts])
     known = table["host"].cat.codes.to_numpy(np.int64) << 32 | table["device"].cat.codes.to_numpy()
     found = pd.Index(known).get_indexer(pd.Index(wanted)).astype(np.int32)
@@ -228,7 +243,7 @@ def rows(survey: Survey, hardware: str, wanted: Callable[[str], bool]) -> pd.Dat
     accesses that are wanted. The index numbers the measurements, and `number` their `devices`."""
     own, accesses = _by_hardware(survey)[hardware]
     own = own[where(accesses, wanted)]
-    columns = ["host", "device", "access", SIZE, RATE, "memory_figure"]
+    columns = ["access", SIZE, RATE, "memory_figure"]
     data = {name: survey.column("measurements", name)[own] for name in columns}
     data |= {"memory_figure": data["memory_figure"] == 1, "number": measured_devices(survey)[own]}
     return pd.DataFrame(data, own, copy=False)
@@ -240,6 +255,12 @@ def with_column(survey: Survey, table: pd.DataFrame, name: str) -> pd.DataFrame:
     return table.assign(**{name: values.array})
 
 
+def with_devices(survey: Survey, table: pd.DataFrame) -> pd.DataFrame:
+    """Some `rows`, with their `host` and `device`."""
+    numbers = table["number"].to_numpy()
+    return table.assign(**{k: devices(survey)[k].array[numbers] for k in ("host", "device")})
+
+
 def probe_starts(table: pd.DataFrame) -> NDArray[np.bool_]:
     """Which of some `rows` are the first of their device and access, and so of the least size."""
     return starts(table["number"].to_numpy(), table["access"].cat.codes.to_numpy())
@@ -247,7 +268,7 @@ def probe_starts(table: pd.DataFrame) -> NDArray[np.bool_]:
 
 def largest(table: pd.DataFrame) -> pd.DataFrame:
     """Each device's memory figure; for an access that has none anywhere, its largest cached one."""
-    last = table[np.roll(probe_starts(table), -1)]
+    last = table.take(np.flatnonzero(np.roll(probe_starts(table), -1)))
     # Where a device's memory probe failed, its figure from a cache is no stand-in.
     in_memory = last.loc[last["memory_figure"], "access"].unique()
     return last[last["memory_figure"] | ~last["access"].isin(in_memory)]

@@ -96,13 +96,15 @@ def _rows(survey: Survey, devices: pd.DataFrame) -> pd.DataFrame:
 
 
 def _figure(rows: pd.DataFrame) -> Figure:
-    nodes = rows.groupby("node").agg(
-        total=(views.RATE, "sum"), peak=("peak", "sum"), host=("host", "first")
-    )
+    """A node's peak is unknown unless that of each of its devices is known."""
+    rows = rows if rows["node"].is_monotonic_increasing else rows.sort_values("node", kind="stable")
+    firsts = np.flatnonzero(views.starts(rows["node"].to_numpy()))
+    total, peak = (np.add.reduceat(rows[name].to_numpy(), firsts) for name in (views.RATE, "peak"))
+    nodes = pd.DataFrame({"total": total, "peak": peak, "host": rows["host"].array[firsts]})
     # Like devices that ran in turn, as the slices of one GPU do, are not summed.
     nodes = nodes.sort_values("total").drop_duplicates("host", keep="last")
     low, median, high = np.quantile(nodes["total"], (0.05, 0.5, 0.95)).tolist()
-    with_peak = nodes[~nodes.index.isin(rows.loc[rows["peak"].isna(), "node"])]
+    with_peak = nodes.dropna(subset="peak")
     efficiency = (with_peak["total"] / with_peak["peak"]).median()
     return Figure(
         hosts=len(nodes),
@@ -119,8 +121,8 @@ def _figure(rows: pd.DataFrame) -> Figure:
     )
 
 
-def _node_type(survey: Survey, kind: str, hardware: str, rows: pd.DataFrame) -> NodeType:
-    hosts = views.hosts(survey).iloc[rows["host"].unique().codes]
+def _node_type(hosts: pd.DataFrame, kind: str, hardware: str, rows: pd.DataFrame) -> NodeType:
+    hosts = hosts.iloc[rows["host"].unique().codes]
     settings = {s: sorted(hosts[s].dropna().unique()) for s in words.SETTINGS if s in hosts}
     figures = {str(access): _figure(own) for access, own in rows.groupby("access", observed=True)}
     return NodeType(PARTS[kind], hardware, len(hosts), figures, settings)
@@ -133,7 +135,7 @@ def _sound_rows(
     notes = []
     is_whole = rows.groupby(["node", "access"], observed=True)["node"].transform("size")
     is_whole = is_whole == rows["expected"]
-    hosts = views.hosts(survey).index
+    hosts = views.latest_runs(survey).index
     unmeasured = devices.loc[~devices["node"].isin(rows["node"]), "host"]
     absent = hosts.delete(rows["host"].unique().codes)
     lacking = {*rows.loc[~is_whole, "host"].unique(), *unmeasured.unique(), *absent}
@@ -169,9 +171,10 @@ def totals(survey: Survey, name: str) -> Totals:
         )
     if (views.devices(survey)["status"] == "excluded").any():
         notes.append("The survey's options excluded some devices, which are in no total.")
-    if not survey.hosts["latest"].all():
+    if not survey.column("hosts", "latest").all():
         notes.append(f"Of its {words.counted(len(survey.runs), 'run')}, each host's latest counts.")
+    hosts = views.about_hosts(survey, words.SETTINGS)
     groups = rows.groupby(["kind", "type"], observed=True)
-    types = [_node_type(survey, str(kind), str(hardware), own) for (kind, hardware), own in groups]
+    types = [_node_type(hosts, str(kind), str(hardware), own) for (kind, hardware), own in groups]
     types.sort(key=lambda each: -each.hosts)
-    return Totals(name, survey.attrs.get("start_time"), len(views.hosts(survey)), types, notes)
+    return Totals(name, survey.attrs.get("start_time"), len(hosts), types, notes)

@@ -65,6 +65,7 @@ def _matrices(
     survey: Survey, hardware: str | None, host: str | None, kind: str, title: str
 ) -> Figure:
     def select(rows: pd.DataFrame) -> pd.DataFrame:
+        rows = views.with_devices(survey, rows)
         rows = rows[views.where(rows["device"], lambda name: name.startswith(kind))]
         return rows if host is None or (rows["host"] == host).any() else rows[:0]
 
@@ -75,7 +76,8 @@ def _matrices(
     hardware, rows = style.choose(survey, hardware, what, _is_remote, select)
     if kind == "numa":
         bases = set(map(_base, rows["access"].unique()))
-        rows = pd.concat([rows, views.rows(survey, hardware, bases.__contains__)])
+        local = views.rows(survey, hardware, bases.__contains__)
+        rows = pd.concat([rows, views.with_devices(survey, local[local["memory_figure"]])])
     rows = rows[rows["memory_figure"]]
     cells = _cells(survey, rows, host)
     if host is not None:

@@ -29,7 +29,7 @@ def start_skew(survey: Survey) -> Figure:
         ("median", float(skews[[(len(skews) - 1) // 2, len(skews) // 2]].mean()), BLUE, "-"),
         ("latest", float(skews[-1]), VERMILION, "--"),
     ]
-    uncertainty = views.hosts(survey)["clock_uncertainty_ns"].max()
+    uncertainty = views.about_hosts(survey, ["clock_uncertainty_ns"]).iloc[:, 0].max()
     if pd.notna(uncertainty) and uncertainty > 0:
         marks.append(("largest clock uncertainty", uncertainty / 1e3, "black", ":"))
     for name, value, colour, line in marks:

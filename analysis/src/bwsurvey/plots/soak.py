@@ -66,7 +66,7 @@ def _steps(own: _Intervals) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
     first += series * len(middles) + counts - counts.cumsum()
     grid = np.full((series[-1] + 1) * len(middles), -1)
     grid[np.arange(counts.sum()) + np.repeat(first, counts)] = np.repeat(own.rows, counts)
-    return edges, grid.reshape(-1, len(middles)).T
+    return edges, np.ascontiguousarray(grid.reshape(-1, len(middles)).T)
 
 
 def _suspects(survey: Survey, intervals: _Intervals) -> list[_Intervals]:
@@ -87,9 +87,9 @@ def _suspects(survey: Survey, intervals: _Intervals) -> list[_Intervals]:
 
 
 def _draw_band(axes: Axes, values: NDArray[Any], edges: NDArray[Any], unit: float) -> None:
-    """`values` has a row for each step."""
+    """`values` has a row for each step, and is overwritten."""
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of an empty step
-        low, median, high = np.nanquantile(values, style.BAND, axis=1) / unit
+        low, median, high = np.nanquantile(values, style.BAND, 1, overwrite_input=True) / unit
     low, high = np.append(low, low[-1]), np.append(high, high[-1])
     axes.fill_between(
         edges, low, high, step="post", fc=style.SKY, alpha=0.4, label=style.BAND_LABEL
@@ -112,8 +112,7 @@ def soak(survey: Survey, hardware: str | None = None) -> Figure:
     suspect_kinds = [kind_of[own.device[0]] for own in suspects]
     shown = sorted(kinds, key=lambda kind: kind not in suspect_kinds)[:MAX_KINDS]
     steps = [_steps(intervals[(kind_of == kind)[intervals.device]]) for kind in shown]
-    # The appended NaN is for a step in which a device has no interval.
-    series = {name: np.append(survey.column("soak", name), np.nan) for name in QUANTITIES}
+    series = {name: survey.column("soak", name) for name in QUANTITIES}
     columns = [k for k, v in series.items() if k == views.RATE or not np.isnan(v).all()]
     _, time_unit, seconds = next(each for each in TIME_UNITS if intervals.ends.max() >= each[0])
 
@@ -124,6 +123,8 @@ def soak(survey: Survey, hardware: str | None = None) -> Figure:
         for column, axes in zip(columns, own_panels, strict=True):
             name, unit = QUANTITIES[column]
             values = series[column][grid]
+            values[grid < 0] = np.nan
+            is_read = not np.isnan(values).all()
             _draw_band(axes, values, edges / seconds, unit)
             for own, its_kind, (colour, marker) in zip(
                 suspects, suspect_kinds, style.SERIES, strict=False
@@ -135,7 +136,7 @@ def soak(survey: Survey, hardware: str | None = None) -> Figure:
                     times = (own.begins + own.ends) / 2 / seconds
                     look = {"color": colour, "marker": marker, "ms": 3, "markevery": 0.1}
                     axes.plot(times, series[column][own.rows] / unit, lw=1, label=who, **look)
-            if np.isnan(values).all():
+            if not is_read:
                 axes.text(0.5, 0.5, "not read", ha="center", transform=axes.transAxes)
                 axes.set_yticks([])
             else:

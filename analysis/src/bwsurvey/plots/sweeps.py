@@ -25,15 +25,21 @@ def working_sets(survey: Survey, hardware: str | None = None) -> Figure:
     def is_plain(access: str) -> bool:
         return set(views.modifiers(access)) <= {"streaming"}
 
-    def select(rows: pd.DataFrame) -> pd.DataFrame:
-        # Hosts that were each measured at one size of their own make no curve.
-        is_swept = rows["access"].isin(rows["access"][~views.probe_starts(rows)].unique())
-        return rows if is_swept.all() else rows[is_swept]
+    def swept(rows: pd.DataFrame) -> "pd.Index[str]":
+        """Hosts that were each measured at one size of their own make no curve."""
+        accesses = rows["access"].cat
+        return accesses.categories[np.unique(accesses.codes.to_numpy()[~views.probe_starts(rows)])]
 
-    hardware, rows = style.choose(survey, hardware, "several working sets", is_plain, select)
-    panels = rows[["access", "number", SIZE, views.RATE]].groupby("access", observed=True)
+    hardware, rows = style.choose(
+        survey,
+        hardware,
+        "several working sets",
+        is_plain,
+        lambda own: own if len(swept(own)) else own[:0],
+    )
+    panels = [(access, views.rows(survey, hardware, access.__eq__)) for access in swept(rows)]
     lines = math.ceil(len(panels) / PANELS_PER_ROW)
-    suspects = _suspects(survey, rows)
+    suspects = _suspects(survey, pd.concat(own[["number"]] for _, own in panels))
     # A loss of a tenth is hard to see on a scale that spans the caches, so it gets its own panel.
     heights = [2.7, 1.7] if suspects else [2.7]
     figure = style.new_figure("Bandwidth against working set", 1.2 + sum(heights) * lines, hardware)

@@ -56,7 +56,7 @@ def _pooled(column: "pd.Series[Any]") -> dict[str, Any]:
 
 
 def _hosts(survey: Survey) -> dict[str, Any]:
-    hosts = views.hosts(survey)
+    hosts, about = views.hosts(survey), views.about_hosts(survey, ["cpu_model", *INVENTORY])
     lowest = np.full(len(hosts), np.nan)
     if survey.has_table("cohorts"):
         for table in (views.figures(survey), views.soak_ratios(survey)):
@@ -67,9 +67,9 @@ def _hosts(survey: Survey) -> dict[str, Any]:
         "verdictOrder": words.VERDICTS,
         "name": hosts.index.tolist(),
         "lowest": _rounded(100 * lowest, 2),
-        "model": _pooled(hosts["cpu_model"]),
+        "model": _pooled(about["cpu_model"]),
         **{column: _pooled(hosts[column]) for column in ("verdict", "cause", "detail")},
-        "inventory": {name: _pooled(hosts[column]) for column, name in INVENTORY.items()},
+        "inventory": {name: _pooled(about[column]) for column, name in INVENTORY.items()},
     }
 
 

@@ -120,7 +120,7 @@ def render(
     accept, check = (None if path is None else Path(path) for path in (accept, check))
     with opened(last) if check is None else CheckedSurvey(path_of(last), check) as latest:
         history = None
-        if earlier or not latest.hosts["latest"].all():
+        if earlier or not latest.column("hosts", "latest").all():
             history = analyse(sources, progress)
         sections = _sections([*(survey for _, survey in earlier), latest], history, accept, check)
         about = [latest.path.name, words.counted(len(views.hosts(latest)), "host")]
