@@ -19,9 +19,10 @@ from harness import (
     measurements,
     mpirun_hosts,
 )
+from pictured_fleet import on_map
 
 import bwsurvey
-from bwsurvey.plots.soak import soak as plot_soak
+from bwsurvey import plots
 
 PROBE = ["--access", "copy", "--size", "1MiB", "--no-retest"]
 SECOND = 10**9
@@ -149,7 +150,12 @@ def test_a_contract_is_held_to_the_sustained_figure(fleet):
 
 def test_the_plot_draws_the_suspects_over_the_band(fleet):
     with bwsurvey.open(fleet[0]) as survey:
-        rates, clocks, *_ = plot_soak(survey).axes
+        rates, clocks, *_ = plots.soak(survey).axes
+        heat_map = plots.heat_map(survey)
+    losses = [
+        on_map(heat_map, *cell) for cell in (("cn2", "soak"), ("cn2", "numa1"), ("cn1", "soak"))
+    ]
+    assert losses == pytest.approx([15, 0, 0], abs=1)
     (median,) = rates.patches
     assert median.get_data().values == pytest.approx(100, rel=1e-3)
     assert median.get_data().edges[-1] == pytest.approx(300, abs=3)
@@ -161,7 +167,7 @@ def test_the_plot_draws_the_suspects_over_the_band(fleet):
         bwsurvey.open(ROOT / "tests/data/format-1.h5") as survey,
         pytest.raises(bwsurvey.NotMeasuredError),
     ):
-        plot_soak(survey)
+        plots.soak(survey)
 
 
 def test_merge_recovers_the_series_of_a_killed_host(two_domains):

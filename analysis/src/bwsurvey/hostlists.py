@@ -6,12 +6,13 @@ from itertools import groupby
 
 NUMBERED = re.compile(r"(.*[^0-9])([0-9]{1,18})", re.DOTALL)
 FOLDED = re.compile(r"([^,\[]+)(?:\[([0-9]+(?:[-,][0-9]+)*)\])?")
+DIGITS = re.compile(r"(\d+)")
 MAX_HOSTS = 1_000_000
 
 
 def natural(name: str) -> list[tuple[int, str]]:
     """A sort key that puts cn9 before cn10."""
-    return [(len(part) if part.isdigit() else 0, part) for part in re.split(r"(\d+)", name)]
+    return [(len(part) if part.isdigit() else 0, part) for part in DIGITS.split(name)]
 
 
 def _split(name: str) -> tuple[tuple[str, bool], str]:

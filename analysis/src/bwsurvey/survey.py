@@ -62,7 +62,8 @@ def _values(dataset: h5py.Dataset, rows: Rows = ALL_ROWS) -> Any:
 def _texts(dataset: h5py.Dataset, rows: Rows = ALL_ROWS) -> Any:
     """Each distinct text is decoded once, and then shared."""
     codes, distinct = pd.factorize(_values(dataset, rows))
-    return np.array([text.decode(errors="replace") or None for text in distinct], object)[codes]
+    texts = [text.decode("utf-8", "replace") or None for text in distinct.tolist()]
+    return np.array(texts, object)[codes]
 
 
 def _categorical(names: Any, indexes: Any) -> "pd.Categorical[str]":
@@ -185,9 +186,14 @@ class Survey:
             return f"{table}/{column}" in self._file
 
     def table(
-        self, name: str, columns: Sequence[str] | None = None, rows: Rows = ALL_ROWS
+        self,
+        name: str,
+        columns: Sequence[str] | None = None,
+        rows: Rows = ALL_ROWS,
+        keep: bool = False,
     ) -> pd.DataFrame:
-        """A fresh copy of a table, or of some of its columns or rows, which is quicker."""
+        """A fresh copy of a table, or of some of its columns or rows, which is quicker. With
+        `keep`, the columns stay in memory for the next call."""
         if name in upgrade.TABLES and not self.has_table(name):
             table = upgrade.TABLES[name](self).iloc[rows].reset_index(drop=True)
             return table if columns is None else table[list(columns)]
@@ -202,10 +208,8 @@ class Survey:
                     values = lacking[column](self)
                     is_real = values.dtype.kind == "f"
                     data[column] = (values if is_real else values.astype("Int64")).array[rows]
-                elif (
-                    kept := self._columns.get((name, column))
-                ) is not None and kept.dtype != object:
-                    data[column] = _with_missing(kept[rows].copy())
+                elif keep or (name, column) in self._columns:
+                    data[column] = _with_missing(self.column(name, column)[rows].copy())
                 else:
                     data[column] = _with_missing(_stored(group[column], rows))
         with self._reading(f"/{name}"):
@@ -215,11 +219,11 @@ class Survey:
         """One column, read once and shared, so it must not be changed. It is a numpy array with -1
         for an unknown count, or a categorical where the file has indexes."""
         if (table, name) not in self._columns:
-            if self.has_column(table, name):
+            if name in upgrade.COLUMNS.get(table, {}) and not self.has_column(table, name):
+                values = self.table(table, [name])[name].to_numpy(np.int64, na_value=UNKNOWN_COUNT)
+            else:
                 with self._reading(f"/{table}/{name}"):
                     values = _stored(self._file[table][name], ALL_ROWS)
-            else:
-                values = self.table(table, [name])[name].to_numpy(np.int64, na_value=UNKNOWN_COUNT)
             self._columns[table, name] = values
         return self._columns[table, name]
 

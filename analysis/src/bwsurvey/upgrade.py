@@ -85,7 +85,7 @@ def _low_transfer(survey: "Survey") -> "pd.Series[bool]":
 
 def _with_probes(survey: "Survey", figures: pd.DataFrame) -> pd.DataFrame:
     places = figures["measurement"].to_numpy(np.int64)
-    return survey.table("measurements", PROBE, places).join(figures)
+    return survey.table("measurements", PROBE, places, keep=True).join(figures)
 
 
 def _is_busy(rows: pd.DataFrame) -> "pd.Series[bool]":
@@ -111,7 +111,7 @@ def _can_decide(rows: pd.DataFrame) -> "pd.Series[bool]":
 def _median_attempts(survey: "Survey") -> pd.DataFrame:
     """Of each deciding probe in each run. Busy attempts count only where most were busy."""
     columns = ["access", "level", "model", "threads", "other_load_cores", "gpu_processes"]
-    rows = survey.table("measurements", [*DEVICE, *columns, RATE, "memory_figure"])
+    rows = survey.table("measurements", [*DEVICE, *columns, RATE, "memory_figure"], keep=True)
     rows = rows.astype({"host": object, "device": object, "model": object}).fillna({"model": ""})
     columns = ["host", "run", "name", "kind", "cores_owned", "cores_total", "domains_per_package"]
     devices = survey.table("devices", columns).rename(columns={"name": "device"})
@@ -131,7 +131,7 @@ def _median_attempts(survey: "Survey") -> pd.DataFrame:
 
 def _observations(survey: "Survey") -> pd.DataFrame:
     """Bandwidths only. Such a file has what they were held against only for the latest runs."""
-    hosts, parts = survey.table("hosts", ["name", "run", "latest"]), []
+    hosts, parts = survey.table("hosts", ["name", "run", "latest"], keep=True), []
     if survey.has_table("figures"):
         names = {RATE: "value", "expected_bytes_per_s": "expected"}
         names |= {"threshold_bytes_per_s": "threshold"}

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bwsurvey import hostlists, words
-from bwsurvey.history import timeline
+from bwsurvey.history import shapes, timeline
 from bwsurvey.history.population import Event, explain
 from bwsurvey.history.reading import Quantity
 from bwsurvey.history.shapes import Reals
@@ -89,7 +89,14 @@ class _Settings:
 
     def changed(self, pairs: set[tuple[int, int]]) -> dict[str, dict[str, Any]]:
         moves: dict[str, Counter[tuple[Any, Any]]] = defaultdict(Counter)
-        for before, after in sorted(pairs):
+        visits = np.array(sorted(pairs), int).reshape(-1, 2)
+        # Pairs from the same two runs, with the same settings, changed alike.
+        settings = (pd.factorize(each[visits.ravel()])[0] for each in self.columns.values())
+        codes = np.hstack([self.run[visits], *(each.reshape(-1, 2) for each in settings)])
+        _, firsts, counts = np.unique(codes, return_index=True, return_counts=True, axis=0)
+        for (before, after), count in sorted(
+            zip(visits[firsts].tolist(), counts.tolist(), strict=True)
+        ):
             old, new = self._of(before), self._of(after)
             for name in old:
                 # A label may be added or dropped, but a setting that is unknown did not change.
@@ -97,7 +104,7 @@ class _Settings:
                     pd.isna(old[name]) or pd.isna(new[name])
                 )
                 if is_known and old[name] != new[name]:
-                    moves[name][old[name], new[name]] += 1
+                    moves[name][old[name], new[name]] += count
         return {
             name: dict(
                 zip(("from", "to"), own.most_common(1)[0][0], strict=True), hosts=own.total()
@@ -241,11 +248,10 @@ def _restarted(line: Timeline, latest_visit: NDArray[np.int64]) -> list[str]:
     return [line.host_names[i] for i in np.flatnonzero(has_past & has_figure & ~goes_on)]
 
 
-def _detectable(line: Timeline, quantity: Quantity, by_host: dict[int, Reals]) -> Detectable:
-    noisiest = max(by_host, key=lambda host: by_host[host][0])
+def _detectable(line: Timeline, quantity: Quantity, by_host: Reals) -> Detectable:
+    noisiest = int(np.nanargmax(by_host[:, 0]))
     step, decay, worst_step, worst_decay = (
-        -_fraction(quantity, -size)
-        for size in (*np.median(list(by_host.values()), 0), *by_host[noisiest])
+        -_fraction(quantity, -size) for size in (*shapes.medians(by_host, 0), *by_host[noisiest])
     )
     host = line.host_names[noisiest]
     return Detectable(quantity.name, step, decay, host, worst_step, worst_decay)
@@ -260,16 +266,16 @@ def analyse(sources: Source | Iterable[Source], progress: Progress = quietly) ->
     of_fleet: list[Found] = []
     of_hosts: dict[int, list[Found]] = defaultdict(list)
     latest: dict[int, list[tuple[Population, float]]] = defaultdict(list)
-    least: dict[Quantity, dict[int, Reals]] = defaultdict(dict)  # of each host's noisiest series
+    least: dict[Quantity, Reals] = {}  # of each host's noisiest series
     for done, population in enumerate(line.populations, 1):
         if len(population.rounds) > 1:
             split, events = explain(population, times)
             of_fleet += [(population, event) for event in split.fleet_events]
             for event in events:
                 of_hosts[int(population.hosts[event.row])].append((population, event))
-            for row, *sizes in split.detectable():
-                own, host = least[population.quantity], int(population.hosts[row])
-                own[host] = np.maximum(sizes, own.get(host, 0))
+            if not np.isnan(sizes := split.detectable()).all():
+                own = least.setdefault(population.quantity, np.full((len(latest_visit), 2), np.nan))
+                own[population.hosts] = np.fmax(own[population.hosts], sizes)
             is_latest = population.visits == latest_visit[population.hosts, None]
             is_latest &= population.quantity.is_bandwidth
             for row, loss in split.recent_losses(is_latest):

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from bwsurvey.history import shapes
@@ -73,8 +75,8 @@ class Split:
         self.cleared_dips = population.dips
         self.min_dip = -math.log(1 - population.quantity.tolerance)
         self.min_change = -math.log(1 - MIN_CHANGE_SHARE * population.quantity.tolerance)
-        self.columns = [np.flatnonzero(np.isfinite(row)) for row in self.values]
-        counts = np.isfinite(self.values).sum(0)
+        self.is_seen = np.isfinite(self.values)
+        self.lengths, counts = self.is_seen.sum(1), self.is_seen.sum(0)
         # A round of few hosts, such as a retest of the drained ones, does not speak for the fleet.
         usual = np.median(np.repeat(counts, counts))
         self.full = np.flatnonzero(counts >= max(MIN_FLEET, usual / 4))
@@ -88,13 +90,18 @@ class Split:
             # Among few hosts each is often the median itself, which hides some of its noise.
             self.sigma *= 1 + 1 / usual
         self.fleet_events = list(self._fleet_events())
-        self.ranges = np.nanmax(self.own, 1) - np.nanmin(self.own, 1)
         self.wander = self._wander()
+
+    def _by_length(self, matrix: Reals, least: int) -> Iterator[tuple[NDArray[np.intp], Reals]]:
+        """The rows that have equally many figures, `least` or more, and those without the gaps."""
+        for length in np.unique(self.lengths[self.lengths >= least]):
+            rows = np.flatnonzero(self.lengths == length)
+            yield rows, matrix[rows][self.is_seen[rows]].reshape(-1, length)
 
     def _without_own_changes(self) -> Reals:
         """Each host's figures, less the steps and the decay that most others did not share."""
         values = self.values.copy()
-        for row, seen in enumerate(self.columns):
+        for row, seen in enumerate(map(np.flatnonzero, self.is_seen)):
             series, times = self.values[row, seen], self.times[row, seen]
             sigma = shapes.noise(np.diff(series))
             for shape in shapes.find(series, times, sigma, self.min_change, MIN_HOST_POINTS):
@@ -179,9 +186,9 @@ class Split:
         spread = min(spread, np.ptp(np.quantile(moves, (0.6, 0.9))))
         return max(self.min_change, WANDER_SIGMAS * float(spread))
 
-    def _min_jump(self, sigma: float) -> float:
+    def _min_jump(self, sigma: Any) -> Any:
         """A move that is this large within a few surveys is no wander."""
-        return max(self.min_change, JUMP_SIGMAS * max(self.sigma, sigma))
+        return np.maximum(self.min_change, JUMP_SIGMAS * np.maximum(self.sigma, sigma))
 
     def _beyond_wander(self, found: list[Shape], own: Reals) -> list[Shape]:
         """The shapes that are large or sudden, and the rest as one decay if they add up to one."""
@@ -199,50 +206,59 @@ class Split:
             kept.append(Shape("decay", rest[0].start, total, rest[-1].end))
         return sorted(kept, key=lambda shape: shape.start)
 
-    def detectable(self) -> Iterator[tuple[int, float, float]]:
-        """Each row that is long enough, with the least step and the least decay that would nearly
-        always be seen in it: three standard errors more than it takes to be named."""
-        enough = math.sqrt(shapes.STEP_COST)
-        for row, seen in enumerate(self.columns):
-            if (count := len(seen)) < 2 * MIN_HOST_POINTS:
-                continue
-            own, short = self.own[row, seen], min(shapes.WINDOW, count // 2)
-            sigma = max(self.sigma, shapes.noise(np.diff(own)))
-            lasting = max(sigma, shapes.lasting_noise(own))
+    def detectable(self) -> Reals:
+        """For each row, the least step and the least decay that would nearly always be seen in it:
+        three standard errors more than it takes to be named. NaN where the row is too short."""
+        found, enough = np.full((len(self.own), 2), np.nan), math.sqrt(shapes.STEP_COST)
+        drift = self.wander / WANDER_SIGMAS if self.wander > self.min_change else 0
+        for rows, own in self._by_length(self.own, 2 * MIN_HOST_POINTS):
+            count = own.shape[1]
+            short = min(shapes.WINDOW, count // 2)
+            sigma = np.maximum(self.sigma, shapes.noise(np.diff(own)))
+            lasting = np.maximum(sigma, shapes.lasting_noise(own))
             error = lasting * math.sqrt(1 / short + 1 / (count - short))
-            step = max(enough * error, min(self.wander, self._min_jump(sigma)))
+            step = np.maximum(enough * error, np.minimum(self.wander, self._min_jump(sigma)))
             # A ramp must first pass for a step between its halves, which lie half of it apart.
             ramp_error = 4 * lasting / math.sqrt(count)
-            decay = max(enough * ramp_error, self.wander)
-            drift = self.wander / WANDER_SIGMAS if self.wander > self.min_change else 0
-            yield row, step + max(3 * error, drift), decay + 3 * max(ramp_error, drift)
+            decay = np.maximum(enough * ramp_error, self.wander)
+            found[rows, 0] = step + np.maximum(3 * error, drift)
+            found[rows, 1] = decay + 3 * np.maximum(ramp_error, drift)
+        return found
 
-    def _dips(self, row: int, seen: NDArray[np.intp]) -> NDArray[np.bool_]:
-        limit = max(self.min_dip, DIP_SIGMAS * self.sigma)
-        if self.ranges[row] < limit:
-            return np.zeros(len(seen), bool)
-        own, alone = (shapes.dip_depths(matrix[row, seen]) for matrix in (self.own, self.values))
-        # A host may be noisier than its peers, even between its dips.
-        limit = max(limit, DIP_SIGMAS * shapes.noise(np.diff(self.own[row, seen[own <= limit]])))
-        # The host must have been slow itself, and not merely have missed a good night.
-        return np.asarray((own > limit) & (alone > limit / 2))
+    def _dips(self) -> NDArray[np.bool_]:
+        is_dip, least = np.zeros_like(self.is_seen), max(self.min_dip, DIP_SIGMAS * self.sigma)
+        ranges = np.nanmax(self.own, 1) - np.nanmin(self.own, 1)
+        for row in np.flatnonzero((ranges >= least) & (self.lengths >= shapes.WINDOW)):
+            seen = np.flatnonzero(self.is_seen[row])
+            own, alone = (shapes.dip_depths(each[row, seen]) for each in (self.own, self.values))
+            # A host may be noisier than its peers, even between its dips.
+            between = self.own[row, seen[own <= least]]
+            limit = max(least, DIP_SIGMAS * shapes.noise(np.diff(between)))
+            # The host must have been slow itself, and not merely have missed a good night.
+            is_dip[row, seen] = (own > limit) & (alone > limit / 2)
+        return is_dip
+
+    def _may_last(self, own: Reals) -> Any:
+        """Whether a stretch of a series lies far enough from another. Most do not."""
+        sums = sliding_window_view(own, MIN_HOST_POINTS, -1).sum(-1)
+        return np.ptp(sums, -1) >= MIN_HOST_POINTS * min(self.wander, self._min_jump(0))
 
     def host_events(self) -> Iterator[Event]:
-        columns = self.columns
-        dips = [self._dips(row, seen) for row, seen in enumerate(columns)]
+        dips, lengths = self._dips(), self.lengths
         # A dip that a retest cleared ended within its survey, so each is an episode.
-        episodes = np.array(
-            [
-                _episodes(is_dip) + np.count_nonzero(self.cleared_dips[row, seen[~is_dip]])
-                for row, (seen, is_dip) in enumerate(zip(columns, dips, strict=True))
-            ]
-        )
+        episodes = np.count_nonzero(self.cleared_dips * (self.is_seen & ~dips), axis=1)
+        is_suspect = np.asarray(dips.any(1))
+        for row in np.flatnonzero(is_suspect).tolist():
+            episodes[row] += _episodes(dips[row, self.is_seen[row]])
+        for rows, own in self._by_length(self.own, 2 * MIN_HOST_POINTS):
+            is_suspect[rows] |= self._may_last(own)
         ordinary = np.minimum(episodes, np.median(episodes) + MIN_EPISODES)
-        total, all_points = ordinary.sum(), sum(map(len, columns))
-        for row, (seen, is_dip) in enumerate(zip(columns, dips, strict=True)):
-            expected = len(seen) * (total - ordinary[row]) / max(all_points - len(seen), 1)
+        expected = lengths * (ordinary.sum() - ordinary) / np.maximum(lengths.sum() - lengths, 1)
+        for row in np.flatnonzero(is_suspect | (episodes >= MIN_EPISODES)).tolist():
+            seen = np.flatnonzero(self.is_seen[row])
+            is_dip = dips[row, seen]
             if episodes[row] >= MIN_EPISODES and not (
-                expected and _is_chance(episodes[row], expected, len(columns))
+                expected[row] and _is_chance(episodes[row], expected[row], len(lengths))
             ):
                 yield self._intermittent(row, seen, is_dip)
             yield from self._lasting(row, seen[~is_dip])
@@ -257,10 +273,7 @@ class Split:
 
     def _lasting(self, row: int, seen: NDArray[np.intp]) -> list[Event]:
         own, values, times = (matrix[row, seen] for matrix in (self.own, self.values, self.times))
-        least = min(self.wander, self._min_jump(0))
-        # Most series end here, cheaply: no stretch of them lies far enough from another.
-        sums = np.convolve(own, np.ones(MIN_HOST_POINTS), "valid")
-        if len(own) < 2 * MIN_HOST_POINTS or sums.max() - sums.min() < MIN_HOST_POINTS * least:
+        if len(own) < 2 * MIN_HOST_POINTS or not self._may_last(own):
             return []
         sigma = max(self.sigma, shapes.noise(np.diff(own)), shapes.lasting_noise(own))
         found = shapes.find(own, times, sigma, self.min_change, MIN_HOST_POINTS)
@@ -276,17 +289,17 @@ class Split:
     def recent_losses(self, is_latest: NDArray[np.bool_]) -> Iterator[tuple[int, float]]:
         """The rows whose latest figure is well below their last few, with the loss. Not held
         against the fleet, so this shows at once what may later prove a step of either kind."""
-        changes = {}
-        for row in np.flatnonzero(is_latest.any(1)):
-            series = self.values[row][np.isfinite(self.values[row])][-RECENT_POINTS - 1 :].tolist()
-            if len(series) > 1:
-                changes[int(row)] = series[-1] - sorted(series[:-1])[(len(series) - 2) // 2]
-        limit = self.min_dip
-        if len(changes) >= MIN_FLEET:
+        changes = np.full(len(self.values), np.nan)
+        for rows, series in self._by_length(self.values, 2):
+            before = np.sort(series[:, -RECENT_POINTS - 1 : -1])
+            changes[rows] = series[:, -1] - before[:, (before.shape[1] - 1) // 2]
+        changes[~is_latest.any(1)] = np.nan
+        limit, known = self.min_dip, changes[~np.isnan(changes)]
+        if len(known) >= MIN_FLEET:
             limit = max(limit, DIP_SIGMAS * self.sigma)
-            if (usual := np.median(list(changes.values()))) < -MIN_RECENT_FLEET_LOSS:
+            if (usual := np.median(known)) < -MIN_RECENT_FLEET_LOSS:
                 limit = -float(usual) / 2
-        return ((row, change) for row, change in changes.items() if change < -limit)
+        return ((int(row), float(changes[row])) for row in np.flatnonzero(changes < -limit))
 
 
 def explain(population: Population, times: Reals) -> tuple[Split, list[Event]]:

@@ -1,8 +1,8 @@
 """One survey file, cut down to a figure for each quantity, memory or link, host and run."""
 
 import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from bwsurvey.survey import Survey
 
 PROBE = ["access", "working_set_bytes", "kernel_id", "model", "threads"]
 IN_EVERY_PROFILE = ("copy", "read", "write")
+HASH_FACTOR = 1_000_003  # a prime
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Quantity:
 
 @dataclass(frozen=True)
 class Figures:
-    """Arrays with an entry for each figure of one quantity in one file."""
+    """Arrays with an entry for each figure in one file."""
 
     visit: NDArray[np.int32]  # the row of /hosts: one host in one run
     setup: NDArray[np.uint64]  # the same in any file for the same device name, hardware and probes
@@ -57,25 +58,53 @@ def read_runs(survey: Survey) -> pd.DataFrame:
 def read_visits(survey: Survey) -> pd.DataFrame:
     """Each host of each run, with those of its settings that the file records."""
     settings = [name for name in words.SETTINGS if survey.has_column("hosts", name)]
-    return survey.table("hosts", ["name", "run", "latest", *settings])
+    return survey.table("hosts", ["name", "run", "latest", *settings], keep=True)
 
 
-def _with_probes(survey: Survey, seen: pd.DataFrame) -> pd.DataFrame:
-    places = seen["measurement"].to_numpy(np.int64)
-    rows = survey.table("measurements", ["host", "run", "device", *PROBE], places)
-    return rows.assign(value=seen["value"].to_numpy(), dip=seen["dip"].to_numpy())
+def _observed(survey: Survey) -> tuple[dict[str, Any], list[Quantity]]:
+    """The columns of the observations that make series, with `quantity` as an index of the list.
+    A core or a switch is recorded only when it looks slow, which makes no series."""
+    known = survey.table("quantities", ["name", "better", "tolerance"]).dropna(subset="tolerance")
+    quantities = [Quantity(*row) for row in known.to_numpy(object)]
+    columns = ["host", "run", "device", "value", "expected", "dip", "measurement"]
+    table = survey.table("observations", [*columns, "quantity", "part", "counts", "decides"])
+    seen: dict[Any, Any] = {
+        name: column.to_numpy(np.int64, na_value=-1) if column.dtype == "Int64" else column.array
+        for name, column in table.items()
+    }
+    seen |= {name: table[name].to_numpy() for name in ("value", "expected", "dip")}
+    seen["quantity"] = views.places(pd.Index(known["name"]), seen["quantity"])
+    is_used = seen["part"].isna() & (seen["counts"] == 1) & (seen["decides"] == 1)
+    is_used &= np.isfinite(seen["value"]) & (seen["value"] > 0) & (seen["quantity"] >= 0)
+    own = {name: seen[name][is_used] for name in (*columns, "quantity")}
+    # A value with no probe depends on more than the file says of it, as a latency does on how far
+    # away the partners were. What the judge expected allows for that, so each is scaled by it.
+    is_bare = np.isin(own["quantity"], own["quantity"][own["measurement"] < 0])
+    if is_bare.any():
+        expected = pd.Series(own["expected"][is_bare])
+        alike = own["run"][is_bare] * len(quantities) + own["quantity"][is_bare]
+        own["value"][is_bare] *= (expected.groupby(alike).transform("median") / expected).to_numpy()
+        own["measurement"][is_bare], own["dip"][is_bare] = -1, np.nan
+    is_known = ~(np.isnan(own["value"]) | own["device"].isna())
+    return {name: column[is_known] for name, column in own.items()}, quantities
 
 
-def _without_probes(survey: Survey, seen: pd.DataFrame) -> pd.DataFrame:
-    """Such values depend on more than the file says of them, as a latency does on how far away the
-    partners were. What the judge expected allows for that, so each is scaled by it."""
-    rows = survey.table(
-        "observations", ["host", "run", "device", "expected"], seen.index.to_numpy()
-    )
-    usual = rows.groupby("run")["expected"].transform("median")
-    rows["value"] = seen["value"].to_numpy() * usual / rows["expected"]
-    rows = rows.assign(**dict.fromkeys(PROBE, ""), dip=np.nan).dropna(subset=["value", "device"])
-    return rows.astype({"access": "category", "device": "category"})
+def _visit_numbers(seen: dict[str, Any], visits: pd.DataFrame) -> NDArray[np.int32]:
+    hosts = seen["host"].categories
+    known = views.places(hosts, visits["name"]) + len(hosts) * visits["run"].to_numpy(np.int64)
+    rows = np.flatnonzero(visits["name"].isin(hosts))
+    found = pd.Index(known[rows]).get_indexer(seen["host"].codes + len(hosts) * seen["run"])
+    if (found < 0).any():
+        raise ValueError("an observation has no row in /hosts")
+    return np.asarray(rows[found], np.int32)
+
+
+def _hashes(column: Any) -> NDArray[np.uint64]:
+    """The same for the same text or number in any file."""
+    if not isinstance(column, pd.Categorical):
+        return pd.util.hash_array(column.astype(np.int64))
+    texts = np.array([*(zlib.crc32(text.encode()) for text in column.categories), -1])
+    return pd.util.hash_array(texts)[column.codes]  # type: ignore[no-any-return]
 
 
 def _link(access: str) -> str | None:
@@ -86,52 +115,39 @@ def _link(access: str) -> str | None:
     return None if target is None else f"link to {target}"
 
 
-def _figures(quantity: Quantity, rows: pd.DataFrame, visits: pd.DataFrame) -> Figures:
-    known = pd.MultiIndex.from_frame(visits[["name", "run"]])
-    rows["visit"] = known.get_indexer(pd.MultiIndex.from_frame(rows[["host", "run"]]))
-    if (rows["visit"] < 0).any():
-        raise ValueError("a measurement has no row in /hosts")
-    accesses = list(rows["access"].cat.categories)
-    links = [_link(access) for access in accesses]
-    link_numbers = np.array([links.index(link) for link in links], np.int64)
-    place = rows["visit"].to_numpy(np.int64) * len(rows["device"].cat.categories)
-    place = (place + rows["device"].cat.codes.to_numpy()) * len(accesses)
-    _, first, part = np.unique(
-        place + link_numbers[rows["access"].cat.codes], return_index=True, return_inverse=True
-    )
+def read_figures(survey: Survey, visits: pd.DataFrame) -> Figures | None:
+    """Of each noisy quantity that decides, on idle and wholly owned devices."""
+    seen, quantities = _observed(survey)
+    quantity, device, has_probe = seen["quantity"], seen["device"], seen["measurement"] >= 0
+    if not len(quantity):
+        return None
+    if (survey.column("measurements", "run")[seen["measurement"]] != seen["run"])[has_probe].any():
+        raise ValueError("an observation and its measurement are of different runs")
+    probe = {name: survey.column("measurements", name)[seen["measurement"]] for name in PROBE}
+    for column in probe.values():
+        column[~has_probe] = None if isinstance(column, pd.Categorical) else -1
+    access = probe["access"].codes
+    links = [*map(_link, probe["access"].categories), None]
+    visit = _visit_numbers(seen, visits)
+    place = (visit.astype(np.int64) * len(quantities) + quantity) * len(device.categories)
+    place = (place + device.codes) * len(links) + np.array([links.index(k) for k in links])[access]
+    _, first, part = np.unique(place, return_index=True, return_inverse=True)
     # Keeping to the probes that every profile has lets a series go on across profiles.
-    is_common = rows["access"].isin(IN_EVERY_PROFILE).to_numpy()
+    is_common = np.append(probe["access"].categories.isin(IN_EVERY_PROFILE), False)[access]
     has_common = np.bincount(part, is_common) > 1
     used = is_common | ~has_common[part]
-    scores, dips = (quantity.sign * np.log(rows[name].to_numpy()) for name in ("value", "dip"))
+    sign = np.array([each.sign for each in quantities])[quantity]
+    scores, dips = (sign * np.log(seen[name]) for name in ("value", "dip"))
     dip, has_dip = np.zeros(len(first), np.float32), np.isfinite(dips)
     np.maximum.at(dip, part[has_dip], (scores - dips)[has_dip])
-    part = part[used]
-    log_rate = np.bincount(part, scores[used]) / np.bincount(part)
-    setup = np.full(len(first), zlib.crc32(quantity.name.encode()), np.uint64)
-    hashes = pd.util.hash_pandas_object(rows[["device", *PROBE]], index=False).to_numpy()
-    np.add.at(setup, part, hashes[used])
-    distinct, example = np.unique(setup, return_index=True)
-    examples = rows.iloc[first[example]][["device", "access", "model"]].to_numpy(object)
-    setups: dict[int, tuple[Quantity, str, str | None, str | None]] = {
-        int(key): (quantity, device, _link(access), None if pd.isna(model) else model)
-        for key, (device, access, model) in zip(distinct, examples, strict=True)
-    }
-    visit = rows["visit"].to_numpy(np.int32)[first]
-    return Figures(visit, setup, log_rate.astype(np.float32), dip, setups)
-
-
-def read_figures(survey: Survey, visits: pd.DataFrame) -> Iterator[Figures]:
-    """Of each noisy quantity that decides, on idle and wholly owned devices. A core or a switch is
-    recorded only when it looks slow, which makes no series."""
-    columns = ["quantity", "part", "value", "dip", "measurement", "counts", "decides"]
-    seen = survey.table("observations", columns)
-    seen = seen[seen["part"].isna() & (seen["counts"] == 1) & (seen["decides"] == 1)]
-    seen = seen[np.isfinite(seen["value"]) & (seen["value"] > 0)]
-    noisy = survey.table("quantities", ["name", "better", "tolerance"])
-    noisy = noisy[noisy["tolerance"].notna() & noisy["name"].isin(seen["quantity"].unique())]
-    for name, better, tolerance in noisy.to_numpy(object):
-        own = seen[seen["quantity"] == name]
-        rows = (_with_probes if own["measurement"].notna().all() else _without_probes)(survey, own)
-        if len(rows):
-            yield _figures(Quantity(name, better, tolerance), rows, visits)
+    log_rate = np.bincount(part[used], scores[used]) / np.bincount(part[used])
+    hashes = _hashes(pd.Categorical([each.name for each in quantities])[quantity])
+    for column in (device, *probe.values()):
+        hashes = hashes * np.uint64(HASH_FACTOR) ^ _hashes(column)
+    setup = np.zeros(len(first), np.uint64)
+    np.add.at(setup, part[used], hashes[used])
+    setups = {}
+    for row, key in pd.Series(setup, first).drop_duplicates().items():
+        model = None if pd.isna(probe["model"][row]) else probe["model"][row]
+        setups[int(key)] = (quantities[quantity[row]], device[row], links[access[row]], model)
+    return Figures(visit[first], setup, log_rate.astype(np.float32), dip, setups)

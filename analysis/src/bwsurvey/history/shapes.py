@@ -45,22 +45,22 @@ def medians(values: NDArray[Any], axis: int) -> Reals:
     return np.asarray((low + high).squeeze(axis) / 2, np.float64)
 
 
-def noise(differences: NDArray[Any]) -> float:
+def noise(differences: NDArray[Any]) -> Any:
     """One figure's standard deviation, from the differences between neighbours, which a step or a
-    decay hardly moves. It errs high where there are few."""
-    if not len(differences):
+    decay hardly moves. It errs high where there are few. A matrix gives one for each row."""
+    if not (count := differences.shape[-1]):
         return MIN_SIGMA
-    spread = np.median(np.abs(differences - np.median(differences)))
-    return max(MIN_SIGMA, float(MAD_TO_SIGMA * spread / 2**0.5 * (1 + 8 / len(differences))))
+    spread = np.median(np.abs(differences - np.median(differences, -1, keepdims=True)), -1)
+    return np.maximum(MIN_SIGMA, MAD_TO_SIGMA * spread / 2**0.5 * (1 + 8 / count))
 
 
-def lasting_noise(values: Reals) -> float:
+def lasting_noise(values: Reals) -> Any:
     """Real figures wander for weeks, so the mean of many is less sure than `noise` implies. This is
     the deviation that the means of long blocks imply; 0 where the series is too short."""
-    length = len(values) // BLOCKS
+    length = values.shape[-1] // BLOCKS
     if length < WINDOW:
         return 0
-    blocks = values[-BLOCKS * length :].reshape(BLOCKS, length).mean(1)
+    blocks = values[..., -BLOCKS * length :].reshape(*values.shape[:-1], BLOCKS, length).mean(-1)
     # Halved, it all but never exceeds `noise` by chance.
     return noise(np.diff(blocks)) * math.sqrt(length) / 2
 

@@ -1,5 +1,6 @@
 """The figures of many files, lined up in time."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -74,7 +75,7 @@ def _read_files(
         with opened(source) as survey:
             try:
                 runs, visits = reading.read_runs(survey), reading.read_visits(survey)
-                figures = list(reading.read_figures(survey, visits))
+                figures = reading.read_figures(survey, visits)
             except InputError:
                 raise
             except (LookupError, TypeError, ValueError) as error:
@@ -83,7 +84,8 @@ def _read_files(
         visits["run"] = runs.index.get_indexer(pd.Index(visits["run"])) + run_count
         all_runs.append(runs)
         all_visits.append(visits)
-        all_figures += [replace(each, visit=each.visit + np.int32(visit_count)) for each in figures]
+        if figures is not None:
+            all_figures.append(replace(figures, visit=figures.visit + np.int32(visit_count)))
         run_count, visit_count = run_count + len(runs), visit_count + len(visits)
         progress("reading", done, len(sources))
     runs, visits = pd.concat(all_runs, ignore_index=True), pd.concat(all_visits, ignore_index=True)
@@ -93,10 +95,13 @@ def _read_files(
 def _number_hosts(names: "pd.Series[str]") -> tuple[NDArray[np.int64], list[str]]:
     """cn3.example.edu is cn3, where both occur and no other domain has a cn3."""
     codes, distinct = pd.factorize(names)
-    short = pd.Series([name.partition(".")[0] for name in distinct])
-    is_same = short.isin(distinct) & (short.map(short.value_counts()) == 2)
-    merged = short.where(is_same, pd.Series(list(distinct)))
-    ordered = sorted(set(merged), key=hostlists.natural)
+    full = distinct.tolist()
+    short, whole = [name.partition(".")[0] for name in full], set(full)
+    counts = Counter(short)
+    merged = [
+        s if s in whole and counts[s] == 2 else name for s, name in zip(short, full, strict=True)
+    ]
+    ordered = sorted(dict.fromkeys(merged), key=hostlists.natural)
     return pd.Index(ordered).get_indexer(pd.Index(merged))[codes].astype(np.int64), ordered
 
 
