@@ -2,6 +2,7 @@
  * Given CSV files of whole matrices, it surveys those instead of its own. */
 #include "fabric.h"
 #include "import/import.h"
+#include "judge/explain/sentences.h"
 #include "util/files.h"
 #include "util/units.h"
 
@@ -253,6 +254,7 @@ TEST(a_link_with_a_few_sound_transfers_is_not_ok)
                 named += host->verdict != BWS_VERDICT_OK;
             } else if (host->verdict != BWS_VERDICT_OK) {
                 assert_int_equal(host->verdict, BWS_VERDICT_UNJUDGED);
+                assert_contains(bws_finding_detail(host->findings.at).text, "between other hosts");
                 others_unjudged++;
             }
         bws_judgement_destroy(judgement);

@@ -47,9 +47,12 @@ const char *bws_has_noisy_cohort(bws_subject *at)
     /* A wide tolerance or an older working set may also hide as much, with no noise at all. */
     bool is_noise = at->with.noise >= BWS_TOO_NOISY || (at->with.against == BWS_AGAINST_COHORT &&
                                                         at->with.noise > at->judgement->tolerance);
-    return BECAUSE_IF(is_noise && at->observation->detectable_loss >= BWS_TOO_NOISY, at,
-                      "its cohort is so noisy (spread %.0f%%) that a 25%% loss would pass",
-                      100 * spread);
+    if (!is_noise || !(at->observation->detectable_loss >= BWS_TOO_NOISY))
+        return NULL;
+    if (at->device->kind == BWS_KIND_NET && at->observation->allowance >= BWS_TOO_NOISY)
+        return "the transfers between other hosts differ so much that a 25% loss would pass";
+    return bws_because(at, "its cohort is so noisy (spread %.0f%%) that a 25%% loss would pass",
+                       100 * spread);
 }
 
 const char *bws_is_in_slower_mode(bws_subject *at)
