@@ -27,7 +27,7 @@ def bars(pair: Pair) -> Figure:
             low, high = own.p5_bytes_per_s / words.GB, own.p95_bytes_per_s / words.GB
             axes.barh(y, median, 0.38, color=colour, label=letter)
             said = words.number(median) + words.gigabits(own.median_bytes_per_s, access)
-            axes.text(high, y, f"  {letter}: {said}", va="center", fontsize=8)
+            axes.text(high, y, f"{style.GAP}{letter}: {said}", va="center", fontsize=8)
             if own.hosts > 1:
                 axes.hlines(y, low, high, color="black", label=style.BAND_LABEL)
                 lowest = own.lowest_bytes_per_s / words.GB

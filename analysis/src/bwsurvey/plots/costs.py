@@ -102,7 +102,7 @@ def _bars(title: str, hardware: str, rows: pd.DataFrame, compare: bool) -> Figur
     if counts.max() > 1:
         axes.hlines(places, band["low"], band["high"], color="black", label=style.BAND_LABEL)
     for y, ((access, size), high) in enumerate(zip(keys, band["high"], strict=True)):
-        text, kind = f" {words.number(medians[access, size])}", access.split("+")[0]
+        text, kind = style.GAP + words.number(medians[access, size]), access.split("+")[0]
         text += words.gigabits(words.GB * medians[access, size], access)
         if compare and access != kind and (kind, size) in medians:
             share = 100 * medians[access, size] / medians[kind, size]

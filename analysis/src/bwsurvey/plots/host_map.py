@@ -245,7 +245,7 @@ def heat_map(survey: Survey, access: str | None = None) -> Figure:
     names = _names(survey, columns, named[:MAX_NAMES])
 
     strips = int(columns["strip"].iloc[-1]) + 1
-    row_inches = 0.2 if strips == 1 else 0.11 if strips <= 6 else 0.06
+    row_inches = 0.2 if strips == 1 else 0.11 if strips * len(grid.losses) <= 200 else 0.06
     longest = style.inches([text for _, _, text, _ in names], 7)
     is_level = len(hosts) <= NAMES_PER_STRIP and longest * 1.2 < 7 / len(hosts)
     has_names = np.isin(np.arange(strips), [strip for strip, *_ in names])

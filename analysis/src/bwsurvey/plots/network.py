@@ -142,6 +142,6 @@ def pair_matrix(survey: Survey, hosts: Iterable[str] | None = None) -> Figure:
         if len(failed) and place < 2:
             colour, size = colours.VERDICTS["missing"], min(10, 220 / len(blocks.names))
             axes.plot(x, y, "X", color=colour, ms=size, label="timed out or damaged")
-        style.set_title(axes, name)
+        style.set_title(axes, name if len(blocks.names) <= MAX_WRITTEN else name.split(" (")[0])
     key = style.loss_key() | {"not paired": style.swatch("white")}
     return style.finish(figure, margin, 0.1, margin, key)

@@ -25,6 +25,7 @@ BLUE, SKY, VERMILION, GREY = "#0072B2", "#56B4E9", "#D55E00", "#8a8a8a"
 SERIES = ((VERMILION, "o"), ("#E69F00", "s"), ("#CC79A7", "^"), ("#009E73", "D"), ("black", "v"))
 WIDTH_INCHES = 10
 LINE_INCHES = 0.19
+GAP = "\N{NO-BREAK SPACE}" * 2  # a browser drops the plain spaces that begin a text
 BAND = (0.05, 0.5, 0.95)
 BAND_LABEL = "5th to 95th percentile"
 NOTABLE_LOSS, DARK_LOSS = 5, 20  # steps of colours.LOSSES

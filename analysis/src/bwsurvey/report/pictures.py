@@ -49,7 +49,7 @@ def heat_map(survey: Survey) -> Html:
         and len(survey.column("soak", "run"))
     ):
         caption += " This file is too old to show its soak here; 'bwsurvey merge' renews it."
-    return explained(lambda: plots.heat_map(survey), caption)
+    return tag("div", explained(lambda: plots.heat_map(survey), caption), class_="map")
 
 
 def distributions(survey: Survey) -> Html:
