@@ -76,12 +76,12 @@ def test_a_host_that_receives_slowly_is_a_column_and_is_in_no_memory_total(two_d
     assert [on_map(heat_map, host, "net0") for host in "abcd"] == [0, 0, 50, 0]
     (bars,) = plots.accesses(survey, plots.hardware_kinds(survey)[-1]).axes
     assert [bar.get_width() for bar in bars.patches] == [10, 10]
-    assert texts(bars) == [*["10.0 (80.0 Gb/s)"] * 2, "receives, 4 MiB", "sends, 4 MiB"]
-    assert "net0 receives, 4 MiB\n10.0 GB/s (80.0 Gb/s), 4 devices" in texts(
+    assert texts(bars) == [*["10.0 (80 Gb/s)"] * 2, "receives, 4 MiB", "sends, 4 MiB"]
+    assert "net0 receives, 4 MiB\n10.0 GB/s (80 Gb/s), 4 devices" in texts(
         plots.faults(survey).axes[0]
     )
     compared = compare.compare(survey, survey)
-    assert re.search(r"^sends +10.0 \(80.0 Gb/s\)", as_text(compared), re.MULTILINE)
+    assert re.search(r"^sends +10.0 \(80 Gb/s\)", as_text(compared), re.MULTILINE)
     totals = {
         (pair.part, access): round(figure.median_bytes_per_s / 1e9)
         for pair in compared.pairs
@@ -118,13 +118,13 @@ def test_many_hosts_are_drawn_by_switch_and_the_worst_transfers_are_named(monkey
     markup = network.section(survey)
     assert "Of 400 transfers, 23 failed or ran well below the usual" in markup
     assert re.findall("<td>(.*?)</td>", markup)[:12] == [
-        *("cn50 net0", "cn51 net0", "2", "timed out", "10.0 GB/s (80.0 Gb/s)", ""),
+        *("cn50 net0", "cn51 net0", "2", "timed out", "10.0 GB/s (80 Gb/s)", ""),
         *(
             "cn7 net0",
             "cn17 net0",
             "1",
-            "2.00 GB/s (16.0 Gb/s)",
-            "10.0 GB/s (80.0 Gb/s)",
+            "2.00 GB/s (16 Gb/s)",
+            "10.0 GB/s (80 Gb/s)",
             "2.00 µs",
         ),
     ]

@@ -109,7 +109,7 @@ def cohorts(survey: Survey) -> pd.DataFrame:
         words.known(device, "")
         + ("" if pd.isna(device) else " ")
         + words.access(access)
-        + ("" if size == "default" else f", {words.size_class(size)}")
+        + ("" if size in ("default", "-1") else f", {words.size_class(size)}")
         for device, access, size in table[["device", "access", "size_class"]].to_numpy(object)
     ]
     return table

@@ -42,7 +42,7 @@ def access(label: str) -> str:
 def gigabits(bytes_per_s: float, label: str) -> str:
     """' (200 Gb/s)' to follow a figure of the access `label`, if that is a network link's."""
     is_shown = label in NETWORK_ACCESSES and math.isfinite(bytes_per_s)
-    return f" ({number(8 * bytes_per_s / GB)} Gb/s)" if is_shown else ""
+    return f" ({number(8 * bytes_per_s / GB).removesuffix('.0')} Gb/s)" if is_shown else ""
 
 
 def size(count: float) -> str:

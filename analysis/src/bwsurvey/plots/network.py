@@ -102,8 +102,9 @@ def _losses(pairs: pd.DataFrame, blocks: _Blocks) -> Iterator[tuple[str, pd.Data
         "the worst bandwidth (Gb/s)",
         worst(rate / pairs["expected_bytes_per_s"].fillna(usual), 8 * rate / words.GB),
     )
-    alike = latency.groupby([pairs["device"], pairs["switches"]], observed=True, dropna=False)
-    yield "the worst latency (µs)", worst(alike.transform("median") / latency, latency / 1e3)
+    if latency.notna().any():
+        alike = latency.groupby([pairs["device"], pairs["switches"]], observed=True, dropna=False)
+        yield "the worst latency (µs)", worst(alike.transform("median") / latency, latency / 1e3)
     if blocks.meaning:
         medians = (
             pd.DataFrame({"share": rate / usual, "value": 8 * rate / words.GB})
@@ -139,7 +140,7 @@ def pair_matrix(survey: Survey, hosts: Iterable[str] | None = None) -> Figure:
     for place, (name, cells) in enumerate(panels):
         axes = figure.add_subplot(down, 2, place + 1)
         _draw(axes, cells, names, len(blocks.names))
-        if len(failed) and place < 2:
+        if len(failed) and name.startswith("the worst"):
             colour, size = colours.VERDICTS["missing"], min(10, 220 / len(blocks.names))
             axes.plot(x, y, "X", color=colour, ms=size, label="timed out or damaged")
         style.set_title(axes, name if len(blocks.names) <= MAX_WRITTEN else name.split(" (")[0])

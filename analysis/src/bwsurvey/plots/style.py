@@ -2,7 +2,9 @@
 
 import io
 import math
-from collections.abc import Callable, Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -53,13 +55,22 @@ def device_label(host: object, device: object) -> str:
     return f" {label(host, 24)} {label(device, 24)}"
 
 
+@contextmanager
+def any_glyph() -> Iterator[None]:
+    """A character that matplotlib's font lacks is no fault, since the browser has its own fonts."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
 def inches(texts: Iterable[str], size: float = 8) -> float:
     """The room that the longest line of the texts takes. Browsers' fonts are a little wider."""
     lines = sorted(
         {line for text in texts for line in text.splitlines()}, key=lambda t: (len(t), t)
     )
     font = FontProperties(size=size)
-    widths = (text_to_path.get_text_width_height_descent(t, font, False)[0] for t in lines[-3:])
+    with any_glyph():
+        widths = [text_to_path.get_text_width_height_descent(t, font, False)[0] for t in lines[-3:]]
     return 1.05 * max(widths, default=0) / 72
 
 

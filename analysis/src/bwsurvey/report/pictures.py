@@ -2,7 +2,6 @@
 
 import base64
 import io
-import warnings
 from collections.abc import Callable, Sequence
 
 import matplotlib
@@ -11,6 +10,7 @@ from matplotlib.figure import Figure
 from bwsurvey import plots, views, words
 from bwsurvey.errors import NotMeasuredError
 from bwsurvey.plots.cohorts import MAX_FAULTS, fault_rows
+from bwsurvey.plots.style import any_glyph
 from bwsurvey.report.markup import Html, folded, join, note, tag
 from bwsurvey.survey import Survey
 
@@ -24,8 +24,7 @@ def picture(figure: Figure) -> Html:
     """As an image, and not inline, so that nothing in it can reach the page."""
     svg = io.BytesIO()
     settings = matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "bwsurvey"})
-    with settings, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has its own fonts
+    with settings, any_glyph():
         figure.savefig(svg, format="svg", metadata={"Date": None})
     source = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
     return tag("img", src=source, alt=figure.get_suptitle().replace("\n", ": "))
