@@ -191,7 +191,7 @@ def test_bad_input_is_named_and_costs_nothing(folder, real_survey, capsys):
     Path("report.html").write_text("<!DOCTYPE html>earlier")
     for arguments, cause in [
         (["absent.h5"], "absent.h5: no such file"),
-        (["torn.h5"], "cannot make sense of torn.h5"),
+        (["torn.h5"], "cannot read torn.h5: /hosts/name is missing"),
         (["s.h5", "-o", "s.h5"], "will not replace s.h5"),
         (["s.h5", "-o", "no/r.html"], "there is no folder no"),
         (["s.h5", "--accept", "s.h5"], "s.h5 is not JSON"),
