@@ -32,7 +32,7 @@ static const bws_option options[] = {
 
 typedef struct {
     bws_merger *merger;
-    bws_read_depth read_depth;
+    bool is_for_baseline; /* which keeps neither samples nor a soak's intervals */
     bws_strings journals; /* which wait until every survey is in */
     bws_strings repeats;  /* the inputs with a run that another has given */
 } merging;
@@ -61,9 +61,12 @@ static int add_file(merging *job, const char *path, bws_error *err)
         bws_strings_add(&job->journals, path);
         return 0;
     }
-    bws_survey *survey = bws_survey_read(path, job->read_depth, NULL, err);
+    bws_survey *survey = bws_survey_read(
+        path, job->is_for_baseline ? BWS_WITHOUT_SAMPLES : BWS_WITH_SAMPLES, NULL, err);
     if (!survey)
         return -1;
+    if (job->is_for_baseline)
+        survey->soak.count = 0;
     if (bws_merge_survey(job->merger, survey))
         bws_strings_add(&job->repeats, path);
     bws_survey_destroy(survey);
@@ -96,10 +99,10 @@ static int add_input(merging *job, const char *path, int depth, bws_error *err)
     return rc;
 }
 
-static int add_inputs(bws_merger *merger, const bws_strings *paths, bws_read_depth read_depth,
+static int add_inputs(bws_merger *merger, const bws_strings *paths, bool is_for_baseline,
                       bws_error *err)
 {
-    merging job = {merger, read_depth};
+    merging job = {merger, is_for_baseline};
     int rc = 0;
     for (size_t i = 0; !rc && i < paths->count; i++)
         rc = add_input(&job, paths->at[i], 0, err);
@@ -138,8 +141,7 @@ static int merge_main(const bws_invocation *call)
         (values->expect_hosts && bws_hostlist_expand(values->expect_hosts, &expected, err)))
         return -1;
     bws_merger *merger = bws_merger_create();
-    int rc = add_inputs(merger, &call->operands,
-                        values->baseline_for ? BWS_WITHOUT_SAMPLES : BWS_WITH_SAMPLES, err);
+    int rc = add_inputs(merger, &call->operands, values->baseline_for != NULL, err);
     bws_survey *survey = bws_merger_finish(merger, &expected, rc ? NULL : err);
     if (!rc && survey && values->baseline_for)
         survey = cut_baseline(survey, values->baseline_for, err);

@@ -40,11 +40,30 @@ static int32_t new_run(bws_merger *merger, const bws_run *run, bool from_journal
     return number;
 }
 
+/* `pooled` has a place for each name of `from`, so that each is looked up only once. */
+static void *copy_row(bws_survey *to, const bws_survey *from, bws_table_id table, const void *row,
+                      const char **pooled)
+{
+    bws_any_row copy;
+    memcpy(&copy, row, bws_tables[table].row_bytes);
+    BWS_EACH_COLUMN (column, &bws_tables[table]) {
+        if (column->type != BWS_COLUMN_TEXT)
+            continue;
+        const char *text = bws_cell_text(row, column), **own = &pooled[bws_name_id(text)];
+        *own = *own ? *own : bws_intern(to->names, text);
+        bws_cell_set_text(&copy, column, *own);
+    }
+    if (table == BWS_MEASUREMENTS)
+        bws_copy_samples(&to->packed_samples, &from->packed_samples, &copy.measurement);
+    return bws_survey_add_pooled(to, table, &copy);
+}
+
 /* `numbers` gives each run of `from` its new number, or 0 to leave it out. Tables with any of the
  * flags in `skipped` are left out too. */
 static void copy_rows(bws_survey *to, const bws_survey *from, unsigned skipped,
                       const int32_t *numbers)
 {
+    const char **pooled = bws_alloc(bws_names_count(from->names), sizeof *pooled);
     for (bws_table_id table = BWS_RUNS + 1; table < BWS_TABLES; table++) {
         if (bws_tables[table].flags & (skipped | BWS_TABLE_DERIVED))
             continue;
@@ -54,11 +73,11 @@ static void copy_rows(bws_survey *to, const bws_survey *from, unsigned skipped,
             const bws_run *run = bws_survey_find_run(from, (int32_t)bws_cell_count(row, column));
             if (!run || !numbers[run - from->runs.at])
                 continue;
-            void *copy = table == BWS_MEASUREMENTS ? bws_survey_copy_measurement(to, from, row)
-                                                   : bws_survey_add(to, table, row);
-            bws_cell_set_count(copy, column, numbers[run - from->runs.at]);
+            bws_cell_set_count(copy_row(to, from, table, row, pooled), column,
+                               numbers[run - from->runs.at]);
         }
     }
+    free(pooled);
 }
 
 static uint64_t add_to_checksum(uint64_t sum, const bws_measurement *row)
