@@ -139,8 +139,10 @@ def test_ten_thousand_hosts_fit_one_screen_with_the_worst_first():
     lines = bws("check", survey, code=1).stdout.splitlines()
     assert len(lines) <= 24 and max(map(len, lines)) <= 100
     assert f"{speeds.count(None)} missing" in lines[0]
-    assert lines[1].startswith("missing") and lines[-1].endswith("seen")
-    assert "cn4321: numa0 copy at 11.0 GB/s" in next(x for x in lines if x.startswith("slow"))
+    entries = [line for line in lines[1:] if not line.startswith(" ")]
+    assert "(511 hosts)" in entries[0] and "(500 hosts)" in entries[1]
+    assert entries[2].startswith("missing") and lines[-1].endswith("seen")
+    assert "cn4321: numa0 copy at 11.0 GB/s" in next(x for x in entries[2:] if x.startswith("slow"))
 
 
 def test_row_order_and_host_names_change_nothing():

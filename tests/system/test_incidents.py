@@ -50,8 +50,8 @@ def test_a_slow_rack_is_one_incident_that_hides_no_other():
     assert found["cn7",]["detail"].startswith("numa1 ")
 
     starts = [line.split(":")[0] for line in bws("check", survey, code=1).stdout.splitlines()]
-    assert starts[1] == "slow      cn7"
-    assert {"slow      cn[101-132] (32 hosts)", "slow      cn133"} <= set(starts)
+    assert starts[1] == "slow      cn[101-132] (32 hosts)"
+    assert {"slow      cn7", "slow      cn133"} <= set(starts)
     metrics = bws("check", survey, "--format", "prometheus", code=1).stdout
     assert (
         'bwsurvey_incident_hosts{first_host="cn101",verdict="slow",cause="unknown"} 32' in metrics

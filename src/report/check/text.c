@@ -264,7 +264,9 @@ void bws_print_judgement(FILE *out, const bws_judgement *judgement, int max_line
     BWS_EACH (host, judgement->hosts)
         if (host->verdict == BWS_VERDICT_UNJUDGED && !bws_is_in_incident(host))
             BWS_PUSH(worst_first, (item){host});
-    bws_sort(worst_first.at, worst_first.count, sizeof(item), compare_items);
+    if (worst_first.count > incidents.count)
+        bws_sort(worst_first.at + incidents.count, worst_first.count - incidents.count,
+                 sizeof(item), compare_items);
     bws_strings closing = {0};
     add_splits(&closing, judgement);
     add_sound_hosts(&closing, judgement);
