@@ -169,6 +169,29 @@ def test_a_slow_remote_read_is_the_link_unless_that_memory_is_slow_anyway():
     assert symptom["cause"] == "memory_channel" and "the memory of numa1" in symptom["detail"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "work", "access"),
+    [
+        ("numa", "other_load_cores", "read"),
+        ("numa", "other_load_cores", "read+chase"),
+        ("gpu", "gpu_processes", "read"),
+    ],
+)
+def test_a_link_to_a_busy_device_accuses_nobody(kind, work, access):
+    rows = []
+    for host in HOSTS:
+        for n in (0, 1):
+            device, link = f"{kind}{n}", f"{access}+memory={kind}{1 - n}"
+            busy = {work: int(host == "cn2" and n == 0)}
+            speed = 10 if host == "cn2" else 40
+            latency = 4000 / speed if "chase" in access else ""
+            rows.append(row(host, 70 if busy[work] else 100, device, latency_ns="", **busy))
+            rows.append(row(host, speed, device, link, latency_ns=latency, **busy))
+    found = checked(import_rows(rows))["cn2"]["findings"]
+    assert {(each["verdict"], each["cause"]) for each in found} == {("unjudged", "busy")}
+    assert f"{kind}0 was busy with other work" in found[-1]["detail"]
+
+
 @pytest.mark.parametrize(("errors", "drained"), [(0, False), (1, True)])
 def test_a_lack_of_huge_pages_alone_is_never_drained(errors, drained):
     rows = [row(host, 100, huge_page_share=1, ecc_uncorrected=0) for host in HOSTS]

@@ -17,6 +17,7 @@ const bws_cause bws_causes[] = {
     {"network_switch", BWS_VERDICT_UNJUDGED, BWS_OF_HOST, bws_is_under_slow_switch},
     {"network_link", BWS_VERDICT_SLOW, BWS_OF_LOW_FIGURE, bws_has_slow_network_link, BWS_KIND_NET},
     {"slow_pair", BWS_VERDICT_UNJUDGED, BWS_OF_LOW_FIGURE, bws_lacks_sound_partner, BWS_KIND_NET},
+    {"busy", BWS_VERDICT_UNJUDGED, BWS_OF_LOW_FIGURE, bws_has_busy_far_end},
     {"not_retested", BWS_VERDICT_UNJUDGED, BWS_OF_LOW_FIGURE, bws_was_not_retested},
     {"slow_core", BWS_VERDICT_SLOW, BWS_OF_DEVICE | BWS_OF_LOW_FIGURE, bws_has_slow_core,
      BWS_KIND_NUMA},

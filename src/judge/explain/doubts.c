@@ -1,4 +1,6 @@
 /* Why a figure cannot be judged. */
+#include <string.h>
+
 #include "build_config.h"
 #include "judge/explain/tests.h"
 
@@ -26,6 +28,23 @@ const char *bws_was_busy(bws_subject *at)
                              seen->gpu_processes)
                : bws_because(at, "busy with other work, which took %.1f cores",
                              seen->other_load_cores);
+}
+
+/* A row records only the other work on its own device, but a link reaches another one's memory. */
+const char *bws_has_busy_far_end(bws_subject *at)
+{
+    const bws_access *access = bws_access_of(at->judgement->survey, at->row);
+    if (access->memory != BWS_AT_NUMA && access->memory != BWS_AT_GPU)
+        return NULL;
+    bws_phrase far = bws_phrase_of("%s%u", access->memory == BWS_AT_GPU ? "gpu" : "numa",
+                                   (unsigned)access->memory_index);
+    size_t probes = 0, busy = 0;
+    BWS_EACH (figure, at->host->figures)
+        if (figure->decides && !strcmp(figure->device->name, far.text)) {
+            probes++;
+            busy += figure->is_busy;
+        }
+    return BECAUSE_IF(busy && 2 * busy >= probes, at, "%s was busy with other work", far.text);
 }
 
 const char *bws_has_small_cohort(bws_subject *at)

@@ -110,6 +110,11 @@ static void look_at_facts(bws_judged_host *host, bws_subject at)
         if (fact->device != at.device || !bws_is_at_fault(fact))
             continue;
         bws_quote(&at, fact);
+        const char *busy = at.row ? bws_has_busy_far_end(&at) : NULL;
+        if (busy) {
+            add_finding(host, &(bws_cause){"busy", BWS_VERDICT_UNJUDGED}, &at, busy);
+            continue;
+        }
         /* On small pages, each load of a chase also waits for the page tables. */
         const char *pages = at.row ? bws_has_fewer_huge_pages(&at) : NULL;
         add_finding(

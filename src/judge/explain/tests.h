@@ -11,7 +11,7 @@ bws_cause_test bws_has_corrupt_data, bws_never_answered, bws_stopped_answering, 
 
 /* doubts.c */
 bws_cause_test bws_owns_too_few_cores, bws_was_busy, bws_has_small_cohort, bws_has_noisy_cohort,
-    bws_is_in_slower_mode, bws_was_not_retested;
+    bws_is_in_slower_mode, bws_was_not_retested, bws_has_busy_far_end;
 
 /* memory.c */
 bws_cause_test bws_has_less_memory, bws_has_fewer_cores, bws_has_other_numa_mode,
