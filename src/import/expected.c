@@ -61,15 +61,18 @@ void bws_import_add_missing_hosts(bws_import *import)
     bws_stable_sort(import->expected.at, import->expected.count, sizeof *import->expected.at,
                     compare_expected);
     size_t host_count = survey->hosts.count;
-    bws_run *run = &survey->runs.at[survey->runs.count - 1];
+    int32_t last_run = 1;
+    BWS_EACH (host, survey->hosts)
+        last_run = BWS_MAX(last_run, host->run);
+    BWS_EACH (pair, survey->pairs)
+        last_run = BWS_MAX(last_run, pair->run);
     bws_names *seen = bws_names_create();
     BWS_LIST(const char *) missing = {0};
     BWS_EACH (host, import->expected) {
         if (!bws_add_name(seen, host->name) || has_rows(survey, host_count, host->name) ||
             (missing.count && bws_same_host(missing.at[missing.count - 1], host->name)))
             continue;
-        bws_survey_add_absent_host(survey, host->name, host->reason)->run = run->run;
-        run->complete = 0;
+        bws_survey_add_absent_host(survey, host->name, host->reason)->run = last_run;
         BWS_PUSH(missing, host->name);
     }
     if (missing.count)

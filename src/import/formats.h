@@ -58,7 +58,7 @@ void bws_import_list_notes(bws_import *import);
 void bws_import_expect(bws_import *import, const char *host, const char *reason);
 /* Does that for a file with no result, and returns true, if --hosts has the file's name. */
 bool bws_import_expect_file(bws_import *import, const char *path);
-/* Once the hosts that have rows are there, in order, and the runs. */
+/* Once the hosts that have rows are there, in order. They join the last run. */
 void bws_import_add_missing_hosts(bws_import *import);
 
 #endif

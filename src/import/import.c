@@ -173,6 +173,9 @@ static void add_runs(bws_survey *survey, const char *command_line)
         bws_survey_add(survey, BWS_RUNS, &run);
     }
     free(numbers.at);
+    BWS_EACH (host, survey->hosts)
+        if (host->absent > 0)
+            survey->runs.at[survey->runs.count - 1].complete = 0;
 }
 
 int bws_import_finish(bws_import *import, const char *command_line, bws_error *err)
@@ -187,9 +190,14 @@ int bws_import_finish(bws_import *import, const char *command_line, bws_error *e
     if (refuse_repeats(import, err) || limit_working_sets(survey, err))
         return -1;
     add_hosts_and_devices(survey);
+    /* A host's pairs do not make up for a benchmark that gave no result on it. */
+    bool has_figures = survey->hosts.count;
+    if (has_figures)
+        bws_import_add_missing_hosts(import);
     bws_import_add_paired_hosts(survey);
+    if (!has_figures)
+        bws_import_add_missing_hosts(import);
     add_runs(survey, command_line);
-    bws_import_add_missing_hosts(import);
     bws_import_list_notes(import);
     if (bws_import_settle_facts(import, err) || bws_survey_validate(survey, err))
         return -1;

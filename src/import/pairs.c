@@ -1,5 +1,6 @@
 /* Transfers between hosts, as another program measured them. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "import/formats.h"
@@ -54,10 +55,59 @@ int bws_import_refuse_repeated_pairs(const bws_import *import, bws_error *err)
     return rc;
 }
 
+static const char *name_at(const void *hosts, size_t index)
+{
+    return ((const bws_host *)hosts)[index].name;
+}
+
+/* One program may print a host's name with its domain, and another without. */
+static void respell_hosts(bws_survey *survey)
+{
+    bws_survey_sort(survey);
+    const char **spelled = bws_alloc(bws_names_count(survey->names), sizeof *spelled);
+    BWS_EACH (pair, survey->pairs)
+        for (int way = 0; way < BWS_DIRECTIONS; way++) {
+            const char **name = way == BWS_SENT ? &pair->host : &pair->peer_host,
+                       **known = &spelled[bws_name_id(*name)];
+            if (!*known) {
+                ptrdiff_t at = bws_find_host(*name, survey->hosts.at, survey->hosts.count, name_at);
+                *known = at < 0 ? *name : survey->hosts.at[at].name;
+            }
+            *name = *known;
+        }
+    free(spelled);
+}
+
+/* Where none of a device's pairs has a bandwidth, nothing else shows that it was to be measured. */
+static void add_skipped_devices(bws_survey *survey)
+{
+    BWS_LIST(bws_device) skipped = {0};
+    bws_device device;
+    bws_row_clear(BWS_DEVICES, &device);
+    device.kind = BWS_KIND_NET;
+    device.status = BWS_DEVICE_SKIPPED;
+    device.reason = "its imported pairs have no bandwidth";
+    BWS_EACH (pair, survey->pairs)
+        for (int way = 0; way < BWS_DIRECTIONS && pair->status == BWS_SKIPPED; way++) {
+            device.host = way == BWS_SENT ? pair->host : pair->peer_host;
+            device.name = way == BWS_SENT ? pair->device : pair->peer_device;
+            device.run = pair->run;
+            if (!bws_survey_find_device(survey, device.host, device.run, device.name))
+                BWS_PUSH(skipped, device);
+        }
+    skipped.count =
+        bws_sort_unique(skipped.at, skipped.count, sizeof device, bws_tables[BWS_DEVICES].compare);
+    BWS_EACH (each, skipped)
+        bws_survey_add(survey, BWS_DEVICES, each);
+    free(skipped.at);
+    bws_survey_sort(survey);
+}
+
 void bws_import_add_paired_hosts(bws_survey *survey)
 {
     if (!survey->pairs.count)
         return;
+    respell_hosts(survey);
     typedef struct {
         const char *name;
         int64_t run;
@@ -76,4 +126,5 @@ void bws_import_add_paired_hosts(bws_survey *survey)
         }
     bws_key_index_free(&known);
     bws_add_link_rows(survey, "", -1);
+    add_skipped_devices(survey);
 }

@@ -52,9 +52,32 @@ typedef struct {
     const char *device;
     const bws_pair *best[BWS_DIRECTIONS];
     int passed[BWS_DIRECTIONS], failed[BWS_DIRECTIONS];
+    bool is_damaged[BWS_DIRECTIONS]; /* with a partner whose own failures do not explain it */
 } bare_link;
 
 typedef BWS_LIST(bare_link) bare_links;
+
+static bool mostly_passed(const bare_link *link, int way)
+{
+    return link->passed[way] > link->failed[way];
+}
+
+/* A transfer may time out by chance, but none is damaged by chance. */
+static void mark_damage(const bws_survey *survey, const bws_pair *pair, const bws_key_index *index,
+                        bare_links links)
+{
+    size_t ends[BWS_DIRECTIONS];
+    for (int way = 0; way < BWS_DIRECTIONS; way++) {
+        const char *name = way == BWS_SENT ? pair->host : pair->peer_host,
+                   *device = way == BWS_SENT ? pair->device : pair->peer_device;
+        ends[way] = bws_find_key(
+            index, (const void *[]){bws_survey_find_host(survey, name, pair->run), device});
+    }
+    for (int way = 0; way < BWS_DIRECTIONS; way++)
+        if (ends[way] < links.count &&
+            (ends[!way] >= links.count || mostly_passed(&links.at[ends[!way]], !way)))
+            links.at[ends[way]].is_damaged[way] = true;
+}
 
 static bare_links find_bare_links(const bws_survey *survey)
 {
@@ -76,6 +99,9 @@ static bare_links find_bare_links(const bws_survey *survey)
                 pair->bandwidth_bytes_per_s > link->best[way]->bandwidth_bytes_per_s)
                 link->best[way] = pair;
         }
+    BWS_EACH (pair, survey->pairs)
+        if (pair->status == BWS_CORRUPT)
+            mark_damage(survey, pair, &index, links);
     bws_key_index_free(&index);
     return links;
 }
@@ -83,13 +109,14 @@ static bare_links find_bare_links(const bws_survey *survey)
 /* Nobody watched a failure's two ends, so it is held against neither. */
 static void add_row(bws_survey *survey, bws_measurement row, const bare_link *link, int way)
 {
-    if (link->passed[way] > link->failed[way]) {
+    if (mostly_passed(link, way) && !link->is_damaged[way]) {
         row.bandwidth_bytes_per_s = link->best[way]->bandwidth_bytes_per_s;
         row.latency_ns = link->best[way]->latency_ns;
     } else {
         row.status = BWS_FAILED;
         row.blameless = 1;
-        row.reason = "half or more of its transfers failed, at either end";
+        row.reason = link->is_damaged[way] ? "data was damaged in a transfer, at either end"
+                                           : "half or more of its transfers failed, at either end";
     }
     bws_survey_add(survey, BWS_MEASUREMENTS, &row);
 }
