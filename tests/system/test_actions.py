@@ -268,3 +268,23 @@ def test_show_gives_a_script_one_fact():
     ]:
         assert bws("show", survey, "--get", *arguments).stdout == f"{fact}\n"
     assert "--host" in bws("show", "s.h5", "--get", "cpus", code=2).stderr
+
+
+def test_a_merged_retest_must_be_as_thorough_as_the_survey_before_it():
+    def survey(path, host, *options):
+        env = {"BWSURVEY_HOST": host, "SIM_PACE": 0.001}
+        call(SIM, "run", "-o", path, *options, env=env, code=(0, 3))
+        return path
+
+    def action_after(retest, tag):
+        bws("merge", "--force", "-o", "all.h5", *earlier, retest)
+        return actions("all.h5", reasons=f"cn1 bwsurvey: slow [{tag}]\n")["cn1"]
+
+    earlier = [survey(f"cn{n}.h5", f"cn{n}", "--soak", "240s") for n in (1, 2, 3)]
+    short = action_after(survey("short.h5", "cn1", "--soak", "60s"), "fades:numa0/soak")
+    assert short[:3] == ("retest", "fades", "--profile standard --soak 240s")
+    full = action_after(survey("full.h5", "cn1", "--soak", "240s"), "fades:numa0/soak")
+    assert full[0] == "resume"
+    quick = survey("quick.h5", "cn1", "--profile", "quick")
+    options = action_after(quick, "memory_latency:numa0/memory_latency")[2]
+    assert options.startswith("--profile standard")

@@ -127,13 +127,38 @@ static double soak_seconds(const bws_judgement *like)
     return USUAL_SOAK_S;
 }
 
-/* A fault that came late in the baseline's soak would not show in a shorter one. */
+/* Of the host's run and its earlier ones in a merged survey, or 0. The host may be NULL. */
+static double longest_soak_seconds(const bws_judged_host *host)
+{
+    if (!host)
+        return 0;
+    const bws_survey *survey = host->judgement->survey;
+    double longest_ns = 0;
+    for (ptrdiff_t at = host->row - survey->hosts.at;
+         at >= 0 && survey->hosts.at[at].name == host->row->name; at--) {
+        bws_row_range range = bws_rows_of_host(survey, BWS_SOAK, &survey->hosts.at[at]);
+        size_t end = range.first;
+        while (end < range.end &&
+               survey->soak.at[end].device == survey->soak.at[range.first].device)
+            end++;
+        if (end == range.first)
+            continue;
+        bws_soak_series series =
+            bws_soak_series_of(&survey->soak.at[range.first], end - range.first);
+        longest_ns = fmax(longest_ns, series.count ? bws_soak_span_ns(series) : 0);
+    }
+    return longest_ns / 1e9;
+}
+
+/* A fault that came late in an earlier soak would not show in a shorter one. */
 static bool is_long_enough(const bws_observation *fact)
 {
     const bws_judgement *past = fact->host->judgement->past;
+    double seconds = fmax(longest_soak_seconds(fact->host),
+                          past && past->survey->soak.count ? soak_seconds(past) : 0);
     BWS_EACH (soak, fact->host->soaks)
-        if (soak->probe->device == fact->device && past && past->survey->soak.count)
-            return soak->span_ns / 1e9 >= BWS_SAME_SOAK_SPAN * soak_seconds(past);
+        if (soak->probe->device == fact->device)
+            return soak->span_ns / 1e9 >= BWS_SAME_SOAK_SPAN * seconds;
     return true;
 }
 
@@ -335,8 +360,12 @@ bws_phrase bws_retest_options(const bws_judgement *judgement, const bws_judged_h
     const bws_judgement *like = judgement->past ? judgement->past : judgement;
     bws_keys required = required_keys(judgement, like, host, tags), measured = {0};
     host_list models = models_in(like, host);
+    const bws_run *run =
+        models.count ? bws_survey_find_run(like->survey, models.at[0]->row->run) : NULL;
+    /* That run is the one to repeat. In a merged survey, the peers may have had another profile. */
     BWS_EACH (model, models)
-        add_measured(judgement, *model, false, &measured);
+        if (bws_survey_find_run(like->survey, (*model)->row->run)->profile == run->profile)
+            add_measured(judgement, *model, false, &measured);
 
     /* --network also brings peers, which stand in where `like` has nothing to compare with. */
     bool has_probes = true, needs_network = false, needs_soak = false;
@@ -352,8 +381,6 @@ bws_phrase bws_retest_options(const bws_judgement *judgement, const bws_judged_h
         has_probes &= is_soak || is_network || has_key(&measured, *key);
     }
 
-    const bws_run *run =
-        models.count ? bws_survey_find_run(like->survey, models.at[0]->row->run) : NULL;
     bool repeats = run && *run->profile && (has_probes || !strcmp(run->profile, "full"));
     bws_buffer options = {0};
     bws_buffer_printf(&options, "--profile %s", repeats ? run->profile : "standard");
@@ -362,7 +389,8 @@ bws_phrase bws_retest_options(const bws_judgement *judgement, const bws_judged_h
     if (needs_network)
         bws_buffer_printf(&options, " --network");
     if (needs_soak)
-        bws_buffer_printf(&options, " --soak %.0fs", soak_seconds(like));
+        bws_buffer_printf(&options, " --soak %.0fs",
+                          fmax(soak_seconds(like), longest_soak_seconds(host)));
     bws_phrase text = bws_phrase_of("%s", options.at);
     free(options.at);
     free(models.at);
