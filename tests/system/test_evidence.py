@@ -192,6 +192,31 @@ def test_a_link_to_a_busy_device_accuses_nobody(kind, work, access):
     assert f"{kind}0 was busy with other work" in found[-1]["detail"]
 
 
+def test_a_gpus_link_to_busy_memory_accuses_nobody():
+    rows = []
+    for host in HOSTS:
+        is_busy = host == "cn2"
+        rows.append(row(host, 100, "numa0", other_load_cores=int(is_busy)))
+        rows.append(row(host, 100, "gpu0", other_load_cores=""))
+        rows.append(
+            row(host, 10 if is_busy else 25, "gpu0", "read+memory=host", other_load_cores="")
+        )
+    found = checked(import_rows(rows))["cn2"]["findings"]
+    assert {(each["verdict"], each["cause"]) for each in found} == {("unjudged", "busy")}
+
+
+def test_an_incident_of_slow_links_does_not_call_the_gpus_slow():
+    speeds = {"read": 100, "read+memory=host": 75}
+    rows = [
+        row(f"g{n}", speed if n == 1 else 100, gpu, access)
+        for n in range(1, 7)
+        for gpu in ("gpu0", "gpu1")
+        for access, speed in speeds.items()
+    ]
+    (incident,) = bws_json("check", import_rows(rows), code=1)["incidents"]
+    assert incident["detail"].startswith("a link of every GPU is about 25% slow")
+
+
 @pytest.mark.parametrize(("errors", "drained"), [(0, False), (1, True)])
 def test_a_lack_of_huge_pages_alone_is_never_drained(errors, drained):
     rows = [row(host, 100, huge_page_share=1, ecc_uncorrected=0) for host in HOSTS]

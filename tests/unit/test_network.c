@@ -52,6 +52,18 @@ TEST(a_host_with_a_long_latency_is_named_alone_and_a_far_one_is_not)
         }
 }
 
+TEST(a_host_that_is_busy_unlike_its_peers_is_not_accused_for_its_link)
+{
+    const port faults[] = {{0.5, 0.5}, {1, 1, .delay_ns = 13000}};
+    EACH_ROW (fault, faults) {
+        fabric f = one_switch(8);
+        f.ports[0] = *fault;
+        bws_survey *survey = fleet_of(8, "numa0", 100);
+        survey->measurements.at->evidence.other_load_cores = 8;
+        assert_outcome(with_rounds(&f, survey), "unjudged:busy ok*7");
+    }
+}
+
 TEST(three_hosts_are_enough)
 {
     for (int bad = 0; bad < 3; bad++) {
@@ -288,6 +300,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_half_rate_host_is_named_alone_at_any_count_and_place),
         cmocka_unit_test(a_host_with_a_long_latency_is_named_alone_and_a_far_one_is_not),
+        cmocka_unit_test(a_host_that_is_busy_unlike_its_peers_is_not_accused_for_its_link),
         cmocka_unit_test(three_hosts_are_enough),
         cmocka_unit_test(with_two_hosts_neither_is_accused),
         cmocka_unit_test(a_dead_or_corrupting_link_is_named_alone_whenever_it_fails),

@@ -30,21 +30,39 @@ const char *bws_was_busy(bws_subject *at)
                              seen->other_load_cores);
 }
 
-/* A row records only the other work on its own device, but a link reaches another one's memory. */
-const char *bws_has_busy_far_end(bws_subject *at)
+/* Whether the link of the subject carries data to or from that device's memory. */
+static bool reaches(const bws_subject *at, const bws_device *device)
 {
+    if (at->device && at->device->kind == BWS_KIND_NET)
+        return device->kind == BWS_KIND_NUMA;
+    if (!at->row)
+        return false;
     const bws_access *access = bws_access_of(at->judgement->survey, at->row);
     if (access->memory != BWS_AT_NUMA && access->memory != BWS_AT_GPU)
-        return NULL;
+        return access->memory == BWS_AT_HOST && device->kind == BWS_KIND_NUMA;
     bws_phrase far = bws_phrase_of("%s%u", access->memory == BWS_AT_GPU ? "gpu" : "numa",
                                    (unsigned)access->memory_index);
+    return !strcmp(device->name, far.text);
+}
+
+/* A row records only the other work on its own device, but a link reaches another one's memory.
+ * Where no hosts were idle, the pairs of the network still compare like with like. */
+const char *bws_has_busy_far_end(bws_subject *at)
+{
+    bool needs_idle_peers = at->device && at->device->kind == BWS_KIND_NET;
+    const bws_device *far = NULL;
     size_t probes = 0, busy = 0;
-    BWS_EACH (figure, at->host->figures)
-        if (figure->decides && !strcmp(figure->device->name, far.text)) {
-            probes++;
-            busy += figure->is_busy;
+    BWS_EACH (figure, at->host->figures) {
+        if (!figure->decides || !reaches(at, figure->device))
+            continue;
+        probes++;
+        if (figure->is_busy && (!needs_idle_peers || figure->cohort->all.hosts >= BWS_MIN_COHORT)) {
+            far = figure->device;
+            busy++;
         }
-    return BECAUSE_IF(busy && 2 * busy >= probes, at, "%s was busy with other work", far.text);
+    }
+    return far && 2 * busy >= probes ? bws_because(at, "%s was busy with other work", far->name)
+                                     : NULL;
 }
 
 const char *bws_has_small_cohort(bws_subject *at)

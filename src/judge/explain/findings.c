@@ -110,7 +110,8 @@ static void look_at_facts(bws_judged_host *host, bws_subject at)
         if (fact->device != at.device || !bws_is_at_fault(fact))
             continue;
         bws_quote(&at, fact);
-        const char *busy = at.row ? bws_has_busy_far_end(&at) : NULL;
+        const char *busy =
+            quantity->low.verdict == BWS_VERDICT_SLOW ? bws_has_busy_far_end(&at) : NULL;
         if (busy) {
             add_finding(host, &(bws_cause){"busy", BWS_VERDICT_UNJUDGED}, &at, busy);
             continue;

@@ -97,8 +97,9 @@ static void add_even_loss(bws_buffer *detail, const affected *first, size_t coun
         sum += first[i].kind == first->kind ? first[i].even_loss : NAN;
     if (isnan(sum) || (count == 1 && first->devices == 1))
         return;
-    bws_buffer_printf(detail, "every %s is about %.0f%% slow; ", bws_device_kinds[first->kind].noun,
-                      100 * sum / (double)count);
+    bool is_link = first->kind != BWS_KIND_NET && first->host->findings.at->observation->is_link;
+    bws_buffer_printf(detail, "%s %s is about %.0f%% slow; ", is_link ? "a link of every" : "every",
+                      bws_device_kinds[first->kind].noun, 100 * sum / (double)count);
 }
 
 /* `shared` says what the hosts have in common, or is NULL. A setting's value follows it. */
