@@ -67,6 +67,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--kernel", help="force this instruction set on both sides")
     parser.add_argument("--memory-goal", type=float, default=1.05)
     parser.add_argument("--cache-goal", type=float, default=1.0)
+    parser.add_argument("--let-sleep", action="store_true", help="so that the CPUs may be moved")
     add_pair_options(parser)
     return parser.parse_args()
 
@@ -80,11 +81,11 @@ def main() -> int:
         access, level = planned["access"], planned["level"]
         probe = ours.Probe(options.bwsurvey, access, planned["working_set_bytes"], options.kernel)
         goal = options.memory_goal if level == "memory" else options.cache_goal
-        with kept_awake(device["cpus"]):
+        with kept_awake([] if options.let_sleep else device["cpus"]):
             kernel, taken = compare_probe(options, probe, peer, goal)
         means = taken.within()
         if level == "memory":
-            in_memory.append(means)
+            in_memory.append(taken)
         medians = taken.with_figures(probe.figures("bandwidth_bytes_per_s"), taken.theirs)
         all_met &= means.outcome(goal) == "met"
         spreads.append(medians.spread_ratio)
@@ -94,7 +95,9 @@ def main() -> int:
         )
     print("", *lines, sep="\n")
     if len(in_memory) > 1:
-        print(f"geometric mean in memory: {Comparison.geometric_mean(in_memory)}")
+        for placement in sorted({each for part in in_memory for each in part.placements if each}):
+            parts = [part.within(placement) for part in in_memory]
+            print(f"geometric mean in memory, on {placement}: {Comparison.geometric_mean(parts)}")
     low, high = median_interval(spreads)
     print(f"median spread ratio: {statistics.median(spreads):.2f} (95%: {low:.2f} to {high:.2f})")
     return 0 if all_met else 1
