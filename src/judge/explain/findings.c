@@ -196,9 +196,9 @@ static void look_at_host(const bws_judgement *judgement, bws_judged_host *host)
                            &(bws_subject){judgement, host, device, .row = &rows[row]});
         while (figure < host->figures.count && host->figures.at[figure].device == device)
             figure++;
+        bws_observations own = {first < figure ? &host->figures.at[first] : NULL, figure - first};
         if (device->status != BWS_DEVICE_EXCLUDED && !bws_is_unsupported_gpu(device))
-            look_at_device(host, (bws_subject){judgement, host, device},
-                           &(bws_observations){host->figures.at + first, figure - first}, earlier);
+            look_at_device(host, (bws_subject){judgement, host, device}, &own, earlier);
     }
     if (!host->findings.count && isnan(host->detectable_loss))
         try_causes(host, BWS_OF_UNMEASURED, &whole);
