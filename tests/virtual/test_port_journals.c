@@ -14,7 +14,7 @@ static virtual_job play(int64_t death_ns)
     virtual_job job = {.seed = 1, .journal_folder = "journals", .surveys_network = true};
     virtual_ports ports[HOSTS] = {0};
     for (int i = 0; i < HOSTS; i++) {
-        virtual_host host = {.ranks = 1};
+        virtual_host host = {.ranks = 1, .from_stage = FIRST_ROUND};
         BWS_FORMAT(host.name, "n%d", i + 1);
         BWS_PUSH(job.hosts, host);
         for (int place = 0; place < PORTS; place++)
