@@ -46,5 +46,5 @@ double bws_start_of_soak(const bws_survey *survey, const bws_term *term)
     if (first == end)
         return NAN;
     bws_soak_series series = bws_soak_series_of(&survey->soak.at[first], end - first);
-    return series.count ? bws_soak_level(bws_soak_start(series), false) : NAN;
+    return series.count ? bws_summarize_soak(series).start : NAN;
 }

@@ -22,9 +22,8 @@ static void keep_sample(const bws_survey *survey, const bws_cohort *cohort,
                         const bws_judged_host *host, bool *is_kept)
 {
     bws_members sorted = {0};
-    BWS_EACH (member, cohort->members)
-        if (bws_counts_in_cohort(*member))
-            BWS_PUSH(sorted, *member);
+    BWS_EACH (peer, cohort->peers)
+        BWS_PUSH(sorted, peer->observation);
     bws_sort(sorted.at, sorted.count, sizeof(bws_observation *), compare_speeds);
     size_t picks = BWS_MIN(sorted.count, SAMPLE_DEVICES);
     for (size_t i = 0; i < picks; i++)

@@ -7,7 +7,8 @@
 
 static bws_judgement *create(const bws_survey *survey, double tolerance)
 {
-    bws_judgement fresh = {survey, tolerance, .words = bws_names_create()};
+    bws_judgement fresh = {survey, tolerance, .words = bws_names_create(),
+                           .arenas = bws_alloc(2, sizeof(bws_arena))};
     return bws_duplicate(&fresh, sizeof fresh);
 }
 
@@ -70,8 +71,7 @@ bws_judgement *bws_judge_hardware(const bws_survey *survey, const bws_host_rows 
     bws_judgement *judgement = create(survey, BWS_DEFAULT_TOLERANCE);
     BWS_EACH (row, *rows)
         add_host(judgement, *row, NULL);
-    bws_observe_inventory(judgement);
-    bws_observe_health(judgement);
+    bws_observe_hardware(judgement);
     bws_compare_all(judgement);
     bws_give_verdicts(judgement);
     return judgement;
@@ -99,7 +99,7 @@ bws_judgement *bws_compare_health(const bws_judgement *like)
     bws_judgement *judgement = create_like(like);
     judgement->is_detailed = true;
     judgement->past = like->past ? bws_compare_health(like->past) : NULL;
-    bws_observe_health(judgement);
+    bws_observe_hardware(judgement);
     bws_compare_all(judgement);
     return judgement;
 }
@@ -110,16 +110,18 @@ void bws_judgement_destroy(bws_judgement *judgement)
         return;
     bws_judgement_destroy(judgement->past);
     BWS_EACH (host, judgement->hosts) {
-        free(host->figures.at);
-        free(host->facts.at);
         free(host->soaks.at);
         free(host->findings.at);
     }
     BWS_EACH (cohort, judgement->cohorts) {
-        free((*cohort)->members.at);
+        free((*cohort)->peers.at);
+        free((*cohort)->others.at);
         free((*cohort)->modes.at);
         free(*cohort);
     }
+    bws_arena_free(&judgement->arenas[0]);
+    bws_arena_free(&judgement->arenas[1]);
+    free(judgement->arenas);
     free(judgement->hosts.at);
     free(judgement->stand_ins.at);
     free(judgement->cohorts.at);

@@ -6,6 +6,7 @@
 
 #include "judge/quantity.h"
 #include "model/query.h"
+#include "util/arena.h"
 
 #define BWS_DEFAULT_TOLERANCE 0.05
 #define BWS_MIN_COHORT 3 /* devices, to call one slow; and hosts, to call one ok */
@@ -63,7 +64,11 @@ typedef struct bws_observation {
     double detectable_loss;             /* of its memory or link, in most probes; 0 if unknown */
 } bws_observation;
 
-typedef BWS_LIST(bws_observation) bws_observations;
+typedef struct {
+    bws_observation *at;
+    size_t count;
+} bws_observations;
+
 typedef BWS_LIST(bws_observation *) bws_members;
 
 static inline const bws_quantity *bws_quantity_of(const bws_observation *observation)
@@ -95,16 +100,28 @@ typedef struct bws_mode {
     const char *host_list;          /* for people; only in a split cohort that decides */
 } bws_mode;
 
-/* Observations that ought to agree. Only those that count in it shape its statistics. */
+/* A member that counts in its cohort. Observations lie far apart in memory, so this repeats what
+ * the statistics read. */
+typedef struct {
+    bws_observation *observation;
+    const bws_judged_host *host;
+    double score; /* of a noisy value, see bws_score; or the exact value */
+} bws_peer;
+
+typedef BWS_LIST(bws_peer) bws_peers;
+
+/* Observations that ought to agree. */
 struct bws_cohort {
     bws_peer_key key;
-    bws_members members; /* those of one host come together */
+    bws_peers peers;    /* of a noisy quantity, those of one host come together */
+    bws_members others; /* they are judged, but do not shape its statistics */
     bool decides;
     bws_mode all;
     const bws_cohort *past;    /* in the baseline, or NULL */
     double events, max_events; /* BWS_EVENTS: their sum, and the most that one member adds to it */
     /* The rest is of noisy quantities only. */
     BWS_LIST(bws_mode) modes; /* one or more, the fastest first */
+    double allowance;         /* the most that a peer has */
     double par;               /* the median; where no member counts, that of those which do not */
     double spread;            /* within its modes; unknown under three devices */
     double tail_spread;       /* the least that a low tail of most hosts allows; else 0 */
@@ -184,17 +201,18 @@ static inline bool bws_is_absent(const bws_judged_host *host)
 typedef struct bws_judgement {
     const bws_survey *survey;
     double tolerance;
-    double sigmas;                     /* how many robust standard deviations make the noise */
-    bool is_detailed;                  /* it has what is unknown, and what is only shown */
-    bool has_whole_runs;               /* no host of its runs is left out for a later run */
-    BWS_LIST(bws_judged_host) hosts;   /* in natural order */
-    bws_observations stand_ins;        /* peers for the others, which are not judged themselves */
-    BWS_LIST(bws_cohort *) cohorts;    /* by their keys */
-    double *usual_loads;               /* see observe/load.h */
-    bool has_distinct_devices;         /* some are set apart by their name */
-    size_t counts[BWS_VERDICT_OK + 1]; /* hosts with each verdict */
-    struct bws_judgement *past;        /* the baseline, compared but not explained; or NULL */
+    double sigmas;                       /* how many robust standard deviations make the noise */
+    bool is_detailed;                    /* it has what is unknown, and what is only shown */
+    bool has_whole_runs;                 /* no host of its runs is left out for a later run */
+    BWS_LIST(bws_judged_host) hosts;     /* in natural order */
+    BWS_LIST(bws_observation) stand_ins; /* peers for the others, which are not judged themselves */
+    BWS_LIST(bws_cohort *) cohorts;      /* by their keys */
+    double *usual_loads;                 /* see observe/load.h */
+    bool has_distinct_devices;           /* some are set apart by their name */
+    size_t counts[BWS_VERDICT_OK + 1];   /* hosts with each verdict */
+    struct bws_judgement *past;          /* the baseline, compared but not explained; or NULL */
     bws_names *words;
+    bws_arena *arenas; /* two, for its hosts' figures and facts */
 } bws_judgement;
 
 /* The first of the host's facts with that quantity and device, which may be NULL. Or NULL. */

@@ -15,9 +15,9 @@ typedef struct {
 } bws_row_span;
 
 typedef struct {
-    int32_t latest_run;          /* of the host with this name, or 0 */
-    bws_row_span hosts, devices; /* its rows in those tables, over all runs */
-    uint32_t access_number;      /* of this label in `accesses`, from 1; or 0 */
+    int32_t latest_run;     /* of the host with this name, or 0 */
+    bws_row_span hosts;     /* its rows in that table, one for each run */
+    uint32_t access_number; /* of this label in `accesses`, from 1; or 0 */
 } bws_name_facts;
 
 #define BWS_TABLE_LIST(id, name, row, ...) BWS_LIST(bws_##row) name;
@@ -36,7 +36,8 @@ typedef struct bws_survey {
     /* What bws_survey_sort works out for query.h. */
     BWS_LIST(bws_name_facts) facts; /* by a pooled name's id */
     BWS_LIST(bws_access) accesses;
-    size_t sorted_rows;
+    bws_row_span *rows_of_hosts[BWS_TABLES]; /* by the row of the host, or NULL */
+    size_t sorted_rows[BWS_TABLES];
 } bws_survey;
 
 bws_survey *bws_survey_create(void) __attribute__((returns_nonnull));
@@ -63,6 +64,8 @@ typedef BWS_LIST(int64_t) bws_counts;
 /* The values of a column of counts, each once and in rising order. The caller frees them. */
 bws_counts bws_distinct_counts(const bws_survey *survey, bws_table_id table, const char *column);
 
+/* Makes room for that many more rows, and returns the first. */
+char *bws_survey_reserve(bws_survey *survey, bws_table_id table, size_t count);
 /* Appends a copy of a row with its text pooled, and returns it. Row pointers last until the next
  * append. */
 void *bws_survey_add(bws_survey *survey, bws_table_id table, const void *row);
@@ -83,12 +86,11 @@ bws_measurement *bws_survey_copy_measurement(bws_survey *to, const bws_survey *f
 void bws_survey_drop_samples(bws_survey *survey);
 
 /* Puts the pool and every table in natural order: measurements by host, run, device, access,
- * working set and attempt. The look-ups below need it. */
-void bws_survey_sort(bws_survey *survey);
+ * working set and attempt. The look-ups below need it. Returns the first table that holds a row
+ * twice, or BWS_TABLES. */
+bws_table_id bws_survey_sort(bws_survey *survey);
 /* Aborts where a run, host, device or measurement has been added since, which is a bug. */
 void bws_require_sorted(const bws_survey *survey);
-/* The first row that does not come after the one before it, or 0. */
-size_t bws_survey_first_out_of_order(const bws_survey *survey, bws_table_id table);
 
 /* Upgrades and sorts, and refuses a survey whose rows repeat, lack their host or device, or hold a
  * value that no measurement can have. */
@@ -111,8 +113,7 @@ typedef struct {
     size_t first, end;
 } bws_row_range;
 
-/* The rows of one run of a host, in a table that is ordered by its columns `host`, which is the
- * first, and `run`. */
+/* The rows of one of the survey's hosts, in a table that hosts produce. */
 bws_row_range bws_rows_of_host(const bws_survey *survey, bws_table_id table, const bws_host *host);
 
 /* Gives a device that crashed or hung that status. The survey must be sorted. Returns whether

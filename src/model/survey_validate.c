@@ -43,10 +43,9 @@ static int validate_measurements(const bws_survey *survey, bws_error *err)
 int bws_survey_validate(bws_survey *survey, bws_error *err)
 {
     bws_survey_upgrade(survey);
-    bws_survey_sort(survey);
-    for (bws_table_id table = 0; table < BWS_TABLES; table++)
-        if (bws_survey_first_out_of_order(survey, table))
-            return bws_fail(err, "the %s table holds a row twice", bws_tables[table].name);
+    bws_table_id repeating = bws_survey_sort(survey);
+    if (repeating < BWS_TABLES)
+        return bws_fail(err, "the %s table holds a row twice", bws_tables[repeating].name);
     if (!survey->runs.count || !survey->hosts.count)
         return bws_fail(err, "it holds no host");
     BWS_EACH (host, survey->hosts)

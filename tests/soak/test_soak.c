@@ -226,6 +226,7 @@ TEST(a_host_alone_is_held_to_the_other_hosts_of_a_baseline)
     harder->measurements.at[1].kernel_id = bws_intern(harder->names, "another-soak-r2");
     assert_contains(verdict_of(harder, baseline).text, "under three hosts");
     baseline->soak.count = 0;
+    bws_survey_sort(baseline);
     assert_contains(verdict_of(fleet(1, fading.script, NULL, 0), baseline).text,
                     "under three hosts");
     bws_survey_destroy(baseline);

@@ -47,10 +47,9 @@ static bool is_in_slower_group(const bws_finding *finding)
     if (!now || !now->past || !bws_is_figure(now->quantity))
         return false;
     double then = now->past->value, margin = now->host->judgement->tolerance * then;
-    BWS_EACH (peer, now->past->cohort->members)
+    BWS_EACH (peer, now->past->cohort->peers)
         if (finding->against == BWS_AGAINST_MODELS_PAST && now->kindest >= then - margin &&
-            (*peer)->host != now->past->host && bws_counts_in_cohort(*peer) &&
-            fabs((*peer)->value - then) <= margin / 2)
+            peer->host != now->past->host && fabs(peer->observation->value - then) <= margin / 2)
             return true;
     return false;
 }

@@ -124,9 +124,9 @@ static void match_host(const gpu_index *gpus, bws_judged_host *host, bool noisy)
 static double spread_of_changes(const bws_cohort *cohort)
 {
     bws_reals ratios = {0};
-    BWS_EACH (each, cohort->members)
-        if ((*each)->past && (*each)->decides && bws_counts_in_cohort(*each))
-            BWS_PUSH(ratios, bws_score(*each) / bws_score((*each)->past));
+    BWS_EACH (peer, cohort->peers)
+        if (peer->observation->past && peer->observation->decides)
+            BWS_PUSH(ratios, peer->score / bws_score(peer->observation->past));
     bws_sort_reals(ratios.at, ratios.count);
     double spread = ratios.count ? bws_robust_spread(ratios.at, ratios.count) : 0;
     free(ratios.at);
@@ -175,7 +175,8 @@ void bws_match_baseline(bws_judgement *judgement, bool noisy)
     free(gpus.at);
     BWS_EACH (cohort, judgement->cohorts) {
         (*cohort)->past = past_of(judgement, *cohort);
-        if (bws_is_noisy(*(*cohort)->members.at))
+        const bws_quantity *quantity = &bws_quantities[(*cohort)->key.quantity];
+        if (quantity->scale == BWS_NOISY && quantity->past & BWS_OWN_PAST)
             (*cohort)->change_spread = spread_of_changes(*cohort);
     }
 }

@@ -13,12 +13,16 @@ typedef struct {
     size_t hosts;
 } namesakes;
 
+typedef struct {
+    const char *name;
+    double score;
+} named_score;
+
 static int compare_names(const void *a, const void *b)
 {
-    const bws_observation *x = *(bws_observation *const *)a, *y = *(bws_observation *const *)b;
-    return x->device->name != y->device->name
-               ? BWS_COMPARE(bws_name_id(x->device->name), bws_name_id(y->device->name))
-               : BWS_COMPARE(bws_score(x), bws_score(y));
+    const named_score *x = a, *y = b;
+    return x->name != y->name ? BWS_COMPARE(bws_name_id(x->name), bws_name_id(y->name))
+                              : BWS_COMPARE(x->score, y->score);
 }
 
 static int compare_medians(const void *a, const void *b)
@@ -26,24 +30,23 @@ static int compare_medians(const void *a, const void *b)
     return BWS_COMPARE(((const namesakes *)a)->median, ((const namesakes *)b)->median);
 }
 
-bws_name_list bws_distinct_devices(const bws_members *members)
+bws_name_list bws_distinct_devices(const bws_peers *peers)
 {
     /* Every so many hosts, which settles these medians as well as all would. */
-    bws_members sample = {0};
-    size_t stride = 1 + members->count / MAX_SAMPLE;
-    BWS_EACH (figure, *members)
-        if (stride == 1 || (size_t)((*figure)->host - members->at[0]->host) % stride == 0)
-            BWS_PUSH(sample, *figure);
-    bws_observation **sorted = sample.at;
+    BWS_LIST(named_score) sample = {0};
+    size_t stride = 1 + peers->count / MAX_SAMPLE;
+    BWS_EACH (peer, *peers)
+        if (stride == 1 || (size_t)(peer->host - peers->at->host) % stride == 0)
+            BWS_PUSH(sample, (named_score){peer->observation->device->name, peer->score});
+    named_score *sorted = sample.at;
     bws_sort(sorted, sample.count, sizeof *sorted, compare_names);
     BWS_LIST(namesakes) all = {0};
     bws_reals rates = {0};
     double spreads = 0;
     for (size_t i = 0; i < sample.count; i++) {
-        const char *name = sorted[i]->device->name;
-        if (bws_counts_in_cohort(sorted[i]))
-            BWS_PUSH(rates, bws_score(sorted[i]));
-        if (i + 1 < sample.count && sorted[i + 1]->device->name == name)
+        const char *name = sorted[i].name;
+        BWS_PUSH(rates, sorted[i].score);
+        if (i + 1 < sample.count && sorted[i + 1].name == name)
             continue;
         if (rates.count >= BWS_MIN_COHORT) {
             BWS_PUSH(all, (namesakes){name, bws_sorted_median(rates.at, rates.count), rates.count});

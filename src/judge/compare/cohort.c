@@ -51,6 +51,11 @@ static bws_peer_key key_of(const bws_survey *survey, const bws_observation *each
     return key;
 }
 
+static size_t size_of(const bws_cohort *cohort)
+{
+    return cohort->peers.count + cohort->others.count;
+}
+
 /* A device that lost cores has fewer threads than its peers, but is still held to their figure. */
 static bws_peer_key key_with_lost_cores(const cohort_index *index, bws_peer_key key, int64_t lost)
 {
@@ -59,8 +64,8 @@ static bws_peer_key key_with_lost_cores(const cohort_index *index, bws_peer_key 
     int64_t max_threads = key.threads + 2 * BWS_MIN(lost, 4096);
     for (; key.threads > 0 && key.threads <= max_threads; key.threads++) {
         size_t number = bws_find_key(&index->keys, &key);
-        if (number < index->cohorts.count && index->cohorts.at[number]->members.count > most) {
-            most = index->cohorts.at[number]->members.count;
+        if (number < index->cohorts.count && size_of(index->cohorts.at[number]) > most) {
+            most = size_of(index->cohorts.at[number]);
             best = key;
         }
     }
@@ -71,7 +76,13 @@ static void join(bws_cohort *into, bws_observation *each)
 {
     each->cohort = into;
     into->decides |= each->decides;
-    BWS_PUSH(into->members, each);
+    if (!bws_counts_in_cohort(each)) {
+        BWS_PUSH(into->others, each);
+        return;
+    }
+    into->allowance = BWS_MAX(into->allowance, each->allowance);
+    BWS_PUSH(into->peers,
+             (bws_peer){each, each->host, bws_is_noisy(each) ? bws_score(each) : each->value});
 }
 
 static void place(cohort_index *index, bws_observation *each)
@@ -106,86 +117,82 @@ static void count_lost_cores(bws_judged_host *host)
 
 /* A host counts as having the usual memory, unless it has clearly more. Each such step up is a
  * configuration of its own. */
-static void set_usual_memory(bws_judgement *judgement, const bws_cohort *hosts,
-                             const bws_members *sorted)
+static void set_usual_memory(bws_judgement *judgement, const bws_cohort *hosts)
 {
-    double usual = sorted->count ? hosts->all.typical->value : 0;
-    for (int known = 0; known <= 1; known++)
-        BWS_EACH (each, *(known ? sorted : &hosts->members)) {
-            usual = known && (*each)->value > BWS_MORE_MEMORY * usual ? (*each)->value : usual;
-            judgement->hosts.at[(*each)->host - judgement->hosts.at].usual_memory_bytes =
-                (int64_t)fmin(usual, 0x1p62);
-        }
+    bws_judged_host *all = judgement->hosts.at;
+    double usual = hosts->peers.count ? hosts->all.typical->value : 0;
+    BWS_EACH (unknown, hosts->others)
+        all[(*unknown)->host - all].usual_memory_bytes = (int64_t)fmin(usual, 0x1p62);
+    BWS_EACH (peer, hosts->peers) {
+        usual = peer->score > BWS_MORE_MEMORY * usual ? peer->score : usual;
+        all[peer->host - all].usual_memory_bytes = (int64_t)fmin(usual, 0x1p62);
+    }
 }
 
 /* The baseline may know of a difference that a host or two cannot show. */
-static void set_apart_by_name(cohort_index *index, bws_cohort *from)
+static void place_by_name(cohort_index *index, bws_name_list distinct, bws_observation *each)
 {
-    bws_name_list names = bws_distinct_devices(&from->members);
     const bws_judgement *past = index->judgement->past;
-    bool may_inherit = past && past->has_distinct_devices;
-    if (!names.count && !may_inherit)
-        return;
-    size_t kept = 0;
-    BWS_EACH (member, from->members) {
-        bws_peer_key key = from->key;
-        key.device = (*member)->device->name;
-        bool is_apart = may_inherit && bws_find_past_cohort(past, key);
-        BWS_EACH (name, names)
-            is_apart |= *name == key.device;
-        if (is_apart)
-            join(cohort_for(index, &key), *member);
-        else
-            from->members.at[kept++] = *member;
-    }
-    index->judgement->has_distinct_devices |= kept < from->members.count;
-    from->members.count = kept;
-    free(names.at);
+    bws_peer_key key = each->cohort->key;
+    key.device = each->device->name;
+    bool is_apart = past && past->has_distinct_devices && bws_find_past_cohort(past, key);
+    BWS_EACH (name, distinct)
+        is_apart |= *name == key.device;
+    index->judgement->has_distinct_devices |= is_apart;
+    join(is_apart ? cohort_for(index, &key) : each->cohort, each);
 }
 
-static void describe_noisy(const bws_judgement *judgement, bws_cohort *cohort,
-                           const bws_members *counted, const double *scores)
+static void set_apart_by_name(cohort_index *index, bws_cohort *from)
 {
-    bws_find_modes(cohort, counted, scores, judgement);
-    bws_measure_noise(cohort, counted, judgement);
+    bws_name_list distinct = bws_distinct_devices(&from->peers);
+    const bws_judgement *past = index->judgement->past;
+    if (!distinct.count && !(past && past->has_distinct_devices))
+        return;
+    bws_cohort all = *from;
+    *from = (bws_cohort){all.key};
+    BWS_EACH (peer, all.peers)
+        place_by_name(index, distinct, peer->observation);
+    BWS_EACH (other, all.others)
+        place_by_name(index, distinct, *other);
+    free(all.peers.at);
+    free(all.others.at);
+    free(distinct.at);
+}
+
+static void describe_noisy(const bws_judgement *judgement, bws_cohort *cohort, const double *scores)
+{
+    bws_find_modes(cohort, scores, judgement);
+    bws_measure_noise(cohort, judgement);
     bws_reals others = {0};
-    BWS_EACH (member, cohort->members)
-        if (!bws_counts_in_cohort(*member)) {
-            (*member)->noise = (*member)->host_noise = cohort->noise;
-            if (!isnan((*member)->value))
-                BWS_PUSH(others, bws_score(*member));
-        }
-    cohort->par = counted->count ? cohort->all.median : bws_median(others.at, others.count);
+    BWS_EACH (other, cohort->others) {
+        (*other)->noise = (*other)->host_noise = cohort->noise;
+        if (!cohort->peers.count && !isnan((*other)->value))
+            BWS_PUSH(others, bws_score(*other));
+    }
+    cohort->par = cohort->peers.count ? cohort->all.median : bws_median(others.at, others.count);
     double min_loss = bws_min_loss(judgement, &bws_quantities[cohort->key.quantity]);
     cohort->detectable_loss = isnan(cohort->noise) ? NAN : fmax(min_loss, cohort->noise);
     free(others.at);
 }
 
-/* Of the members that count, in rising order. */
 static bws_reals sorted_scores(const bws_cohort *cohort)
 {
     bws_reals scores = {0};
-    BWS_RESERVE(scores, cohort->members.count);
-    BWS_EACH (member, cohort->members)
-        if (bws_counts_in_cohort(*member))
-            scores.at[scores.count++] = bws_score(*member);
+    BWS_RESERVE(scores, cohort->peers.count);
+    BWS_EACH (peer, cohort->peers)
+        scores.at[scores.count++] = peer->score;
     bws_sort_reals(scores.at, scores.count);
     return scores;
 }
 
 static void describe(bws_judgement *judgement, bws_cohort *cohort, const double *scores)
 {
-    bws_members counted = {0};
-    BWS_EACH (member, cohort->members)
-        if (bws_counts_in_cohort(*member))
-            BWS_PUSH(counted, *member);
-    if (bws_is_noisy(*cohort->members.at))
-        describe_noisy(judgement, cohort, &counted, scores);
+    if (bws_quantities[cohort->key.quantity].scale == BWS_NOISY)
+        describe_noisy(judgement, cohort, scores);
     else
-        bws_find_usual(cohort, &counted);
+        bws_find_usual(cohort);
     if (cohort->key.quantity == BWS_Q_MEMORY)
-        set_usual_memory(judgement, cohort, &counted);
-    free(counted.at);
+        set_usual_memory(judgement, cohort);
 }
 
 /* Five, and a little more where there are so many figures that chance alone would reach five. */
@@ -223,11 +230,10 @@ void bws_form_cohorts(bws_judgement *judgement, bool noisy)
         bws_measure_tails(judgement, index.cohorts.at, index.cohorts.count);
     BWS_EACH (cohort, index.cohorts) {
         double *own = scores[cohort - index.cohorts.at].at;
-        if ((*cohort)->members.count) {
+        if (size_of(*cohort)) {
             describe(judgement, *cohort, own);
             BWS_PUSH(judgement->cohorts, *cohort);
         } else {
-            free((*cohort)->members.at);
             free(*cohort);
         }
         free(own);

@@ -48,6 +48,7 @@ bool bws_has_baseline(const bws_observation *observation);
 
 /* Of a noisy observation. */
 const bws_mode *bws_mode_of(const bws_observation *observation);
+const bws_mode *bws_mode_at(const bws_cohort *cohort, double score);
 /* The mode that leaves its own in doubt, or NULL. */
 const bws_mode *bws_faster_mode(const bws_observation *observation);
 /* Whether it is sound, or else large and of one speed. A few unrelated faults are neither. */

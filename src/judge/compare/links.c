@@ -54,13 +54,12 @@ static void choose_link(const bws_survey *survey, bws_judged_host *host, bws_obs
 
 void bws_choose_links(bws_judgement *judgement)
 {
+    BWS_EACH (cohort, judgement->cohorts)
+        (*cohort)->decides &= !bws_is_figure((*cohort)->key.quantity);
     BWS_EACH (host, judgement->hosts)
-        BWS_EACH (figure, host->figures)
+        BWS_EACH (figure, host->figures) {
             if (figure->decides && figure->is_link)
                 choose_link(judgement->survey, host, figure);
-    BWS_EACH (cohort, judgement->cohorts) {
-        (*cohort)->decides = false;
-        BWS_EACH (member, (*cohort)->members)
-            (*cohort)->decides |= (*member)->decides;
-    }
+            figure->cohort->decides |= figure->decides;
+        }
 }

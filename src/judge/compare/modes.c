@@ -42,20 +42,18 @@ static void allow_for_a_fall(bws_mode *mode, const double *sorted, size_t count,
 }
 
 /* `sorted` holds the scores of its members. */
-static bws_mode describe(const bws_members *all, const double *sorted, size_t count,
-                         double tolerance)
+static bws_mode describe(const bws_peers *all, const double *sorted, size_t count, double tolerance)
 {
     bws_mode mode = {bws_sorted_median(sorted, count), bws_robust_spread(sorted, count), count};
     allow_for_a_fall(&mode, sorted, count, tolerance);
     const bws_judged_host *last = NULL;
-    BWS_EACH (each, *all) {
-        const bws_observation *member = *each;
-        if (bws_score(member) < sorted[0] || bws_score(member) > sorted[count - 1])
+    BWS_EACH (peer, *all) {
+        if (peer->score < sorted[0] || peer->score > sorted[count - 1])
             continue;
-        mode.hosts += member->host != last;
-        last = member->host;
-        if (!mode.typical && bws_score(member) == sorted[count / 2])
-            mode.typical = member;
+        mode.hosts += peer->host != last;
+        last = peer->host;
+        if (!mode.typical && peer->score == sorted[count / 2])
+            mode.typical = peer->observation;
     }
     return mode;
 }
@@ -107,41 +105,39 @@ static void rank_modes(bws_cohort *cohort, double tolerance)
     }
 }
 
-static void list_hosts(bws_mode *mode, const bws_members *members, bws_names *words)
+static void list_hosts(bws_mode *mode, const bws_cohort *cohort, bws_names *words)
 {
     bws_name_list names = {0};
-    BWS_EACH (member, *members)
-        if (bws_mode_of(*member) == mode &&
-            (!names.count || names.at[names.count - 1] != (*member)->host->row->name))
-            BWS_PUSH(names, (*member)->host->row->name);
+    BWS_EACH (peer, cohort->peers)
+        if (bws_mode_at(cohort, peer->score) == mode &&
+            (!names.count || names.at[names.count - 1] != peer->host->row->name))
+            BWS_PUSH(names, peer->host->row->name);
     mode->host_list =
         bws_intern(words, bws_hostlist_brief(names.at, names.count, LIST_CHARACTERS).text);
     free(names.at);
 }
 
-void bws_find_modes(bws_cohort *cohort, const bws_members *members, const double *sorted,
-                    const bws_judgement *judgement)
+void bws_find_modes(bws_cohort *cohort, const double *sorted, const bws_judgement *judgement)
 {
     const bws_quantity *quantity = &bws_quantities[cohort->key.quantity];
     double tolerance = bws_min_loss(judgement, quantity);
-    size_t count = members->count;
-    cohort->all = describe(members, sorted, count, tolerance);
+    size_t count = cohort->peers.count;
+    cohort->all = describe(&cohort->peers, sorted, count, tolerance);
     double min_gap = fmax(fmin(MIN_GAP, tolerance), TAIL_SIGMAS * cohort->tail_spread);
-    BWS_EACH (member, *members)
-        min_gap = fmax(min_gap, (*member)->allowance);
+    min_gap = fmax(min_gap, cohort->allowance);
     bws_cuts cuts = quantity->may_split ? bws_find_cuts(sorted, count, cohort->all.hosts, min_gap)
                                         : (bws_cuts){{0, count}, 2};
     for (size_t i = cuts.count - 1; i--;) {
         size_t first = cuts.at[i];
-        bws_mode mode = cuts.count == 2
-                            ? cohort->all
-                            : describe(members, sorted + first, cuts.at[i + 1] - first, tolerance);
+        bws_mode mode = cuts.count == 2 ? cohort->all
+                                        : describe(&cohort->peers, sorted + first,
+                                                   cuts.at[i + 1] - first, tolerance);
         mode.least = first ? (sorted[first - 1] + sorted[first]) / 2 : 0;
         BWS_PUSH(cohort->modes, mode);
     }
     rank_modes(cohort, tolerance);
     for (size_t i = 0; cohort->decides && cohort->modes.count > 1 && i < cohort->modes.count; i++)
-        list_hosts(&cohort->modes.at[i], members, judgement->words);
+        list_hosts(&cohort->modes.at[i], cohort, judgement->words);
 }
 
 bool bws_is_population(const bws_cohort *cohort, const bws_mode *mode)
@@ -151,10 +147,15 @@ bool bws_is_population(const bws_cohort *cohort, const bws_mode *mode)
                         mode->spread <= fmax(BWS_DEFAULT_TOLERANCE, 2 * cohort->spread));
 }
 
-const bws_mode *bws_mode_of(const bws_observation *member)
+const bws_mode *bws_mode_at(const bws_cohort *cohort, double score)
 {
-    const bws_mode *mode = member->cohort->modes.at;
-    while (bws_score(member) < mode->least)
+    const bws_mode *mode = cohort->modes.at;
+    while (score < mode->least)
         mode++;
     return mode;
+}
+
+const bws_mode *bws_mode_of(const bws_observation *member)
+{
+    return bws_mode_at(member->cohort, bws_score(member));
 }

@@ -53,12 +53,12 @@ static int compare_sizes(const void *a, const void *b)
 /* Starts with the half that is nearest to the median, and adds members until the next one lies
  * beyond their noise. With few hosts, this is a much steadier estimate than the median deviation.
  */
-static core find_core(const bws_members *members)
+static core find_core(const bws_peers *peers)
 {
     bws_reals offsets = {0};
-    BWS_EACH (member, *members)
-        if (is_held_to_itself(bws_mode_of(*member)))
-            BWS_PUSH(offsets, offset_of(*member));
+    BWS_EACH (peer, *peers)
+        if (is_held_to_itself(bws_mode_of(peer->observation)))
+            BWS_PUSH(offsets, offset_of(peer->observation));
     bws_sort(offsets.at, offsets.count, sizeof *offsets.at, compare_sizes);
     core agreed = {0};
     for (size_t i = 0; i < offsets.count; i++) {
@@ -71,9 +71,9 @@ static core find_core(const bws_members *members)
     }
     free(offsets.at);
     const bws_judged_host *last = NULL;
-    BWS_EACH (member, *members)
-        if (is_in(&agreed, *member) && (*member)->host != last) {
-            last = (*member)->host;
+    BWS_EACH (peer, *peers)
+        if (is_in(&agreed, peer->observation) && peer->host != last) {
+            last = peer->host;
             agreed.hosts++;
         }
     return agreed;
@@ -82,15 +82,15 @@ static core find_core(const bws_members *members)
 /* `own` are the members of one host. Each is held to the noise of the others, so that its loss
  * cannot widen its own threshold. A host's devices may all be unlucky at once, so where none of its
  * others agrees with the core, the sample is counted in hosts and not in devices. */
-static void set_noise_of_host(const bws_members *own, const core *agreed, double sigmas)
+static void set_noise_of_host(const bws_peers *own, const core *agreed, double sigmas)
 {
     moments others = agreed->all;
-    BWS_EACH (member, *own)
-        if (is_in(agreed, *member))
-            others = with_value(others, offset_of(*member), -1);
+    BWS_EACH (peer, *own)
+        if (is_in(agreed, peer->observation))
+            others = with_value(others, offset_of(peer->observation), -1);
     size_t inside = (size_t)(agreed->all.count - others.count), hosts = agreed->hosts - !!inside;
     BWS_EACH (each, *own) {
-        bws_observation *member = *each;
+        bws_observation *member = each->observation;
         bool is_inside = is_in(agreed, member);
         moments rest = with_value(agreed->all, offset_of(member), -is_inside);
         if (rest.count >= 2)
@@ -104,10 +104,10 @@ static void set_noise_of_host(const bws_members *own, const core *agreed, double
 
 /* The noise that a host would be held to if it slowed down. The others may then agree less well
  * than the core does, and a mode of a few may no longer be told apart. */
-static double noise_without(const bws_judged_host *host, const bws_members *members,
-                            const core *agreed, const bws_judgement *judgement)
+static double noise_without(const bws_judged_host *host, const bws_peers *peers, const core *agreed,
+                            const bws_judgement *judgement)
 {
-    const bws_cohort *cohort = members->at[0]->cohort;
+    const bws_cohort *cohort = peers->at->observation->cohort;
     bool is_fragile = false, is_any_in_doubt = false;
     BWS_EACH (mode, cohort->modes) {
         is_fragile |= is_held_to_itself(mode) && mode->hosts < FIRM_MODE_HOSTS;
@@ -116,8 +116,8 @@ static double noise_without(const bws_judged_host *host, const bws_members *memb
     moments others = {0};
     size_t hosts = 0;
     const bws_judged_host *last = NULL;
-    BWS_EACH (each, *members) {
-        const bws_observation *member = *each;
+    BWS_EACH (each, *peers) {
+        const bws_observation *member = each->observation;
         double offset = offset_of(member), raw = bws_score(member) / cohort->all.median - 1;
         if (member->host == host || (!is_in(agreed, member) && fabs(offset) > judgement->tolerance))
             continue;
@@ -128,30 +128,30 @@ static double noise_without(const bws_judged_host *host, const bws_members *memb
     return hosts >= 2 ? bws_noise_among(hosts, deviation_of(others), judgement->sigmas) : NAN;
 }
 
-static void measure_few(bws_cohort *cohort, const bws_members *members,
-                        const bws_judgement *judgement)
+static void measure_few(bws_cohort *cohort, const bws_judgement *judgement)
 {
+    const bws_peers *peers = &cohort->peers;
     double sigmas = judgement->sigmas;
-    core agreed = find_core(members);
+    core agreed = find_core(peers);
     cohort->spread = deviation_of(agreed.all);
     cohort->noise = bws_noise_among(agreed.hosts >= 2 ? agreed.hosts : (size_t)agreed.all.count,
                                     cohort->spread, sigmas);
-    BWS_EACH (member, *members)
-        (*member)->noise = cohort->noise;
-    for (size_t first = 0, end; first < members->count; first = end) {
-        for (end = first;
-             end < members->count && members->at[end]->host == members->at[first]->host;)
+    BWS_EACH (peer, *peers)
+        peer->observation->noise = cohort->noise;
+    for (size_t first = 0, end; first < peers->count; first = end) {
+        for (end = first; end < peers->count && peers->at[end].host == peers->at[first].host;)
             end++;
-        set_noise_of_host(&(bws_members){members->at + first, end - first}, &agreed, sigmas);
-        double noise = noise_without(members->at[first]->host, members, &agreed, judgement);
+        set_noise_of_host(&(bws_peers){peers->at + first, end - first}, &agreed, sigmas);
+        double noise = noise_without(peers->at[first].host, peers, &agreed, judgement);
         for (size_t i = first; i < end; i++)
-            members->at[i]->host_noise = fmax(members->at[i]->host_noise, noise);
+            peers->at[i].observation->host_noise =
+                fmax(peers->at[i].observation->host_noise, noise);
     }
 }
 
-static void measure_many(bws_cohort *cohort, const bws_members *members,
-                         const bws_judgement *judgement)
+static void measure_many(bws_cohort *cohort, const bws_judgement *judgement)
 {
+    const bws_peers *peers = &cohort->peers;
     double sigmas = judgement->sigmas, widening = 0, sum = 0, devices = 0;
     BWS_EACH (mode, cohort->modes)
         if (is_held_to_itself(mode)) {
@@ -161,29 +161,30 @@ static void measure_many(bws_cohort *cohort, const bws_members *members,
         }
     cohort->spread = sum / devices;
     cohort->noise = sigmas * cohort->spread;
-    BWS_EACH (member, *members) {
+    BWS_EACH (peer, *peers) {
         /* Modes share one estimate, unless one is clearly noisier. */
-        double own = bws_mode_of(*member)->held_to->spread;
-        (*member)->noise = own > 1.4 * cohort->spread ? sigmas * own : cohort->noise;
-        (*member)->host_noise = (*member)->noise + sigmas * widening;
+        double own = bws_mode_at(cohort, peer->score)->held_to->spread;
+        double noise = own > 1.4 * cohort->spread ? sigmas * own : cohort->noise;
+        peer->observation->noise = noise;
+        peer->observation->host_noise = noise + sigmas * widening;
     }
 }
 
-void bws_measure_noise(bws_cohort *cohort, const bws_members *members,
-                       const bws_judgement *judgement)
+void bws_measure_noise(bws_cohort *cohort, const bws_judgement *judgement)
 {
+    const bws_peers *peers = &cohort->peers;
     cohort->spread = cohort->noise = NAN;
-    if (members->count < BWS_MIN_COHORT)
+    if (peers->count < BWS_MIN_COHORT)
         return;
-    (cohort->all.hosts < BWS_MANY_HOSTS ? measure_few : measure_many)(cohort, members, judgement);
+    (cohort->all.hosts < BWS_MANY_HOSTS ? measure_few : measure_many)(cohort, judgement);
     double tail = cohort->tail_spread;
     if (tail == 0)
         return;
     double noise = judgement->sigmas * tail;
     cohort->spread = fmax(cohort->spread, tail);
     cohort->noise = fmax(cohort->noise, noise);
-    BWS_EACH (member, *members) {
-        (*member)->noise = fmax((*member)->noise, noise);
-        (*member)->host_noise = fmax((*member)->host_noise, noise);
+    BWS_EACH (peer, *peers) {
+        peer->observation->noise = fmax(peer->observation->noise, noise);
+        peer->observation->host_noise = fmax(peer->observation->host_noise, noise);
     }
 }

@@ -55,18 +55,18 @@ bws_cuts bws_find_cuts(const double *sorted, size_t count, size_t hosts, double 
 typedef BWS_LIST(const char *) bws_name_list;
 
 /* The names under which devices differ from the rest on most hosts. The caller frees `at`. */
-bws_name_list bws_distinct_devices(const bws_members *members);
+bws_name_list bws_distinct_devices(const bws_peers *peers);
 
 /* Sets the `tail_spread` of noisy cohorts, which their modes and their noise allow for. It needs
  * the `median` and the `devices` of their `all`. */
 void bws_measure_tails(const bws_judgement *judgement, bws_cohort **cohorts, size_t count);
 
-/* These three take the members that count. The first is for exact values, and sorts them. */
-void bws_find_usual(bws_cohort *cohort, bws_members *members);
-void bws_find_modes(bws_cohort *cohort, const bws_members *members, const double *sorted_scores,
+/* For exact values. Sorts the peers. */
+void bws_find_usual(bws_cohort *cohort);
+/* For noisy values. */
+void bws_find_modes(bws_cohort *cohort, const double *sorted_scores,
                     const bws_judgement *judgement);
-void bws_measure_noise(bws_cohort *cohort, const bws_members *members,
-                       const bws_judgement *judgement);
+void bws_measure_noise(bws_cohort *cohort, const bws_judgement *judgement);
 
 /* With the same key, and the least configuration that has about as much memory or more. NULL where
  * there is none. */

@@ -26,9 +26,8 @@ static void add_loss(losses *to, const bws_judged_host *host, double loss)
 static void add_cohort(losses *to, const bws_cohort *cohort)
 {
     if (cohort->all.devices >= BWS_MIN_COHORT)
-        BWS_EACH (member, cohort->members)
-            if (bws_counts_in_cohort(*member))
-                add_loss(to, (*member)->host, 1 - bws_score(*member) / cohort->all.median);
+        BWS_EACH (peer, cohort->peers)
+            add_loss(to, peer->host, 1 - peer->score / cohort->all.median);
 }
 
 /* Whether `depth` is far beyond the median deviation, and there are figures all the way down to it.

@@ -198,9 +198,9 @@ static peer_groups group_like_hosts(const bws_judgement *judgement)
             continue;
         likeness key = {host->group, host->row->cpu_model, NULL, host->usual_memory_bytes,
                         host->row->gpus};
-        BWS_EACH (figure, host->figures)
-            if (figure->device->kind == BWS_KIND_GPU)
-                key.gpu_model = figure->row->model;
+        for (size_t i = host->figures.count; i-- && !key.gpu_model;)
+            if (host->figures.at[i].device->kind == BWS_KIND_GPU)
+                key.gpu_model = host->figures.at[i].row->model;
         size_t number = bws_key_number(&keys, &key);
         if (number >= groups.count)
             BWS_PUSH(groups, (peers){0});
@@ -210,29 +210,44 @@ static peer_groups group_like_hosts(const bws_judgement *judgement)
     return groups;
 }
 
-static void try_kind(bws_remarks *remarks, size_t kind, const peers *group)
+/* One kind of remark, in one group. */
+typedef struct {
+    bws_remark remark;
+    bws_phrase first;
+    bool differs;
+} tally;
+
+static void count_host(tally *to, const bws_judged_host *host, const char *what)
 {
-    bws_remark remark = {kinds[kind].cause};
-    bws_phrase first = NOTHING;
-    bool all_alike = true;
-    BWS_EACH (host, *group) {
-        bws_phrase own = kinds[kind].test(*host);
-        if (!*own.text)
-            continue;
-        first = remark.hosts.count ? first : own;
-        all_alike &= strcmp(own.text, first.text) == 0;
-        BWS_PUSH(remark.hosts, (*host)->row->name);
-    }
-    /* What under half of them have, the comparisons show. */
-    if (!remark.hosts.count || 2 * remark.hosts.count < group->count) {
-        free(remark.hosts.at);
+    if (!*what)
         return;
+    if (!to->remark.hosts.count)
+        BWS_FORMAT(to->first.text, "%s", what);
+    to->differs |= strcmp(what, to->first.text) != 0;
+    BWS_PUSH(to->remark.hosts, host->row->name);
+}
+
+static void add_remarks_on(bws_remarks *remarks, const peers *group)
+{
+    tally tallies[BWS_COUNT(kinds)] = {0};
+    BWS_EACH (host, *group)
+        for (size_t kind = 0; kind < BWS_COUNT(kinds); kind++)
+            count_host(&tallies[kind], *host, kinds[kind].test(*host).text);
+    for (size_t kind = 0; kind < BWS_COUNT(kinds); kind++) {
+        bws_remark *remark = &tallies[kind].remark;
+        /* What under half of them have, the comparisons show. */
+        if (!remark->hosts.count || 2 * remark->hosts.count < group->count) {
+            free(remark->hosts.at);
+            continue;
+        }
+        remark->cause = kinds[kind].cause;
+        if (tallies[kind].differs)
+            BWS_FORMAT(remark->detail.text, "for example on %s, %s", remark->hosts.at[0],
+                       tallies[kind].first.text);
+        else
+            BWS_FORMAT(remark->detail.text, "%s", tallies[kind].first.text);
+        BWS_PUSH(*remarks, *remark);
     }
-    if (all_alike)
-        BWS_FORMAT(remark.detail.text, "%s", first.text);
-    else
-        BWS_FORMAT(remark.detail.text, "for example on %s, %s", remark.hosts.at[0], first.text);
-    BWS_PUSH(*remarks, remark);
 }
 
 static int by_most_hosts(const void *a, const void *b)
@@ -245,8 +260,7 @@ bws_remarks bws_find_remarks(const bws_judgement *judgement)
     bws_remarks remarks = {0};
     peer_groups groups = group_like_hosts(judgement);
     BWS_EACH (group, groups) {
-        for (size_t kind = 0; kind < BWS_COUNT(kinds); kind++)
-            try_kind(&remarks, kind, group);
+        add_remarks_on(&remarks, group);
         free(group->at);
     }
     free(groups.at);

@@ -84,13 +84,13 @@ static void add_sensor(bws_buffer *text, const bws_soak *soak, bws_quantity_id s
 
 static void add_sensors(bws_buffer *text, const bws_soak *soak)
 {
-    bws_sensor_values start = bws_soak_sensors(bws_soak_start(soak->series));
+    bws_soak_series start = bws_soak_start(soak->series);
     size_t before = text->count;
-    add_sensor(text, soak, BWS_Q_SOAK_CLOCK, start.clock_hz / 1e6);
-    add_sensor(text, soak, BWS_Q_SOAK_TEMPERATURE, start.temperature_celsius);
+    add_sensor(text, soak, BWS_Q_SOAK_CLOCK, BWS_SOAK_READING(start, clock_hz) / 1e6);
+    add_sensor(text, soak, BWS_Q_SOAK_TEMPERATURE, BWS_SOAK_READING(start, temperature_celsius));
     if (text->count == before)
         bws_buffer_printf(text, "; its clock and temperature could not be read");
-    add_sensor(text, soak, BWS_Q_SOAK_POWER, start.power_watts);
+    add_sensor(text, soak, BWS_Q_SOAK_POWER, BWS_SOAK_READING(start, power_watts));
 }
 
 static void add_fade(bws_buffer *text, const bws_soak *soak)
@@ -181,9 +181,8 @@ void bws_add_soak_notes(const bws_judged_host *host, bws_buffer *text)
         fallen = kept.expected < fallen.expected ? kept : fallen;
         stalling = !stalling.own && stalls.expected >= MIN_STATED_STALLS ? stalls : stalling;
         noise = fmax(noise, kept.noise);
-        double power = bws_soak_sensors(bws_soak_start(soak->series)).power_share;
-        lightest = power < least_power ? soak : lightest;
-        least_power = fmin(least_power, power);
+        lightest = soak->whole.power_share < least_power ? soak : lightest;
+        least_power = fmin(least_power, soak->whole.power_share);
     }
     if (lightest)
         bws_buffer_printf(text, "; %.24s drew only %.0f%% of its power limit in the soak",

@@ -19,11 +19,12 @@ typedef struct {
 } layout;
 
 /* The layouts of a survey and its baseline. */
-typedef struct {
+typedef struct bws_port_census {
     bws_key_index keys, families;
     BWS_LIST(layout) layouts;   /* by the numbers of the keys */
     BWS_LIST(size_t) commonest; /* of those, by the numbers of the families */
     bool has_ports[2];          /* other ones, and RDMA ones */
+    bool has_errors;
 } census;
 
 static uint64_t digest(uint64_t sum, const char *text)
@@ -315,7 +316,7 @@ static void excuse_errors_of_switches(bws_judgement *judgement)
     free(tallies.at);
 }
 
-void bws_observe_adapters(bws_judgement *judgement)
+bws_port_census *bws_count_ports(const bws_judgement *judgement)
 {
     census all = {{sizeof(layout_key)}, {sizeof(uint64_t)}};
     if (judgement->past)
@@ -323,18 +324,27 @@ void bws_observe_adapters(bws_judgement *judgement)
             count_layouts(&all, host);
     BWS_EACH (host, judgement->hosts)
         count_layouts(&all, host);
-    BWS_EACH (host, judgement->hosts) {
-        if (!all.layouts.count || !all.commonest.count) /* no host has any adapter */
-            break;
-        bws_adapter_rows rows = bws_adapters_of(host);
-        observe_totals(&all, host);
-        BWS_EACH (port, rows)
-            if (is_first_of_model(rows, port))
-                observe_model(judgement, &all, host, port);
-    }
-    excuse_errors_of_switches(judgement);
-    bws_key_index_free(&all.keys);
-    bws_key_index_free(&all.families);
-    free(all.layouts.at);
-    free(all.commonest.at);
+    return bws_duplicate(&all, sizeof all);
+}
+
+void bws_observe_ports(bws_judgement *judgement, bws_port_census *all, bws_judged_host *host)
+{
+    bws_adapter_rows rows = bws_adapters_of(host);
+    observe_totals(all, host);
+    BWS_EACH (port, rows)
+        if (is_first_of_model(rows, port))
+            observe_model(judgement, all, host, port);
+    BWS_EACH (fact, host->facts)
+        all->has_errors |= fact->quantity == BWS_Q_PORT_ERROR_GROWTH && fact->value > 0;
+}
+
+void bws_end_port_census(bws_judgement *judgement, bws_port_census *all)
+{
+    if (all->has_errors)
+        excuse_errors_of_switches(judgement);
+    bws_key_index_free(&all->keys);
+    bws_key_index_free(&all->families);
+    free(all->layouts.at);
+    free(all->commonest.at);
+    free(all);
 }

@@ -107,18 +107,16 @@ static void observe_device(bws_judged_host *host, bws_observation core, bws_row_
     }
 }
 
-void bws_observe_cores(bws_judgement *judgement)
+void bws_observe_cores(bws_judgement *judgement, bws_judged_host *host)
 {
     bws_reals shares = {0};
-    BWS_EACH (host, judgement->hosts) {
-        bws_row_range range = bws_rows_of_host(judgement->survey, BWS_THREADS, host->row);
-        BWS_EACH (device, host->devices) {
-            if (device->kind != BWS_KIND_NUMA)
-                continue;
-            bws_observation core = {host, device, .quantity = BWS_Q_CORE_SPEED};
-            add_slowest_core(judgement, core, &shares);
-            observe_device(host, core, range);
-        }
+    bws_row_range range = bws_rows_of_host(judgement->survey, BWS_THREADS, host->row);
+    BWS_EACH (device, host->devices) {
+        if (device->kind != BWS_KIND_NUMA)
+            continue;
+        bws_observation core = {host, device, .quantity = BWS_Q_CORE_SPEED};
+        add_slowest_core(judgement, core, &shares);
+        observe_device(host, core, range);
     }
     free(shares.at);
 }

@@ -236,18 +236,15 @@ static void list_dimms(lister *to)
     }
 }
 
-void bws_observe_health(bws_judgement *judgement)
+void bws_observe_health(bws_judged_host *host)
 {
-    BWS_EACH (host, judgement->hosts) {
-        lister to = {judgement->survey, host};
-        list_host(&to);
-        BWS_EACH (device, host->devices) {
-            bws_device_rows rows = bws_rows_of_device(host, device);
-            if (rows.count && device->kind != BWS_KIND_NET) /* its evidence is the adapters' */
-                list_device(&to, device, rows);
-        }
-        if (judgement->is_detailed)
-            list_dimms(&to);
+    lister to = {host->judgement->survey, host};
+    list_host(&to);
+    BWS_EACH (device, host->devices) {
+        bws_device_rows rows = bws_rows_of_device(host, device);
+        if (rows.count && device->kind != BWS_KIND_NET) /* its evidence is the adapters' */
+            list_device(&to, device, rows);
     }
-    bws_observe_adapters(judgement);
+    if (host->judgement->is_detailed)
+        list_dimms(&to);
 }

@@ -14,7 +14,11 @@ typedef struct {
 
 bws_adapter_rows bws_adapters_of(const bws_judged_host *host);
 
-/* A part of bws_observe_health. */
-bws_source bws_observe_adapters;
+/* A host's ports are observed beside what is usual on all hosts, which is counted first. */
+typedef struct bws_port_census bws_port_census;
+bws_port_census *bws_count_ports(const bws_judgement *judgement);
+void bws_observe_ports(bws_judgement *judgement, bws_port_census *all, bws_judged_host *host);
+/* Excuses the errors that are a switch's, and frees the census. */
+void bws_end_port_census(bws_judgement *judgement, bws_port_census *all);
 
 #endif

@@ -47,21 +47,19 @@ static void observe_devices(bws_judged_host *host, bws_quantity_id quantity, bws
         }
 }
 
-void bws_observe_inventory(bws_judgement *judgement)
+void bws_observe_inventory(bws_judged_host *host)
 {
-    BWS_EACH (host, judgement->hosts) {
-        bws_host row = without_gpu_memory(host);
-        observe_amount(host, BWS_Q_MEMORY, row.memory_bytes);
-        observe_amount(host, BWS_Q_CORES, row.cores_total);
-        /* Unsupported GPUs are counted apart, since files of 0.1.0 do not know of them. */
-        observe_amount(host, BWS_Q_UNSUPPORTED_GPUS, row.unsupported_gpus);
-        if (row.gpus >= 0)
-            observe_amount(host, BWS_Q_GPUS, (int64_t)row.gpus - BWS_MAX(row.unsupported_gpus, 0));
-        else
-            observe_devices(host, BWS_Q_IMPORTED_GPUS, BWS_KIND_GPU);
-        if (row.numa_domains >= 0)
-            observe_amount(host, BWS_Q_NUMA_DOMAINS, row.numa_domains);
-        else
-            observe_devices(host, BWS_Q_IMPORTED_DOMAINS, BWS_KIND_NUMA);
-    }
+    bws_host row = without_gpu_memory(host);
+    observe_amount(host, BWS_Q_MEMORY, row.memory_bytes);
+    observe_amount(host, BWS_Q_CORES, row.cores_total);
+    /* Unsupported GPUs are counted apart, since files of 0.1.0 do not know of them. */
+    observe_amount(host, BWS_Q_UNSUPPORTED_GPUS, row.unsupported_gpus);
+    if (row.gpus >= 0)
+        observe_amount(host, BWS_Q_GPUS, (int64_t)row.gpus - BWS_MAX(row.unsupported_gpus, 0));
+    else
+        observe_devices(host, BWS_Q_IMPORTED_GPUS, BWS_KIND_GPU);
+    if (row.numa_domains >= 0)
+        observe_amount(host, BWS_Q_NUMA_DOMAINS, row.numa_domains);
+    else
+        observe_devices(host, BWS_Q_IMPORTED_DOMAINS, BWS_KIND_NUMA);
 }

@@ -1,7 +1,6 @@
 /* What the network rounds' pairs say of each transfer and of each link. */
-#include "judge/observe/pairs/links.h"
-#include "judge/observe/pairs/runs.h"
 #include "judge/observe/sources.h"
+#include "judge/observe/switches.h"
 #include "util/key_index.h"
 
 /* A transfer's peers ran at the same time, and crossed as many switches. */
@@ -11,7 +10,6 @@ void bws_observe_transfers(bws_judgement *judgement)
     BWS_LIST(const char *) variants = {0}; /* by the numbers of the keys */
     BWS_EACH (host, judgement->hosts) {
         bws_row_range rows = bws_rows_of_host(judgement->survey, BWS_PAIRS, host->row);
-        BWS_RESERVE(host->facts, rows.end - rows.first);
         for (size_t i = rows.first; i < rows.end; i++) {
             const bws_pair *pair = &judgement->survey->pairs.at[i];
             size_t peers =
@@ -99,9 +97,9 @@ static void observe_latency(bws_judged_host *host, const bws_device *device, con
         ->decides = link->witnesses > 1;
 }
 
-static void observe_run(bws_judgement *judgement, bws_pair_list pairs, void *context)
+static void observe_run(census *all, bws_pair_list pairs)
 {
-    census *all = context;
+    bws_judgement *judgement = all->judgement;
     all->run = pairs.at[0]->run;
     bws_links links = bws_weigh_links(pairs, judgement->tolerance, kind_of, all);
     BWS_EACH (link, links.all) {
@@ -115,7 +113,39 @@ static void observe_run(bws_judgement *judgement, bws_pair_list pairs, void *con
             if (device->name == link->device)
                 observe_latency(host, device, link);
     }
+    bws_observe_switches(judgement, pairs, &links);
     bws_links_free(&links);
+}
+
+static int compare_runs(const void *a, const void *b)
+{
+    return BWS_COMPARE((*(const bws_pair *const *)a)->run, (*(const bws_pair *const *)b)->run);
+}
+
+/* All the pairs of each run that a judged host is of, run by run. They include those of hosts that
+ * were surveyed again later. */
+static bws_pair_list judged_pairs(const bws_judgement *judgement)
+{
+    const bws_survey *survey = judgement->survey;
+    bws_pair_list pairs = {0};
+    bws_key_index runs = {sizeof(int64_t)};
+    BWS_EACH (host, judgement->hosts)
+        bws_key_number(&runs, &(int64_t){host->row->run});
+    /* A history has many batches of whole runs, and must not read all hosts for each. */
+    size_t count = judgement->has_whole_runs ? judgement->hosts.count : survey->hosts.count;
+    for (size_t at = 0; at < count; at++) {
+        const bws_host *host =
+            judgement->has_whole_runs ? judgement->hosts.at[at].row : &survey->hosts.at[at];
+        if (bws_find_key(&runs, &(int64_t){host->run}) == BWS_NO_KEY)
+            continue;
+        bws_row_range rows = bws_rows_of_host(survey, BWS_PAIRS, host);
+        for (size_t i = rows.first; i < rows.end; i++)
+            BWS_PUSH(pairs, &survey->pairs.at[i]);
+    }
+    if (runs.keys.count > 1)
+        bws_stable_sort(pairs.at, pairs.count, sizeof(bws_pair *), compare_runs);
+    bws_key_index_free(&runs);
+    return pairs;
 }
 
 void bws_observe_network(bws_judgement *judgement)
@@ -134,7 +164,13 @@ void bws_observe_network(bws_judgement *judgement)
             BWS_PUSH(all.hosts, 0);
         all.hosts.at[number]++;
     }
-    bws_visit_runs(judgement, observe_run, &all);
+    bws_pair_list pairs = judged_pairs(judgement);
+    for (size_t first = 0, end; first < pairs.count; first = end) {
+        for (end = first; end < pairs.count && pairs.at[end]->run == pairs.at[first]->run;)
+            end++;
+        observe_run(&all, (bws_pair_list){pairs.at + first, end - first});
+    }
+    free(pairs.at);
     bws_key_index_free(&all.kinds);
     free(all.hosts.at);
 }

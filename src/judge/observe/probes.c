@@ -97,14 +97,9 @@ static void observe_device(bws_judged_host *host, const bws_device *device, bws_
 void bws_observe_probes(bws_judgement *judgement)
 {
     bws_reals rates = {0};
-    BWS_EACH (host, judgement->hosts) {
-        size_t probes = 0;
-        BWS_EACH (row, host->measurements)
-            probes += row == host->measurements.at || !is_same_probe(row, row - 1);
-        BWS_RESERVE(host->figures, probes);
+    BWS_EACH (host, judgement->hosts)
         BWS_EACH (device, host->devices)
             observe_device(host, device, &rates);
-    }
     free(rates.at);
 }
 

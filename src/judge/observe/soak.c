@@ -8,7 +8,7 @@
 #define MIN_INTERVALS 10
 #define MAX_STAND_INS 200
 
-typedef BWS_LIST(const bws_soak *) soak_list;
+typedef BWS_LIST(bws_soak *) soak_list;
 
 static void add_soak(bws_judged_host *host, const bws_soak_row *rows, size_t count)
 {
@@ -25,6 +25,10 @@ static void add_soak(bws_judged_host *host, const bws_soak_row *rows, size_t cou
     if (!soak.probe || !soak.series.count)
         return;
     soak.span_ns = bws_soak_span_ns(soak.series);
+    soak.place = (bws_soak_place){rows->device, host->group,
+                                  bws_device_class_of(soak.probe->device, soak.probe->row),
+                                  soak.probe->row->threads};
+    soak.whole = bws_summarize_soak(soak.series);
     BWS_PUSH(host->soaks, soak);
 }
 
@@ -44,64 +48,61 @@ static bool can_judge(const bws_soak *soak)
     return soak->series.count >= MIN_INTERVALS && !soak->probe->is_partly_owned;
 }
 
-/* Observes the first `span_ns` of `soak`. Unless it is `own`, it only serves as a peer of `own`. */
-static void observe_soak(bws_judgement *judgement, const bws_soak *soak, double span_ns,
-                         const bws_soak *own)
+/* Observes as much of `soak` as is compared of `own`. With `stand_in_for`, it only serves as a peer
+ * of `own` in that judgement. */
+static void observe_soak(const bws_soak *soak, const bws_soak *own, bws_judgement *stand_in_for)
 {
-    bws_soak_series series = bws_soak_until(soak->series, span_ns), last = bws_soak_end(series);
-    /* Only the end is corrected for time lost to other work, so that interference can hide a fade
-     * and never cause one. Peers are not corrected, or the pauses of all would raise the bar. */
-    double start = bws_soak_level(bws_soak_start(series), false), end = bws_soak_level(last, false),
-           excused = bws_soak_level(last, true), probe = soak->probe->value;
-    double worst = bws_soak_worst_stretch(series, false);
-    bws_sensor_values sensors = bws_soak_sensors(last);
-    const char *place = bws_words(judgement, "%.0f %d %s", span_ns, own->probe->row->threads,
-                                  own->probe->row->model);
+    const bws_judgement *judgement = own->host->judgement;
+    double span_ns = own->compared_ns;
+    bws_soak_summary seen = soak->span_ns <= span_ns
+                                ? soak->whole
+                                : bws_summarize_soak(bws_soak_until(soak->series, span_ns));
+    const char *place = bws_words(judgement, "%lld %d %s", llround(span_ns),
+                                  (int)own->place.threads, own->place.like.model);
     const bws_measurement *load = soak->figure ? soak->figure->row : NULL;
-    const bws_observation facts[] = {
-        {.quantity = BWS_Q_SOAK_KEPT, .value = end / start, .kindest = excused / start},
-        {.quantity = BWS_Q_SOAK_START, .value = start},
-        {.quantity = BWS_Q_SOAK_END, .value = end, .kindest = excused},
-        {.quantity = BWS_Q_SOAK_MEAN,
-         .value = isnan(worst) ? NAN : bws_soak_mean(series, false),
-         .kindest = bws_soak_mean(series, true)},
-        {.quantity = BWS_Q_SOAK_WORST,
-         .value = worst,
-         .kindest = bws_soak_worst_stretch(series, true)},
-        {.quantity = BWS_Q_SOAK_OVER_PROBE,
-         .variant = load
-                        ? bws_words(judgement, "%s %s %s", place, load->kernel_id, load->size_class)
-                        : NULL,
-         .value = load ? end / probe : NAN,
-         .kindest = excused / probe},
-        {.quantity = BWS_Q_SOAK_STALLS, .value = bws_soak_stalls(series).count},
-        {.quantity = BWS_Q_SOAK_CLOCK, .value = sensors.clock_hz / 1e6},
-        {.quantity = BWS_Q_SOAK_TEMPERATURE, .value = sensors.temperature_celsius},
-        {.quantity = BWS_Q_SOAK_POWER, .value = sensors.power_watts}};
+    double probe = soak->probe->value;
+    /* Peers are held to what was measured, or the pauses of all would raise the bar. */
+    const struct {
+        bws_quantity_id quantity;
+        double value, kindest;
+        const char *variant;
+    } facts[] = {
+        {BWS_Q_SOAK_KEPT, seen.end.measured / seen.start, seen.end.excused / seen.start},
+        {BWS_Q_SOAK_START, seen.start},
+        {BWS_Q_SOAK_END, seen.end.measured, seen.end.excused},
+        {BWS_Q_SOAK_MEAN, isnan(seen.worst_stretch.measured) ? NAN : seen.mean.measured,
+         seen.mean.excused},
+        {BWS_Q_SOAK_WORST, seen.worst_stretch.measured, seen.worst_stretch.excused},
+        {BWS_Q_SOAK_OVER_PROBE, load ? seen.end.measured / probe : NAN, seen.end.excused / probe,
+         load ? bws_words(judgement, "%s %s %s", place, load->kernel_id, load->size_class) : NULL},
+        {BWS_Q_SOAK_STALLS, seen.stalls},
+        {BWS_Q_SOAK_CLOCK, seen.clock_hz / 1e6},
+        {BWS_Q_SOAK_TEMPERATURE, seen.temperature_celsius},
+        {BWS_Q_SOAK_POWER, seen.power_watts}};
     for (size_t i = 0; i < BWS_COUNT(facts); i++) {
-        bws_observation fact = facts[i];
-        if (isnan(fact.value))
+        if (isnan(facts[i].value))
             continue;
-        fact.host = soak->host;
-        fact.device = own->probe->device;
-        fact.variant = fact.variant ? fact.variant : place;
-        if (soak == own)
-            bws_observe(soak->host, fact);
+        bws_observation fact = {soak->host,
+                                own->probe->device,
+                                .quantity = facts[i].quantity,
+                                .value = facts[i].value,
+                                .kindest = facts[i].kindest,
+                                .variant = facts[i].variant ? facts[i].variant : place};
+        if (stand_in_for)
+            bws_add_stand_in(stand_in_for, fact);
         else
-            bws_add_stand_in(judgement, fact);
+            bws_observe(soak->host, fact);
     }
 }
 
-/* A place is a device name on like hosts. The order also holds between two surveys. */
+/* The order also holds between two surveys. */
 static int compare_places(const bws_soak *a, const bws_soak *b)
 {
-    const bws_observation *x = a->probe, *y = b->probe;
-    bws_device_class x_class = bws_device_class_of(x->device, x->row),
-                     y_class = bws_device_class_of(y->device, y->row);
-    int order = strcmp(x->device->name, y->device->name);
-    order = order ? order : BWS_COMPARE(x->row->threads, y->row->threads);
-    order = order ? order : strcmp(x->host->group, y->host->group);
-    return order ? order : bws_compare_device_classes(&x_class, &y_class);
+    const bws_soak_place *x = &a->place, *y = &b->place;
+    int order = strcmp(x->device, y->device);
+    order = order ? order : BWS_COMPARE(x->threads, y->threads);
+    order = order ? order : strcmp(x->group, y->group);
+    return order ? order : bws_compare_device_classes(&x->like, &y->like);
 }
 
 static int by_place_and_longest(const void *a, const void *b)
@@ -133,30 +134,30 @@ static void add_stand_ins(bws_judgement *judgement, const soak_list *place, size
 {
     const bws_soak *own = place->at[shorter];
     for (size_t i = 0; i < shorter; i += 1 + shorter / MAX_STAND_INS)
-        observe_soak(judgement, place->at[i], own->span_ns, own);
+        observe_soak(place->at[i], own, judgement);
     if (place->count < BWS_MIN_COHORT && judgement->past)
         BWS_EACH (host, judgement->past->hosts)
             BWS_EACH (soak, host->soaks)
                 if (can_judge(soak) && soak->span_ns >= BWS_SAME_SOAK_SPAN * own->span_ns &&
                     !compare_places(soak, own) && is_same_load(soak, own) &&
                     !has_host(place, host->row->name))
-                    observe_soak(judgement, soak, own->span_ns, own);
+                    observe_soak(soak, own, judgement);
 }
 
 /* Its soaks come longest first. */
-static void observe_place(bws_judgement *judgement, const soak_list *place)
+static void settle_spans(bws_judgement *judgement, const soak_list *place)
 {
     double span_ns = INFINITY;
     for (size_t i = 0; i < place->count; i++) {
-        if (place->at[i]->span_ns < BWS_SAME_SOAK_SPAN * span_ns) {
-            span_ns = place->at[i]->span_ns;
+        bws_soak *soak = place->at[i];
+        bool is_shorter = soak->span_ns < BWS_SAME_SOAK_SPAN * span_ns;
+        soak->compared_ns = span_ns = is_shorter ? soak->span_ns : span_ns;
+        if (is_shorter)
             add_stand_ins(judgement, place, i);
-        }
-        observe_soak(judgement, place->at[i], span_ns, place->at[i]);
     }
 }
 
-void bws_observe_soaks(bws_judgement *judgement)
+void bws_find_soaks(bws_judgement *judgement)
 {
     soak_list all = {0};
     BWS_EACH (host, judgement->hosts) {
@@ -169,7 +170,14 @@ void bws_observe_soaks(bws_judgement *judgement)
     for (size_t first = 0, end; first < all.count; first = end) {
         for (end = first + 1; end < all.count && !compare_places(all.at[first], all.at[end]);)
             end++;
-        observe_place(judgement, &(soak_list){all.at + first, end - first});
+        settle_spans(judgement, &(soak_list){all.at + first, end - first});
     }
     free(all.at);
+}
+
+void bws_observe_soaks(bws_judged_host *host)
+{
+    BWS_EACH (soak, host->soaks)
+        if (soak->compared_ns > 0)
+            observe_soak(soak, soak, NULL);
 }

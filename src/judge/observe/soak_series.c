@@ -21,6 +21,7 @@ static double time_of(bws_soak_series series, size_t index)
     return (double)series.at[index].start_ns - (double)series.at->start_ns;
 }
 
+/* With `excuse_pauses`, it is the rate of the time for which the load could run. */
 static double rate_of(const bws_soak_row *row, bool excuse_pauses)
 {
     bool was_paused = excuse_pauses && row->paused_share > 0 && row->paused_share < 1;
@@ -60,7 +61,7 @@ bws_soak_series bws_soak_start(bws_soak_series series)
     return (bws_soak_series){series.at, count};
 }
 
-bws_soak_series bws_soak_end(bws_soak_series series)
+static bws_soak_series end_of(bws_soak_series series)
 {
     double from_ns = (1 - END_SHARE) * bws_soak_span_ns(series);
     size_t count = BWS_MIN(series.count >= (size_t)3 * END_INTERVALS ? END_INTERVALS : MIN_WINDOW,
@@ -70,7 +71,8 @@ bws_soak_series bws_soak_end(bws_soak_series series)
     return (bws_soak_series){series.at + series.count - count, count};
 }
 
-double bws_soak_level(bws_soak_series series, bool excuse_pauses)
+/* The mean of the middle half of the rates. */
+static double level_of(bws_soak_series series, bool excuse_pauses)
 {
     double *rates = bws_alloc(series.count, sizeof *rates), sum = 0;
     for (size_t i = 0; i < series.count; i++)
@@ -83,7 +85,7 @@ double bws_soak_level(bws_soak_series series, bool excuse_pauses)
     return sum / (double)(series.count - 2 * trimmed);
 }
 
-double bws_soak_mean(bws_soak_series series, bool excuse_pauses)
+static double mean_of(bws_soak_series series, bool excuse_pauses)
 {
     double sum = 0;
     BWS_EACH (row, series)
@@ -91,20 +93,27 @@ double bws_soak_mean(bws_soak_series series, bool excuse_pauses)
     return sum / (double)series.count;
 }
 
-double bws_soak_worst_stretch(bws_soak_series series, bool excuse_pauses)
+/* The lowest rate that no interval of some long stretch exceeds; NaN where the soak is too short.
+ */
+static double worst_stretch_of(bws_soak_series series, bool excuse_pauses)
 {
-    double length_ns = fmin(STRETCH_NS, bws_soak_span_ns(series) / 3), worst = NAN;
+    double length_ns = fmin(STRETCH_NS, bws_soak_span_ns(series) / 3), worst = INFINITY;
     for (size_t first = 0; length_ns >= MIN_STRETCH_NS && first < series.count; first++) {
         double highest = 0, lasted_ns = 0;
-        for (size_t i = first; i < series.count && !(highest >= worst); i++) {
-            double rate = rate_of(&series.at[i], excuse_pauses);
+        size_t peak = first, end = first;
+        for (; end < series.count && highest < worst &&
+               (end - first < MIN_WINDOW || lasted_ns < length_ns);
+             end++) {
+            double rate = rate_of(&series.at[end], excuse_pauses);
+            peak = rate >= highest ? end : peak;
             highest = BWS_MAX(highest, rate);
-            lasted_ns += (double)series.at[i].duration_ns;
-            if (i + 1 - first >= MIN_WINDOW && lasted_ns >= length_ns)
-                worst = fmin(worst, highest);
+            lasted_ns += (double)series.at[end].duration_ns;
         }
+        if (end - first >= MIN_WINDOW && lasted_ns >= length_ns)
+            worst = BWS_MIN(worst, highest);
+        first = peak; /* a stretch that has it too is no lower */
     }
-    return worst;
+    return isinf(worst) ? NAN : worst;
 }
 
 bws_slow_time bws_soak_time_below(bws_soak_series series, double bytes_per_s)
@@ -118,7 +127,7 @@ bws_slow_time bws_soak_time_below(bws_soak_series series, double bytes_per_s)
     return slow;
 }
 
-static double median_at(bws_soak_series series, size_t offset)
+double bws_soak_reading(bws_soak_series series, size_t offset)
 {
     bws_reals known = {0};
     BWS_EACH (row, series) {
@@ -129,14 +138,6 @@ static double median_at(bws_soak_series series, size_t offset)
     double median = bws_median(known.at, known.count);
     free(known.at);
     return median;
-}
-
-bws_sensor_values bws_soak_sensors(bws_soak_series series)
-{
-#define MEDIAN(field) median_at(series, offsetof(bws_sensor_values, field))
-    return (bws_sensor_values){MEDIAN(clock_hz),    MEDIAN(temperature_celsius),
-                               MEDIAN(power_watts), MEDIAN(memory_temperature_celsius),
-                               MEDIAN(power_share), MEDIAN(throttled_share)};
 }
 
 /* Whether any interval is low even beside the best one. In a steady soak none is, so its level,
@@ -155,7 +156,7 @@ static bool may_dip(bws_soak_series series)
  * Those show as dips in the series, so the larger of the two counts is taken. */
 bws_stalls bws_soak_stalls(bws_soak_series series)
 {
-    double level = may_dip(series) ? bws_soak_level(series, false) : 0;
+    double level = may_dip(series) ? level_of(series, false) : 0;
     double counted = 0, dips = 0, first_ns = NAN;
     bool is_in_dip = false;
     for (size_t i = 0; i < series.count; i++) {
@@ -167,6 +168,31 @@ bws_stalls bws_soak_stalls(bws_soak_series series)
             first_ns = time_of(series, i);
     }
     return (bws_stalls){fmax(counted, dips), first_ns};
+}
+
+static bws_soak_rate both_ways(double (*rate)(bws_soak_series, bool), bws_soak_series series)
+{
+    bool was_paused = false;
+    BWS_EACH (row, series)
+        was_paused |= row->paused_share > 0;
+    double measured = rate(series, false);
+    return (bws_soak_rate){measured, was_paused ? rate(series, true) : measured};
+}
+
+/* The start is never corrected for time lost to other work, so that interference can hide a fade
+ * and never cause one. */
+bws_soak_summary bws_summarize_soak(bws_soak_series series)
+{
+    bws_soak_series start = bws_soak_start(series), end = end_of(series);
+    return (bws_soak_summary){.start = level_of(start, false),
+                              .end = both_ways(level_of, end),
+                              .mean = both_ways(mean_of, series),
+                              .worst_stretch = both_ways(worst_stretch_of, series),
+                              .stalls = bws_soak_stalls(series).count,
+                              .clock_hz = BWS_SOAK_READING(end, clock_hz),
+                              .temperature_celsius = BWS_SOAK_READING(end, temperature_celsius),
+                              .power_watts = BWS_SOAK_READING(end, power_watts),
+                              .power_share = BWS_SOAK_READING(start, power_share)};
 }
 
 double bws_soak_onset_ns(bws_soak_series series, double bytes_per_s)

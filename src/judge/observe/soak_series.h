@@ -2,6 +2,8 @@
 #ifndef BWS_JUDGE_OBSERVE_SOAK_SERIES_H
 #define BWS_JUDGE_OBSERVE_SOAK_SERIES_H
 
+#include <stddef.h>
+
 #include "model/rows.h"
 
 typedef struct {
@@ -16,22 +18,12 @@ double bws_soak_span_ns(bws_soak_series series);
 /* Its intervals that are mostly within the first `span_ns`. */
 bws_soak_series bws_soak_until(bws_soak_series series, double span_ns);
 
-/* The few intervals that stand for its start, and those that stand for its end. */
+/* The few intervals that stand for its start. */
 bws_soak_series bws_soak_start(bws_soak_series series);
-bws_soak_series bws_soak_end(bws_soak_series series);
 
-/* The mean of the middle half of the rates. With `excuse_pauses`, a rate is that of the time for
- * which the load could run. */
-double bws_soak_level(bws_soak_series series, bool excuse_pauses);
-/* The mean of all the rates. */
-double bws_soak_mean(bws_soak_series series, bool excuse_pauses);
-
-/* The lowest rate that no interval of some long stretch exceeds; NaN where the soak is too short.
- */
-double bws_soak_worst_stretch(bws_soak_series series, bool excuse_pauses);
-
-/* The medians of what is known. */
-bws_sensor_values bws_soak_sensors(bws_soak_series series);
+/* The median of what is known of one field of bws_sensor_values. */
+#define BWS_SOAK_READING(series, field) bws_soak_reading(series, offsetof(bws_sensor_values, field))
+double bws_soak_reading(bws_soak_series series, size_t offset);
 
 typedef struct {
     double count;
@@ -39,6 +31,22 @@ typedef struct {
 } bws_stalls;
 
 bws_stalls bws_soak_stalls(bws_soak_series series);
+
+/* A rate as it was measured, and with the pauses excused. */
+typedef struct {
+    double measured, excused;
+} bws_soak_rate;
+
+/* All that is compared between soaks. */
+typedef struct {
+    double start;
+    bws_soak_rate end, mean, worst_stretch;
+    double stalls;
+    double clock_hz, temperature_celsius, power_watts; /* at the end */
+    double power_share;                                /* at the start */
+} bws_soak_summary;
+
+bws_soak_summary bws_summarize_soak(bws_soak_series series);
 
 typedef struct {
     double total_ns, first_ns;

@@ -1,39 +1,68 @@
 #include "judge/observe/sources.h"
 
-void bws_observe_all(bws_judgement *judgement)
+#include "judge/observe/health.h"
+
+/* Host by host, so that each one's facts grow in place. */
+static void observe_hosts(bws_judgement *judgement, bool with_speeds)
 {
-    static bws_source *const sources[] = {
-        bws_observe_probes, bws_observe_inventory, bws_observe_health,  bws_observe_cores,
-        bws_observe_soaks,  bws_observe_network,   bws_observe_switches};
-    for (size_t i = 0; i < BWS_COUNT(sources); i++)
-        sources[i](judgement);
+    bws_port_census *ports = bws_count_ports(judgement);
+    BWS_EACH (host, judgement->hosts) {
+        if (!judgement->is_detailed) /* a host's page has that from its row */
+            bws_observe_inventory(host);
+        bws_observe_health(host);
+        bws_observe_ports(judgement, ports, host);
+        if (with_speeds) {
+            bws_observe_cores(judgement, host);
+            bws_observe_soaks(host);
+        }
+    }
+    bws_end_port_census(judgement, ports);
 }
 
-static bws_observation with_defaults(const bws_judgement *judgement, bws_observation observation)
+void bws_observe_all(bws_judgement *judgement)
+{
+    bws_observe_probes(judgement);
+    bws_observe_network(judgement);
+    bws_find_soaks(judgement);
+    observe_hosts(judgement, true);
+}
+
+void bws_observe_hardware(bws_judgement *judgement)
+{
+    observe_hosts(judgement, false);
+}
+
+static void fill(const bws_judgement *judgement, bws_observation *added,
+                 const bws_observation *observation)
 {
     const char *none = judgement->survey->no_text;
-    observation.part = observation.part ? observation.part : none;
-    observation.variant = observation.variant ? observation.variant : none;
-    observation.kindest = observation.kindest != 0 ? observation.kindest : observation.value;
-    observation.attempts = BWS_MAX(observation.attempts, 1);
-    return observation;
+    *added = *observation;
+    added->part = observation->part ? observation->part : none;
+    added->variant = observation->variant ? observation->variant : none;
+    added->kindest = observation->kindest != 0 ? observation->kindest : observation->value;
+    added->attempts = BWS_MAX(observation->attempts, 1);
 }
 
 bws_observation *bws_observe(bws_judged_host *host, bws_observation observation)
 {
-    bws_observations *list = bws_is_figure(observation.quantity) ? &host->figures : &host->facts;
-    observation.host = host;
-    observation.decides = bws_quantity_of(&observation)->role == BWS_DECIDES;
+    const bws_quantity *quantity = bws_quantity_of(&observation);
+    int kind = !bws_is_figure(observation.quantity);
+    bws_observations *list = &host->observations[kind];
+    list->at = bws_arena_extend(&host->judgement->arenas[kind], list->at,
+                                list->count * sizeof observation, sizeof observation);
+    bws_observation *added = &list->at[list->count++];
+    fill(host->judgement, added, &observation);
+    added->host = host;
+    added->decides = quantity->role == BWS_DECIDES;
     if (host->row->virtual_machine > 0)
-        observation.allowance =
-            fmaxf(observation.allowance, (float)bws_quantity_of(&observation)->min_loss_in_vm);
-    BWS_PUSH(*list, with_defaults(host->judgement, observation));
-    return &list->at[list->count - 1];
+        added->allowance = fmaxf(added->allowance, (float)quantity->min_loss_in_vm);
+    return added;
 }
 
 void bws_add_stand_in(bws_judgement *judgement, bws_observation observation)
 {
-    BWS_PUSH(judgement->stand_ins, with_defaults(judgement, observation));
+    size_t at = BWS_PUSH(judgement->stand_ins, observation);
+    fill(judgement, &judgement->stand_ins.at[at], &observation);
 }
 
 bws_device_rows bws_rows_of_device(const bws_judged_host *host, const bws_device *device)

@@ -4,14 +4,20 @@
 
 #include "judge/judgement.h"
 
-typedef void bws_source(bws_judgement *judgement);
-
-/* The first must run first, since others read the figures. */
-bws_source bws_observe_probes, bws_observe_inventory, bws_observe_health, bws_observe_cores,
-    bws_observe_soaks, bws_observe_network, bws_observe_switches;
-bws_source bws_observe_all;
+void bws_observe_all(bws_judgement *judgement);
+/* Only what a host has and how healthy it is. */
+void bws_observe_hardware(bws_judgement *judgement);
 /* One for each of a host's rows in /pairs. No verdict needs them, so they are not among all. */
-bws_source bws_observe_transfers;
+void bws_observe_transfers(bws_judgement *judgement);
+
+/* The sources, in their order. All but the first may read the figures. */
+void bws_observe_probes(bws_judgement *judgement);
+void bws_observe_network(bws_judgement *judgement);
+void bws_find_soaks(bws_judgement *judgement);
+void bws_observe_inventory(bws_judged_host *host);
+void bws_observe_health(bws_judged_host *host);
+void bws_observe_cores(bws_judgement *judgement, bws_judged_host *host);
+void bws_observe_soaks(bws_judged_host *host);
 
 /* Adds an observation to the host, and returns it until the next is added. It decides if its
  * quantity does. Where it has no `kindest` value, that is its `value`. */

@@ -1,6 +1,7 @@
 /* The most that each switch's uplink carried. Trees are often narrower at the top by design, so its
  * peers are at its own depth. It can be slow only if the rest of the path offered it more. */
-#include "judge/observe/pairs/runs.h"
+#include "judge/observe/switches.h"
+
 #include "judge/observe/sources.h"
 #include "model/switch_path.h"
 #include "util/key_index.h"
@@ -9,7 +10,7 @@
 #define MIN_TURNS 2
 #define MAX_LEVELS 8
 
-enum { OUT, IN, WAYS };
+enum { OUT = BWS_SENT, IN = BWS_RECEIVED, WAYS };
 
 /* One direction of a switch's link to its parent. Rates are in bytes a second. */
 typedef struct {
@@ -27,11 +28,17 @@ typedef struct {
     uplink ways[WAYS];
 } network_switch;
 
+/* What is known of a link. */
+typedef struct {
+    const bws_host *host; /* these two are NULL where the survey lacks them */
+    const bws_device *device;
+    double best[WAYS];                  /* with any partner */
+    uint32_t above[MAX_LEVELS], levels; /* its switches, the nearest first */
+} end;
+
 /* One transfer's use of one uplink. The hops of a transfer stay together. */
 typedef struct {
-    const bws_pair *pair;
-    const double *best[WAYS]; /* the most that its sender sent and its receiver received */
-    uint32_t switch_id;
+    uint32_t pair, switch_id;
     int way;
 } hop;
 
@@ -41,11 +48,13 @@ typedef BWS_LIST(hop) hop_list;
 typedef struct {
     bws_judgement *judgement;
     int32_t run;
+    bws_pair_list pairs;
+    const bws_links *links;
+    end *ends; /* in the order of the links */
     bws_names *paths;
     BWS_LIST(network_switch) switches; /* by the id of the path */
     bws_key_index turn_keys;
     BWS_LIST(hop_list) turns; /* by the numbers of those keys */
-    double (*best)[WAYS];     /* of each row of /devices, with any partner */
 } fabric;
 
 static uint32_t switch_above(fabric *f, const bws_host *host, int up)
@@ -59,17 +68,37 @@ static uint32_t switch_above(fabric *f, const bws_host *host, int up)
     return id;
 }
 
+/* No real fabric is deeper, so such a host's place counts as unknown. */
 static int levels_above(const bws_host *host)
 {
-    return BWS_MIN(bws_switch_levels(host->switches), MAX_LEVELS);
+    int levels = bws_switch_levels(host->switches);
+    return levels <= MAX_LEVELS ? levels : 0;
 }
 
-static void add_host(fabric *f, const bws_host *host, const bws_device *device)
+static void find_ends(fabric *f)
 {
-    for (int up = 0; up < levels_above(host); up++) {
-        uint32_t id = switch_above(f, host, up);
-        f->switches.at[id].hosts++;
-        f->switches.at[id].model = device->model;
+    const bws_survey *survey = f->judgement->survey;
+    f->ends = bws_alloc(f->links->all.count, sizeof *f->ends);
+    BWS_EACH (link, f->links->all) {
+        end *own = &f->ends[link - f->links->all.at];
+        own->host = bws_survey_find_host(survey, link->host, f->run);
+        own->device = bws_survey_find_device(survey, link->host, f->run, link->device);
+        own->levels = own->device ? (uint32_t)levels_above(own->host) : 0;
+        for (uint32_t up = 0; up < own->levels; up++)
+            own->above[up] = switch_above(f, own->host, (int)up);
+    }
+}
+
+static end *end_of(const fabric *f, uint32_t pair, int way)
+{
+    return &f->ends[f->links->ends[pair][way]];
+}
+
+static void add_host(fabric *f, const end *own)
+{
+    for (uint32_t up = 0; up < own->levels; up++) {
+        f->switches.at[own->above[up]].hosts++;
+        f->switches.at[own->above[up]].model = own->device->model;
     }
 }
 
@@ -81,31 +110,31 @@ static hop_list *turn_of(fabric *f, const bws_pair *pair)
     return &f->turns.at[number];
 }
 
-/* `is_new` where it is the first pair of its host. */
-static void add_pair(fabric *f, const bws_pair *pair, bool is_new)
+static bool is_under(const end *own, uint32_t switch_id)
 {
-    const bws_survey *survey = f->judgement->survey;
-    const bws_host *hosts[] = {bws_survey_find_host(survey, pair->host, f->run),
-                               bws_survey_find_host(survey, pair->peer_host, f->run)};
-    const bws_device *devices[] = {
-        bws_survey_find_device(survey, pair->host, f->run, pair->device),
-        bws_survey_find_device(survey, pair->peer_host, f->run, pair->peer_device)};
-    if (!devices[OUT] || !devices[IN])
+    for (uint32_t up = 0; up < own->levels; up++)
+        if (own->above[up] == switch_id)
+            return true;
+    return false;
+}
+
+/* `is_new` where it is the first pair of its host. */
+static void add_pair(fabric *f, uint32_t number, bool is_new)
+{
+    const bws_pair *pair = f->pairs.at[number];
+    end *ends[] = {end_of(f, number, OUT), end_of(f, number, IN)};
+    if (!ends[OUT]->device || !ends[IN]->device)
         return;
     if (is_new)
-        add_host(f, hosts[OUT], devices[OUT]);
-    double *best[] = {&f->best[devices[OUT] - survey->devices.at][OUT],
-                      &f->best[devices[IN] - survey->devices.at][IN]};
-    int between = bws_switches_between(hosts[OUT]->switches, hosts[IN]->switches);
+        add_host(f, ends[OUT]);
     for (int way = 0; way < WAYS; way++) {
-        *best[way] = fmax(*best[way], pair->bandwidth_bytes_per_s);
-        int uplinks = (between - 1 + bws_switch_levels(hosts[way]->switches) -
-                       bws_switch_levels(hosts[!way]->switches)) /
-                      2;
-        for (int up = 0; between > 1 && up < BWS_MIN(uplinks, MAX_LEVELS); up++) {
+        end *own = ends[way];
+        own->best[way] = BWS_MAX(own->best[way], pair->bandwidth_bytes_per_s);
+        for (uint32_t up = 0;
+             ends[!way]->levels && up < own->levels && !is_under(ends[!way], own->above[up]);
+             up++) {
             hop_list *turn = turn_of(f, pair);
-            BWS_PUSH(*turn,
-                     (hop){pair, {best[OUT], best[IN]}, switch_above(f, hosts[way], up), way});
+            BWS_PUSH(*turn, (hop){number, own->above[up], way});
         }
     }
 }
@@ -119,7 +148,7 @@ static void note_most(fabric *f, hop_list turn)
 {
     BWS_EACH (each, turn) {
         uplink *link = uplink_of(f, each);
-        link->total += each->pair->bandwidth_bytes_per_s;
+        link->total += f->pairs.at[each->pair]->bandwidth_bytes_per_s;
         link->most = fmax(link->most, link->total);
     }
 }
@@ -127,7 +156,7 @@ static void note_most(fabric *f, hop_list turn)
 /* The rate that the transfer's two ends and its other hops have shown that they can carry. */
 static double offered_to(const fabric *f, hop_list turn, const hop *own)
 {
-    double rate = fmin(*own->best[OUT], *own->best[IN]);
+    double rate = fmin(end_of(f, own->pair, OUT)->best[OUT], end_of(f, own->pair, IN)->best[IN]);
     const hop *other = own;
     while (other > turn.at && other[-1].pair == own->pair)
         other--;
@@ -207,15 +236,20 @@ static void observe_uplinks(fabric *f)
 }
 
 /* Hosts that were surveyed again later also shared the uplinks. */
-static void observe_run(bws_judgement *judgement, bws_pair_list pairs, void *best)
+void bws_observe_switches(bws_judgement *judgement, bws_pair_list pairs, const bws_links *links)
 {
-    fabric f = {judgement, pairs.at[0]->run, bws_names_create(), .turn_keys = {sizeof(int32_t[2])},
-                .best = best};
+    fabric f = {judgement,
+                pairs.at[0]->run,
+                pairs,
+                links,
+                .paths = bws_names_create(),
+                .turn_keys = {sizeof(int32_t[2])}};
+    find_ends(&f);
     const char *last_host = NULL;
-    BWS_EACH (pair, pairs)
-        if ((*pair)->status == BWS_OK && (*pair)->switches > 0) {
-            add_pair(&f, *pair, (*pair)->host != last_host);
-            last_host = (*pair)->host;
+    for (uint32_t i = 0; i < pairs.count; i++)
+        if (pairs.at[i]->status == BWS_OK && pairs.at[i]->switches > 0) {
+            add_pair(&f, i, pairs.at[i]->host != last_host);
+            last_host = pairs.at[i]->host;
         }
     for_each_turn(&f, note_most);
     for_each_turn(&f, note_hold_ups);
@@ -227,13 +261,5 @@ static void observe_run(bws_judgement *judgement, bws_pair_list pairs, void *bes
     free(f.turns.at);
     bws_key_index_free(&f.turn_keys);
     bws_names_destroy(f.paths);
-}
-
-void bws_observe_switches(bws_judgement *judgement)
-{
-    if (!judgement->survey->pairs.count)
-        return;
-    double(*best)[WAYS] = bws_alloc(judgement->survey->devices.count, sizeof *best);
-    bws_visit_runs(judgement, observe_run, best);
-    free(best);
+    free(f.ends);
 }

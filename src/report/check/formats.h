@@ -3,12 +3,13 @@
 #define BWS_REPORT_CHECK_FORMATS_H
 
 #include "judge/act/action.h"
+#include "judge/explain/remarks.h"
 #include "util/json.h"
 
 /* Worst first, and folded more and more until it fits `max_lines`. */
 void bws_print_judgement(FILE *out, const bws_judgement *judgement, int max_lines);
 /* The first few, with which that ends. Returns their lines; `out` may be NULL. */
-int bws_print_remarks(FILE *out, const bws_judgement *judgement);
+int bws_print_remarks(FILE *out, const bws_remarks *remarks);
 
 /* The keys of one host: its name, verdict and findings. */
 void bws_json_verdict(bws_json *json, const bws_judged_host *host);

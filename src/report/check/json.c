@@ -40,9 +40,9 @@ static void put_mode(bws_json *json, const bws_cohort *cohort, const bws_mode *m
     bws_json_count(json, "devices", (int64_t)mode->devices);
     bws_json_open(json, "hosts", '[');
     const bws_judged_host *last = NULL;
-    BWS_EACH (each, cohort->members)
-        if (bws_counts_in_cohort(*each) && bws_mode_of(*each) == mode && (*each)->host != last) {
-            last = (*each)->host;
+    BWS_EACH (peer, cohort->peers)
+        if (bws_mode_at(cohort, peer->score) == mode && peer->host != last) {
+            last = peer->host;
             bws_json_text(json, NULL, last->row->name);
         }
     bws_json_close(json, ']');

@@ -4,7 +4,6 @@
 
 #include "judge/compare/compare.h"
 #include "judge/explain/incidents.h"
-#include "judge/explain/remarks.h"
 #include "model/probe_words.h"
 #include "report/check/formats.h"
 #include "report/grid.h"
@@ -237,21 +236,19 @@ static void print_counts(FILE *out, const bws_judgement *judgement)
     fputc('\n', out);
 }
 
-int bws_print_remarks(FILE *out, const bws_judgement *judgement)
+int bws_print_remarks(FILE *out, const bws_remarks *remarks)
 {
-    bws_remarks remarks = bws_find_remarks(judgement);
     int lines = 0;
-    for (size_t i = 0; i < BWS_MIN(remarks.count, MAX_REMARKS); i++) {
-        const bws_remark *remark = &remarks.at[i];
+    for (size_t i = 0; i < BWS_MIN(remarks->count, MAX_REMARKS); i++) {
+        const bws_remark *remark = &remarks->at[i];
         lines += bws_print_folded(
             out, INDENT, "%-*s%s: %s", INDENT, "remark",
             bws_hostlist_brief(remark->hosts.at, remark->hosts.count, LIST_CHARACTERS / 2).text,
             remark->detail.text);
     }
-    if (remarks.count > MAX_REMARKS)
+    if (remarks->count > MAX_REMARKS)
         lines += bws_print_folded(
             out, 0, "... and more remarks, which 'bwsurvey check --format json' lists");
-    bws_remarks_free(&remarks);
     return lines;
 }
 
@@ -274,7 +271,8 @@ void bws_print_judgement(FILE *out, const bws_judgement *judgement, int max_line
         bws_strings_add(&closing, BWS_HOW_TO_GET_A_VERDICT);
 
     print_counts(out, judgement);
-    int left = max_lines - 1 - bws_print_remarks(NULL, judgement);
+    bws_remarks remarks = bws_find_remarks(judgement);
+    int left = max_lines - 1 - bws_print_remarks(NULL, &remarks);
     bws_strings entries = entries_within(&worst_first, left - lines_of_all(&closing));
     BWS_EACH (entry, closing)
         bws_strings_add(&entries, *entry);
@@ -286,7 +284,8 @@ void bws_print_judgement(FILE *out, const bws_judgement *judgement, int max_line
         }
         left -= bws_print_folded(out, INDENT, "%s", *entry);
     }
-    bws_print_remarks(out, judgement);
+    bws_print_remarks(out, &remarks);
+    bws_remarks_free(&remarks);
     bws_strings_free(&entries);
     bws_strings_free(&closing);
     free(worst_first.at);

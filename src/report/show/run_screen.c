@@ -71,8 +71,9 @@ void bws_print_run_screen(FILE *out, const bws_judgement *judgement)
     bws_summary summary = bws_summarise(survey);
     bws_print_headline(out, survey);
     bool is_alone = judgement->hosts.count == 1;
+    bws_remarks found = bws_find_remarks(judgement);
     int closing = is_alone ? print_shares_of_peak(NULL, judgement->hosts.at) : 0,
-        remarks = bws_print_remarks(NULL, judgement);
+        remarks = bws_print_remarks(NULL, &found);
     /* The headline and the file's name take a line each. */
     int used =
         2 + closing +
@@ -82,13 +83,14 @@ void bws_print_run_screen(FILE *out, const bws_judgement *judgement)
     bws_print_run_rules(out, survey, 0);
     if (is_alone && bws_only_lacks_peers(judgement) && !*bws_host_note(judgement->hosts.at).text) {
         fputs(BWS_HOW_TO_GET_A_VERDICT "\n", out);
-        bws_print_remarks(out, judgement);
+        bws_print_remarks(out, &found);
     } else {
         bws_print_judgement(out, judgement,
                             BWS_MAX(SCREEN_LINES - used, MIN_VERDICT_LINES + remarks));
     }
     if (is_alone)
         print_shares_of_peak(out, judgement->hosts.at);
+    bws_remarks_free(&found);
     free(summary.at);
 }
 

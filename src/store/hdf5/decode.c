@@ -6,6 +6,7 @@
 #include "store/hdf5/read.h"
 
 #define MAX_ROWS 100000000
+#define USUAL_EXPANSION 8 /* of a table in memory over the whole file, at most */
 
 typedef struct {
     bws_h5_column stored;         /* not open if the file lacks the column */
@@ -165,8 +166,11 @@ static int read_table(const bws_h5_reader *in, bws_survey *survey, bws_table_id 
     }
     if (!rc && table != BWS_SAMPLES && first->rows > MAX_ROWS)
         rc = bws_fail(err, "/%s has more than %d rows", layout->name, MAX_ROWS);
-    /* Memory grows block by block, so a false row count cannot claim much of it. */
     size_t rows = table != BWS_SAMPLES || depth & BWS_WITH_SAMPLES ? first->rows : 0;
+    /* Beyond this, memory grows block by block, so a false row count cannot claim much of it. */
+    if (!rc && rows && table != BWS_SAMPLES)
+        bws_survey_reserve(survey, table,
+                           BWS_MIN(rows, USUAL_EXPANSION * in->file_bytes / layout->row_bytes));
     for (size_t start = 0; !rc && start < rows; start += BWS_CHUNK_ROWS)
         rc = read_block(in, survey, table, readers, start, room, err);
     for (size_t c = 0; c < columns; c++) {

@@ -5,8 +5,8 @@
 #define MIN_SLOW_TO_RETEST 2
 #define MIN_SLOW_TO_DOUBT (BWS_NEAR_ROUNDS + 1) /* so a retest was slow too */
 
-/* Where they are, neither the distance nor the fabric's noise explains the link's slow transfers.
- */
+/* Whether its partners were never slow with other hosts. Then neither the distance nor the fabric's
+ * noise explains the link's slow transfers. */
 static bool partners_are_steady(const bws_link *link, double least)
 {
     bool any = false;

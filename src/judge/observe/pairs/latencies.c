@@ -8,6 +8,8 @@
 #define AS_FAR 1.1   /* of the far pairs' latency */
 #define MAX_DISTANCE_RATIO 2
 #define SIGMAS 4.5
+#define MAX_SAMPLE 16384
+#define SAMPLE_STEP UINT64_C(4294967291)
 
 typedef struct {
     double usual[DISTANCES]; /* the lower quartile of the pairs */
@@ -23,8 +25,20 @@ static int index_of(int32_t switches)
 
 static bool is_timed(const bws_link *link, const bws_contact *contact)
 {
-    return contact->pair->latency_ns > 0 && isfinite(contact->pair->latency_ns) &&
+    return contact->latency_ns > 0 && isfinite(contact->latency_ns) &&
            contact->partner->kind == link->kind;
+}
+
+/* A large fabric has millions of pairs, and this many settle a quantile as well as all would. A
+ * prime step falls in with no pattern of ranks, rounds or racks. Frees `all`. */
+static bws_reals sorted_sample(bws_reals all)
+{
+    bws_reals sample = {0};
+    for (size_t i = 0; i < BWS_MIN(all.count, MAX_SAMPLE); i++)
+        BWS_PUSH(sample, all.at[i * SAMPLE_STEP % all.count]);
+    free(all.at);
+    bws_sort_reals(sample.at, sample.count);
+    return sample;
 }
 
 static void find_usual(bws_like_links links, standard *all)
@@ -33,17 +47,17 @@ static void find_usual(bws_like_links links, standard *all)
     BWS_EACH (link, links)
         BWS_EACH (contact, (*link)->contacts)
             if (is_timed(*link, contact) && contact->way == BWS_SENT)
-                BWS_PUSH(latencies[index_of(contact->pair->switches)], contact->pair->latency_ns);
+                BWS_PUSH(latencies[index_of(contact->switches)], contact->latency_ns);
     for (int i = 0; i < DISTANCES; i++) {
-        bws_sort_reals(latencies[i].at, latencies[i].count);
-        all->usual[i] = latencies[i].count ? latencies[i].at[latencies[i].count / 4] : NAN;
-        free(latencies[i].at);
+        bws_reals sorted = sorted_sample(latencies[i]);
+        all->usual[i] = sorted.count ? sorted.at[sorted.count / 4] : NAN;
+        free(sorted.at);
     }
 }
 
 static double ratio_of(const standard *all, const bws_contact *contact)
 {
-    return contact->pair->latency_ns / all->usual[index_of(contact->pair->switches)];
+    return contact->latency_ns / all->usual[index_of(contact->switches)];
 }
 
 /* Until its figure is set, a link's `kindest` is its best ratio to the usual latency. */
@@ -75,7 +89,7 @@ static double find_far(bws_like_links links, const standard *all)
             if (contact->way == BWS_SENT && (*link)->latency.kindest <= all->sound_ratio &&
                 has_sound_partner(all, *link, contact))
                 BWS_PUSH(ratios, ratio_of(all, contact));
-    bws_sort_reals(ratios.at, ratios.count);
+    ratios = sorted_sample(ratios);
     size_t count = ratios.count;
     double far = count ? ratios.at[count - 1 - BWS_MIN(count / 4, BWS_MAX(2, count / 20))] : 0;
     free(ratios.at);
@@ -86,17 +100,16 @@ static double find_far(bws_like_links links, const standard *all)
  * be a hiccup. Only sound partners count. */
 static double take_nearest(const standard *all, bws_link *link)
 {
-    const bws_pair *nearest = NULL;
+    const bws_contact *nearest = NULL;
     bws_witnesses sound = {0};
     double longest = 0, second = 0;
     BWS_EACH (contact, link->contacts) {
         if (!has_sound_partner(all, link, contact))
             continue;
-        const bws_pair *pair = contact->pair;
         bws_add_witness(&sound, contact->partner);
-        if (!nearest || pair->switches < nearest->switches ||
-            (pair->switches == nearest->switches && pair->latency_ns < nearest->latency_ns))
-            nearest = pair;
+        if (!nearest || contact->switches < nearest->switches ||
+            (contact->switches == nearest->switches && contact->latency_ns < nearest->latency_ns))
+            nearest = contact;
         second = fmax(second, fmin(longest, ratio_of(all, contact)));
         longest = fmax(longest, ratio_of(all, contact));
     }

@@ -16,23 +16,25 @@ typedef struct {
     const char *port;
 } kind_key;
 
-static size_t number_link(bws_links *links, bws_key_index *index, const char *host,
-                          const char *device)
+static uint32_t number_link(bws_links *links, bws_key_index *index, const char *host,
+                            const char *device)
 {
     size_t number = bws_key_number(index, (const char *[]){host, device});
     if (number >= links->all.count)
         BWS_PUSH(links->all, (bws_link){host, device});
-    return number;
+    return (uint32_t)number;
 }
 
 static bws_links list_links(bws_pair_list pairs)
 {
     bws_links links = {.contacts = bws_alloc(BWS_DIRECTIONS * pairs.count, sizeof(bws_contact))};
     bws_key_index index = {2 * sizeof(const char *)};
-    size_t(*ends)[BWS_DIRECTIONS] = bws_alloc(pairs.count, sizeof *ends);
+    uint32_t(*ends)[BWS_DIRECTIONS] = links.ends = bws_alloc(pairs.count, sizeof *ends);
+    /* The senders come first, which puts the links in the order of their hosts. */
+    for (size_t i = 0; i < pairs.count; i++)
+        ends[i][BWS_SENT] = number_link(&links, &index, pairs.at[i]->host, pairs.at[i]->device);
     for (size_t i = 0; i < pairs.count; i++) {
         const bws_pair *pair = pairs.at[i];
-        ends[i][BWS_SENT] = number_link(&links, &index, pair->host, pair->device);
         ends[i][BWS_RECEIVED] = number_link(&links, &index, pair->peer_host, pair->peer_device);
         for (int way = 0; way < BWS_DIRECTIONS; way++)
             links.all.at[ends[i][way]].contacts.count += pair->status == BWS_OK;
@@ -45,11 +47,16 @@ static bws_links list_links(bws_pair_list pairs)
     }
     for (size_t i = 0; i < pairs.count; i++)
         for (int way = 0; way < BWS_DIRECTIONS && pairs.at[i]->status == BWS_OK; way++) {
+            const bws_pair *pair = pairs.at[i];
             bws_link *link = &links.all.at[ends[i][way]];
-            link->contacts.at[link->contacts.count++] = (bws_contact){
-                pairs.at[i], &links.all.at[ends[i][!way]], pairs.at[i]->bandwidth_bytes_per_s, way};
+            link->contacts.at[link->contacts.count++] =
+                (bws_contact){&links.all.at[ends[i][!way]],
+                              pair->bandwidth_bytes_per_s,
+                              pair->latency_ns,
+                              pair->round,
+                              (int16_t)BWS_MIN(pair->switches, INT16_MAX),
+                              (int16_t)way};
         }
-    free(ends);
     bws_key_index_free(&index);
     return links;
 }
@@ -111,12 +118,12 @@ typedef struct {
     BWS_LIST(flow) all;
 } flow_index;
 
-static flow *flow_of(flow_index *flows, const bws_contact *contact)
+static flow *flow_of(flow_index *flows, const bws_link *link, const bws_contact *contact)
 {
     const struct {
-        const char *from, *to;
+        const char *host, *partner;
         int32_t round, way;
-    } key = {contact->pair->host, contact->pair->peer_host, contact->pair->round, contact->way};
+    } key = {link->host, contact->partner->host, contact->round, contact->way};
     size_t number = bws_key_number(&flows->index, &key);
     if (number == flows->all.count)
         BWS_PUSH(flows->all, (flow){0});
@@ -130,13 +137,13 @@ static void share_ports(bws_like_links links)
     flow_index flows = {{2 * sizeof(const char *) + 2 * sizeof(int32_t)}};
     BWS_EACH (link, links)
         BWS_EACH (contact, (*link)->contacts) {
-            flow *own = flow_of(&flows, contact);
+            flow *own = flow_of(&flows, *link, contact);
             *own =
                 (flow){own->sum + contact->rate, fmax(own->most, contact->rate), 0, own->ranks + 1};
         }
     BWS_EACH (link, links)
         BWS_EACH (contact, (*link)->contacts) {
-            flow *own = flow_of(&flows, contact);
+            flow *own = flow_of(&flows, *link, contact);
             own->deviations += fabs(contact->rate - own->sum / own->ranks);
         }
     bws_reals unevenness = {0}, shares = {0};
@@ -149,7 +156,7 @@ static void share_ports(bws_like_links links)
     double greedy = shares.count ? GREEDY * shares.at[3 * shares.count / 4] : 0;
     BWS_EACH (link, links)
         BWS_EACH (contact, (*link)->contacts) {
-            const flow *own = flow_of(&flows, contact);
+            const flow *own = flow_of(&flows, *link, contact);
             if (own->ranks > 1 && (all_share || own->most > greedy)) {
                 contact->rate = own->sum / own->ranks;
                 (*link)->is_summed = true;
@@ -196,6 +203,7 @@ void bws_links_free(bws_links *links)
 {
     free(links->all.at);
     free(links->contacts);
+    free(links->ends);
 }
 
 size_t bws_count_below(bws_reals sorted, double value)

@@ -23,10 +23,11 @@ typedef struct {
 
 /* One transfer, as one of its ends saw it. */
 typedef struct {
-    const bws_pair *pair;
     struct bws_link *partner;
     double rate; /* its share of the sum, where ranks share a port */
-    int way;
+    double latency_ns;
+    int32_t round;
+    int16_t switches, way;
 } bws_contact;
 
 /* One network device. */
@@ -42,11 +43,13 @@ typedef struct bws_link {
     int32_t distance; /* the switches that `latency.value` crossed */
     int witnesses;    /* its partners with a sound latency, up to two */
     bool is_summed, is_suspect, is_erratic;
+    bool counts_both_ways[BWS_DIRECTIONS]; /* the other direction has to speak for this one too */
 } bws_link;
 
 typedef struct {
     BWS_LIST(bws_link) all;
     bws_contact *contacts;
+    uint32_t (*ends)[BWS_DIRECTIONS]; /* each pair's sender and receiver, as places in `all` */
 } bws_links;
 
 typedef bws_link_kind bws_kind_of_host(const void *context, const char *host, const char *device);

@@ -35,31 +35,57 @@ static bool counts_both_ways(const bws_link *link, int way)
     return partners.count == 1;
 }
 
+static bool speaks_for(const bws_link *link, const bws_contact *contact, int way)
+{
+    return contact->way == way || link->counts_both_ways[way];
+}
+
 /* Its best transfer with any host but `except`, which may be NULL. NULL where it has none. */
 static const bws_contact *best_contact(const bws_link *link, int way, const char *except)
 {
     const bws_contact *best = NULL;
-    bool both_ways = counts_both_ways(link, way);
     BWS_EACH (contact, link->contacts)
-        if ((contact->way == way || both_ways) && contact->partner->host != except &&
+        if (speaks_for(link, contact, way) && contact->partner->host != except &&
             (!best || contact->rate > best->rate))
             best = contact;
     return best;
 }
 
-/* The host with which most links did best. */
-static const char *best_partner(bws_like_links links)
+/* What one link did best in one direction. */
+typedef struct {
+    const char *partner;
+    double rate, with_another; /* 0 where it had no other partner */
+} record;
+
+typedef BWS_LIST(record) records;
+
+/* Also sets each link's `kindest` rates. */
+static records find_records(bws_like_links links)
 {
-    bws_key_index hosts = {sizeof(const char *)};
-    size_t *votes = bws_alloc(BWS_DIRECTIONS * links.count, sizeof *votes), most = 0;
-    const char *winner = NULL;
+    records all = {0};
     BWS_EACH (link, links)
         for (int way = 0; way < BWS_DIRECTIONS; way++) {
+            (*link)->counts_both_ways[way] = counts_both_ways(*link, way);
             const bws_contact *best = best_contact(*link, way, NULL);
-            if (best && ++votes[bws_key_number(&hosts, &best->partner->host)] > most) {
-                winner = best->partner->host;
-                most++;
-            }
+            if (!best)
+                continue;
+            const bws_contact *second = best_contact(*link, way, best->partner->host);
+            (*link)->rates[way].kindest = best->rate;
+            BWS_PUSH(all, (record){best->partner->host, best->rate, second ? second->rate : 0});
+        }
+    return all;
+}
+
+/* The host with which most links did best. */
+static const char *best_partner(records all)
+{
+    bws_key_index hosts = {sizeof(const char *)};
+    size_t *votes = bws_alloc(all.count, sizeof *votes), most = 0;
+    const char *winner = NULL;
+    BWS_EACH (each, all)
+        if (++votes[bws_key_number(&hosts, &each->partner)] > most) {
+            winner = each->partner;
+            most++;
         }
     bws_key_index_free(&hosts);
     free(votes);
@@ -72,18 +98,15 @@ static const char *best_partner(bws_like_links links)
  */
 static void find_par(bws_like_links links, standard *all)
 {
-    const char *left_out = links.count > 4 ? best_partner(links) : NULL;
+    records found = find_records(links);
+    const char *left_out = links.count > 4 ? best_partner(found) : NULL;
     bws_reals bests = {0}, seconds = {0};
-    BWS_EACH (link, links)
-        for (int way = 0; way < BWS_DIRECTIONS; way++) {
-            const bws_contact *best = best_contact(*link, way, NULL);
-            if (!best)
-                continue;
-            const bws_contact *second = best_contact(*link, way, best->partner->host);
-            (*link)->rates[way].kindest = best->rate;
-            BWS_PUSH(bests, second && best->partner->host == left_out ? second->rate : best->rate);
-            BWS_PUSH(seconds, second ? second->rate : 0);
-        }
+    BWS_EACH (each, found) {
+        bool is_left_out = each->partner == left_out && each->with_another > 0;
+        BWS_PUSH(bests, is_left_out ? each->with_another : each->rate);
+        BWS_PUSH(seconds, each->with_another);
+    }
+    free(found.at);
     if (!bests.count)
         return;
     bws_sort_reals(bests.at, bests.count);
@@ -106,39 +129,39 @@ bool bws_ends_reach(const bws_link *link, const bws_contact *contact, double rat
 /* Where the switches are known, only sound neighbours show what is common. */
 static bool is_usual(const standard *all, const bws_link *link, const bws_contact *contact)
 {
-    double loss = fmax(all->tolerance, contact->pair->switches < 0 ? MAX_DISTANCE_LOSS : 0);
-    return contact->pair->switches <= 1 && contact->pair->round <= all->max_round &&
+    double loss = fmax(all->tolerance, contact->switches < 0 ? MAX_DISTANCE_LOSS : 0);
+    return contact->switches <= 1 && contact->round <= all->max_round &&
            bws_ends_reach(link, contact, (1 - loss) * all->par);
-}
-
-static bws_reals usual_rates(bws_like_links links, const standard *all)
-{
-    bws_reals rates = {0};
-    BWS_EACH (link, links)
-        BWS_EACH (contact, (*link)->contacts)
-            if (contact->way == BWS_SENT && is_usual(all, *link, contact))
-                BWS_PUSH(rates, contact->rate);
-    bws_sort_reals(rates.at, rates.count);
-    return rates;
 }
 
 /* The later rounds load the uplinks on purpose. Where that slowed them, they excuse nobody. */
 static void find_usual(bws_like_links links, standard *all)
 {
-    all->max_round = INT32_MAX;
-    bws_reals every = usual_rates(links, all);
-    int32_t last_near = INT32_MAX;
+    int32_t last_near = all->max_round = INT32_MAX;
     BWS_EACH (link, links)
         BWS_EACH (contact, (*link)->contacts)
-            last_near = BWS_MIN(last_near, BWS_MAX(contact->pair->round, 1) + BWS_NEAR_ROUNDS - 1);
-    all->max_round = last_near;
-    bws_reals near = usual_rates(links, all);
-    bool is_congested =
-        near.count && every.count &&
-        every.at[every.count / 4] < (1 - MAX_DISTANCE_LOSS) * near.at[near.count / 4];
-    all->max_round = is_congested ? last_near : INT32_MAX;
-    all->usual = is_congested ? near : every;
-    free(is_congested ? every.at : near.at);
+            last_near = BWS_MIN(last_near, BWS_MAX(contact->round, 1) + BWS_NEAR_ROUNDS - 1);
+    bws_reals rates = {0}, later = {0};
+    BWS_EACH (link, links)
+        BWS_EACH (contact, (*link)->contacts) {
+            bws_reals *list = contact->round <= last_near ? &rates : &later;
+            if (contact->way == BWS_SENT && is_usual(all, *link, contact))
+                BWS_PUSH(*list, contact->rate);
+        }
+    bws_sort_reals(rates.at, rates.count);
+    double least = rates.count ? (1 - MAX_DISTANCE_LOSS) * rates.at[rates.count / 4] : 0;
+    size_t congested = bws_count_below(rates, least);
+    BWS_EACH (rate, later)
+        congested += *rate < least;
+    if (congested > (rates.count + later.count) / 4) {
+        all->max_round = last_near;
+    } else {
+        BWS_EACH (rate, later)
+            BWS_PUSH(rates, *rate);
+        bws_sort_reals(rates.at, rates.count);
+    }
+    all->usual = rates;
+    free(later.at);
 }
 
 /* Whether some link has no partner that is known to share its switch, or one at an unknown
@@ -148,9 +171,9 @@ static bool lacks_topology(bws_like_links links)
     BWS_EACH (link, links) {
         bool has_neighbour = false;
         BWS_EACH (contact, (*link)->contacts) {
-            if (contact->pair->switches < 0)
+            if (contact->switches < 0)
                 return true;
-            has_neighbour |= contact->pair->switches == 1;
+            has_neighbour |= contact->switches == 1;
         }
         if (!has_neighbour)
             return true;
@@ -210,7 +233,7 @@ static double floor_of(const standard *all, const bws_link *link, bws_reals *own
     bool has_neighbour = false;
     own->count = 0;
     BWS_EACH (contact, link->contacts) {
-        has_neighbour |= contact->pair->switches == 1;
+        has_neighbour |= contact->switches == 1;
         if (is_usual(all, link, contact))
             BWS_PUSH(*own, contact->rate);
     }
@@ -228,16 +251,16 @@ static double floor_of(const standard *all, const bws_link *link, bws_reals *own
 static bws_doubt doubt_of(const standard *all, const bws_link *link, int way, double least)
 {
     double best = link->rates[way].kindest;
-    bool both_ways = counts_both_ways(link, way), has_neighbour = false, knows_distance = false;
+    bool has_neighbour = false, knows_distance = false;
     bws_witnesses sound = {0};
     BWS_EACH (contact, link->contacts) {
         double theirs = contact->partner->rates[!contact->way].kindest;
-        if ((contact->way != way && !both_ways) || contact->partner->kind != link->kind ||
+        if (!speaks_for(link, contact, way) || contact->partner->kind != link->kind ||
             theirs < least || (1 - all->tolerance / 2) * theirs <= best)
             continue;
         bws_add_witness(&sound, contact->partner);
-        has_neighbour |= contact->pair->switches <= 1;
-        knows_distance |= contact->pair->switches >= 0;
+        has_neighbour |= contact->switches <= 1;
+        knows_distance |= contact->switches >= 0;
     }
     return sound.count < 2 || all->is_even_split            ? BWS_DOUBT_PARTNERS
            : !has_neighbour                                 ? BWS_DOUBT_SWITCH
