@@ -9,9 +9,9 @@
 const bws_observation *bws_find_fact(const bws_judged_host *host, bws_quantity_id quantity,
                                      const bws_device *device)
 {
-    BWS_EACH (fact, host->facts)
-        if (fact->quantity == quantity && fact->device == device)
-            return fact;
+    for (size_t i = host->first_fact[quantity]; i && i <= host->facts.count; i++)
+        if (host->facts.at[i - 1].quantity == quantity && host->facts.at[i - 1].device == device)
+            return &host->facts.at[i - 1];
     return NULL;
 }
 

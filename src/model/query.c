@@ -103,17 +103,6 @@ int bws_compare_device_classes(const bws_device_class *x, const bws_device_class
     return order ? order : BWS_COMPARE(x->domains_per_package, y->domains_per_package);
 }
 
-bws_peer_key bws_device_key_of(const bws_survey *survey, const bws_device *device)
-{
-    const char *none = survey->no_text;
-    bws_peer_key key = {{none, none},     none, none, none, none, none, .variant = none,
-                        .cpu_model = none};
-    if (device)
-        key.like = (bws_device_class){device->model, device->memory_kind, (int32_t)device->kind,
-                                      device->domains_per_package};
-    return key;
-}
-
 bws_peer_key bws_peer_key_of(const bws_survey *survey, const bws_device *device,
                              const bws_measurement *row)
 {

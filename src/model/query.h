@@ -56,7 +56,16 @@ typedef struct {
 
 bws_device_class bws_device_class_of(const bws_device *device, const bws_measurement *row);
 /* For what belongs to no probe. `device` may be NULL. */
-bws_peer_key bws_device_key_of(const bws_survey *survey, const bws_device *device);
+static inline bws_peer_key bws_device_key_of(const bws_survey *survey, const bws_device *device)
+{
+    const char *none = survey->no_text;
+    bws_device_class like = {none, none};
+    if (device)
+        like = (bws_device_class){device->model, device->memory_kind, (int32_t)device->kind,
+                                  device->domains_per_package};
+    return (bws_peer_key){like, none, none, none, none, none, .variant = none, .cpu_model = none};
+}
+
 bws_peer_key bws_peer_key_of(const bws_survey *survey, const bws_device *device,
                              const bws_measurement *row);
 int bws_compare_device_classes(const bws_device_class *x, const bws_device_class *y);

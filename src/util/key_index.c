@@ -1,23 +1,26 @@
 #include "util/key_index.h"
 
-#include <string.h>
+#include <stdbool.h>
 
 static const char *key_at(const bws_key_index *index, size_t number)
 {
     return index->keys.at + number * index->key_bytes;
 }
 
+/* Word by word: memcmp's wider loads would wait for the stores that have just made the key. */
+static bool is_same(const char *known, const char *key, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += sizeof(uint64_t))
+        if (memcmp(known + at, key + at, sizeof(uint64_t)) != 0)
+            return false;
+    return true;
+}
+
 static uint32_t *find_slot(const bws_key_index *index, const char *key)
 {
-    uint64_t hash = 0;
-    for (size_t i = 0; i < index->key_bytes; i += sizeof hash) {
-        uint64_t word;
-        memcpy(&word, key + i, sizeof word);
-        hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15;
-    }
-    for (size_t at = hash ^ hash >> 32;; at++) {
+    for (size_t at = bws_hash(key, index->key_bytes);; at++) {
         uint32_t *slot = &index->slots[at & (index->slot_count - 1)];
-        if (!*slot || memcmp(key_at(index, *slot - 1), key, index->key_bytes) == 0)
+        if (!*slot || is_same(key_at(index, *slot - 1), key, index->key_bytes))
             return slot;
     }
 }

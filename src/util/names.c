@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "util/key_index.h"
 #include "util/text.h"
 
 typedef struct {
@@ -38,10 +39,7 @@ void bws_names_destroy(bws_names *names)
 
 static entry **find_slot(const bws_names *names, const char *text, size_t length)
 {
-    uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (unsigned char)text[i]) * 0x100000001b3;
-    for (size_t at = hash ^ hash >> 32;; at++) {
+    for (size_t at = bws_hash(text, length);; at++) {
         entry **slot = &names->slots[at & (names->slot_count - 1)];
         if (!*slot || ((*slot)->length == length && memcmp((*slot)->text, text, length) == 0))
             return slot;

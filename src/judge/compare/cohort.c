@@ -25,30 +25,26 @@ static bws_cohort *cohort_for(cohort_index *index, const bws_peer_key *key)
     return index->cohorts.at[number];
 }
 
-static bws_peer_key key_of(const bws_survey *survey, const bws_observation *each)
+/* `key` begins as that of its probe or its device. */
+static void complete_key(bws_peer_key *key, const bws_observation *each, const char *none)
 {
-    const char *none = survey->no_text;
-    const bws_device *device = each->device;
     unsigned by = bws_quantity_of(each)->peers;
-    bws_peer_key key = by & BWS_BY_PROBE ? bws_peer_key_of(survey, device, each->row)
-                                         : bws_device_key_of(survey, device);
-    key.quantity = each->quantity;
-    key.variant = each->variant;
+    key->quantity = each->quantity;
+    key->variant = each->variant;
     /* A network link's source names the model whose links are its peers. */
     if (each->quantity == BWS_Q_NETWORK_BANDWIDTH && *each->variant) {
-        key.like.model = each->variant;
-        key.variant = none;
+        key->like.model = each->variant;
+        key->variant = none;
     }
-    key.group = *each->host->group ? each->host->group : none;
-    if (by & BWS_BY_PROBE && key.like.kind == BWS_KIND_NUMA && !key.is_cached)
-        key.host_memory_bytes = each->host->usual_memory_bytes;
+    key->group = *each->host->group ? each->host->group : none;
+    if (by & BWS_BY_PROBE && key->like.kind == BWS_KIND_NUMA && !key->is_cached)
+        key->host_memory_bytes = each->host->usual_memory_bytes;
     if (by & BWS_BY_NAME)
-        key.device = device && !*each->part ? device->name : each->part;
+        key->device = each->device && !*each->part ? each->device->name : each->part;
     if (by & BWS_BY_CPU_MODEL)
-        key.cpu_model = each->host->row->cpu_model;
+        key->cpu_model = each->host->row->cpu_model;
     if (by & BWS_BY_GPU_COUNT)
-        key.gpus = each->host->row->gpus;
-    return key;
+        key->gpus = each->host->row->gpus;
 }
 
 static size_t size_of(const bws_cohort *cohort)
@@ -57,16 +53,16 @@ static size_t size_of(const bws_cohort *cohort)
 }
 
 /* A device that lost cores has fewer threads than its peers, but is still held to their figure. */
-static bws_peer_key key_with_lost_cores(const cohort_index *index, bws_peer_key key, int64_t lost)
+static int32_t threads_of_peers(const cohort_index *index, bws_peer_key key, int64_t lost)
 {
-    bws_peer_key best = key;
+    int32_t best = key.threads;
     size_t most = 0;
     int64_t max_threads = key.threads + 2 * BWS_MIN(lost, 4096);
     for (; key.threads > 0 && key.threads <= max_threads; key.threads++) {
         size_t number = bws_find_key(&index->keys, &key);
         if (number < index->cohorts.count && size_of(index->cohorts.at[number]) > most) {
             most = size_of(index->cohorts.at[number]);
-            best = key;
+            best = key.threads;
         }
     }
     return best;
@@ -87,9 +83,13 @@ static void join(bws_cohort *into, bws_observation *each)
 
 static void place(cohort_index *index, bws_observation *each)
 {
-    bws_peer_key key = key_of(index->judgement->survey, each);
-    int64_t lost = each->host->lost_cores;
-    key = lost ? key_with_lost_cores(index, key, lost) : key;
+    const bws_survey *survey = index->judgement->survey;
+    bws_peer_key key = bws_device_key_of(survey, each->device);
+    if (bws_quantity_of(each)->peers & BWS_BY_PROBE)
+        key = bws_peer_key_of(survey, each->device, each->row);
+    complete_key(&key, each, survey->no_text);
+    if (each->host->lost_cores)
+        key.threads = threads_of_peers(index, key, each->host->lost_cores);
     join(cohort_for(index, &key), each);
 }
 

@@ -6,13 +6,13 @@
 
 #define MIN_EVENTS 3.5 /* above the usual count, before chance is allowed for */
 
-static bws_comparison with_nothing(const bws_observation *own)
+static inline bws_comparison with_nothing(const bws_observation *own)
 {
     return (bws_comparison){
         bws_quantity_of(own), BWS_AGAINST_COHORT, NULL, NAN, NAN, NAN, NAN, NAN};
 }
 
-static bws_comparison with_max_loss(bws_comparison with, double max_loss)
+static inline bws_comparison with_max_loss(bws_comparison with, double max_loss)
 {
     with.max_loss = with.detectable_loss = max_loss;
     with.threshold =
@@ -22,8 +22,8 @@ static bws_comparison with_max_loss(bws_comparison with, double max_loss)
     return with;
 }
 
-static bws_comparison with_score(const bws_observation *own, bws_reference against,
-                                 const bws_observation *peer, double score, double noise)
+static inline bws_comparison with_score(const bws_observation *own, bws_reference against,
+                                        const bws_observation *peer, double score, double noise)
 {
     const bws_quantity *quantity = bws_quantity_of(own);
     noise = quantity->ignores_noise ? 0 : noise;
@@ -33,8 +33,8 @@ static bws_comparison with_score(const bws_observation *own, bws_reference again
         fmax(fmax(bws_min_loss(own->host->judgement, quantity), own->allowance), noise));
 }
 
-static bws_comparison with_exact_value(const bws_observation *own, bws_reference against,
-                                       const bws_observation *peer)
+static inline bws_comparison with_exact_value(const bws_observation *own, bws_reference against,
+                                              const bws_observation *peer)
 {
     bws_comparison with = with_nothing(own);
     if (!peer)
@@ -48,7 +48,7 @@ static bws_comparison with_exact_value(const bws_observation *own, bws_reference
     return with;
 }
 
-static bws_comparison with_exact_cohort(const bws_observation *own)
+static inline bws_comparison with_exact_cohort(const bws_observation *own)
 {
     const bws_cohort *cohort = own->cohort;
     bws_comparison with = with_exact_value(own, BWS_AGAINST_COHORT, cohort->all.typical);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "judge/observe/sources.h"
+#include "util/key_index.h"
 
 #define MIN_INTERVALS 10
 #define MAX_STAND_INS 200
@@ -95,22 +96,18 @@ static void observe_soak(const bws_soak *soak, const bws_soak *own, bws_judgemen
     }
 }
 
-/* The order also holds between two surveys. */
-static int compare_places(const bws_soak *a, const bws_soak *b)
+/* This also holds between two surveys. */
+static bool is_same_place(const bws_soak_place *x, const bws_soak_place *y)
 {
-    const bws_soak_place *x = &a->place, *y = &b->place;
-    int order = strcmp(x->device, y->device);
-    order = order ? order : BWS_COMPARE(x->threads, y->threads);
-    order = order ? order : strcmp(x->group, y->group);
-    return order ? order : bws_compare_device_classes(&x->like, &y->like);
+    return !strcmp(x->device, y->device) && x->threads == y->threads &&
+           !strcmp(x->group, y->group) && !bws_compare_device_classes(&x->like, &y->like);
 }
 
-static int by_place_and_longest(const void *a, const void *b)
+static int by_longest(const void *a, const void *b)
 {
     const bws_soak *x = *(const bws_soak *const *)a, *y = *(const bws_soak *const *)b;
-    int order = compare_places(x, y);
-    order = order ? order : BWS_COMPARE(y->span_ns, x->span_ns);
-    return order ? order : BWS_COMPARE(x->host, y->host);
+    return x->span_ns != y->span_ns ? BWS_COMPARE(y->span_ns, x->span_ns)
+                                    : BWS_COMPARE(x->host, y->host);
 }
 
 static bool has_host(const soak_list *soaks, const char *name)
@@ -139,14 +136,14 @@ static void add_stand_ins(bws_judgement *judgement, const soak_list *place, size
         BWS_EACH (host, judgement->past->hosts)
             BWS_EACH (soak, host->soaks)
                 if (can_judge(soak) && soak->span_ns >= BWS_SAME_SOAK_SPAN * own->span_ns &&
-                    !compare_places(soak, own) && is_same_load(soak, own) &&
+                    is_same_place(&soak->place, &own->place) && is_same_load(soak, own) &&
                     !has_host(place, host->row->name))
                     observe_soak(soak, own, judgement);
 }
 
-/* Its soaks come longest first. */
 static void settle_spans(bws_judgement *judgement, const soak_list *place)
 {
+    bws_sort(place->at, place->count, sizeof(bws_soak *), by_longest);
     double span_ns = INFINITY;
     for (size_t i = 0; i < place->count; i++) {
         bws_soak *soak = place->at[i];
@@ -159,20 +156,25 @@ static void settle_spans(bws_judgement *judgement, const soak_list *place)
 
 void bws_find_soaks(bws_judgement *judgement)
 {
-    soak_list all = {0};
+    bws_key_index keys = {sizeof(bws_soak_place)};
+    BWS_LIST(soak_list) places = {0}; /* by the numbers of the keys */
     BWS_EACH (host, judgement->hosts) {
         collect_soaks(judgement->survey, host);
-        BWS_EACH (soak, host->soaks)
-            if (can_judge(soak))
-                BWS_PUSH(all, soak);
+        BWS_EACH (soak, host->soaks) {
+            if (!can_judge(soak))
+                continue;
+            size_t number = bws_key_number(&keys, &soak->place);
+            if (number >= places.count)
+                BWS_PUSH(places, (soak_list){0});
+            BWS_PUSH(places.at[number], soak);
+        }
     }
-    bws_sort(all.at, all.count, sizeof(bws_soak *), by_place_and_longest);
-    for (size_t first = 0, end; first < all.count; first = end) {
-        for (end = first + 1; end < all.count && !compare_places(all.at[first], all.at[end]);)
-            end++;
-        settle_spans(judgement, &(soak_list){all.at + first, end - first});
+    BWS_EACH (place, places) {
+        settle_spans(judgement, place);
+        free(place->at);
     }
-    free(all.at);
+    free(places.at);
+    bws_key_index_free(&keys);
 }
 
 void bws_observe_soaks(bws_judged_host *host)

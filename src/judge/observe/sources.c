@@ -53,6 +53,8 @@ bws_observation *bws_observe(bws_judged_host *host, bws_observation observation)
     bws_observation *added = &list->at[list->count++];
     fill(host->judgement, added, &observation);
     added->host = host;
+    if (kind && !host->first_fact[observation.quantity])
+        host->first_fact[observation.quantity] = (uint32_t)list->count;
     added->decides = quantity->role == BWS_DECIDES;
     if (host->row->virtual_machine > 0)
         added->allowance = fmaxf(added->allowance, (float)quantity->min_loss_in_vm);

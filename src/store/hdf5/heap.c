@@ -9,18 +9,23 @@
 #define PADDED(bytes) (((bytes) + 7) / 8 * 8)
 
 /* A collection and each of its objects start with 8 bytes and then their size. */
-enum { SIZE_AT = 8, MAX_OBJECTS = 1 << 16 };
+enum { SIZE_AT = 8 };
+
+/* Consecutive rows whose strings lie in one collection. */
+typedef struct {
+    uint64_t address;
+    size_t first, end;
+} stretch;
 
 typedef struct {
-    uint64_t address, index, length;
-    size_t row;
-} reference;
-
-typedef struct {
-    uint64_t address; /* of its collection */
-    size_t at, length;
-    bool is_used; /* each string has one reference, so a second one is damaged */
+    size_t at, length; /* `at` is 0 where the collection has no such object */
 } object;
+
+typedef struct {
+    uint64_t address;
+    bws_buffer bytes;
+    BWS_LIST(object) objects; /* by their indexes */
+} collection;
 
 /* A type conversion for HDF5 that leaves the stored references as they are. It accepts only our
  * opaque type as its target, so other users of HDF5 in the process are not affected. */
@@ -79,10 +84,12 @@ static int read_bytes(const bws_h5_heap *heap, uint64_t address, uint64_t count,
                                                                                              : -1;
 }
 
-static int read_collection(const bws_h5_heap *heap, uint64_t address, bws_buffer *bytes,
-                           object *objects)
+static int read_collection(const bws_h5_heap *heap, uint64_t address, collection *into)
 {
+    bws_buffer *bytes = &into->bytes;
     size_t header = PADDED(SIZE_AT + heap->length_bytes);
+    into->address = address;
+    into->objects.count = 0;
     if (read_bytes(heap, address, header, bytes) ||
         memcmp(bytes->at, SIGNATURE, strlen(SIGNATURE)) != 0)
         return -1;
@@ -95,51 +102,64 @@ static int read_collection(const bws_h5_heap *heap, uint64_t address, bws_buffer
         if (!index) /* the free space at the end */
             break;
         at += header;
-        if (length > size - at || objects[index].address == address)
+        while (into->objects.count <= index)
+            BWS_PUSH(into->objects, (object){0});
+        if (length > size - at || into->objects.at[index].at)
             return -1;
-        objects[index] = (object){address, at, length};
+        into->objects.at[index] = (object){at, length};
         at += PADDED(length);
     }
     return 0;
 }
 
+/* A reference holds a length, a collection's address and an index. NULL where it is damaged. */
+static const char *take_text(const bws_h5_heap *heap, const char *reference, collection *from,
+                             bws_names *names)
+{
+    uint64_t length = little_endian(reference, 4),
+             index = little_endian(reference + 4 + heap->address_bytes, 4);
+    if (!from->address) /* never written */
+        return length ? NULL : bws_intern(names, "");
+    if (index >= from->objects.count)
+        return NULL;
+    object found = from->objects.at[index];
+    from->objects.at[index].at = 0; /* each string has one reference, so a second one is damaged */
+    if (!found.at || found.length != length || memchr(from->bytes.at + found.at, '\0', length))
+        return NULL;
+    return bws_intern_bytes(names, from->bytes.at + found.at, length);
+}
+
 static int compare_addresses(const void *a, const void *b)
 {
-    return BWS_COMPARE(((const reference *)a)->address, ((const reference *)b)->address);
+    return BWS_COMPARE(((const stretch *)a)->address, ((const stretch *)b)->address);
 }
 
 int bws_h5_heap_texts(const bws_h5_heap *heap, const char *references, size_t count,
                       bws_names *names, const char **texts)
 {
-    reference *sorted = bws_alloc(count, sizeof *sorted);
-    for (size_t row = 0; row < count; row++, references += 4 + heap->address_bytes + 4)
-        sorted[row] = (reference){.length = little_endian(references, 4),
-                                  .address = little_endian(references + 4, heap->address_bytes),
-                                  .index = little_endian(references + 4 + heap->address_bytes, 4),
-                                  .row = row};
-    bws_sort(sorted, count, sizeof *sorted, compare_addresses); /* to read each collection once */
-    object *objects = bws_alloc(MAX_OBJECTS, sizeof *objects);
-    bws_buffer bytes = {0};
-    const reference *each = sorted;
-    for (; each < sorted + count; each++) {
-        if (!each->address && !each->length) { /* never written */
-            texts[each->row] = bws_intern(names, "");
-            continue;
-        }
-        bool is_loaded = each > sorted && each[-1].address == each->address;
-        if (!each->address || each->index >= MAX_OBJECTS ||
-            (!is_loaded && read_collection(heap, each->address, &bytes, objects)))
-            break;
-        object *found = &objects[each->index];
-        if (!bytes.at || found->address != each->address || found->length != each->length ||
-            found->is_used || memchr(bytes.at + found->at, '\0', found->length))
-            break;
-        found->is_used = true;
-        texts[each->row] = bws_intern_bytes(names, bytes.at + found->at, found->length);
+    size_t reference_bytes = 4 + heap->address_bytes + 4;
+    BWS_LIST(stretch) stretches = {0};
+    for (size_t row = 0; row < count; row++) {
+        uint64_t address =
+            little_endian(references + row * reference_bytes + 4, heap->address_bytes);
+        if (!row || address != stretches.at[stretches.count - 1].address)
+            BWS_PUSH(stretches, (stretch){address, row});
+        stretches.at[stretches.count - 1].end = row + 1;
     }
-    int rc = each < sorted + count ? -1 : 0;
-    free(bytes.at);
-    free(objects);
-    free(sorted);
+    /* Each collection is then read once. */
+    bws_sort(stretches.at, stretches.count, sizeof(stretch), compare_addresses);
+    collection loaded = {0};
+    int rc = 0;
+    for (size_t i = 0; !rc && i < stretches.count; i++) {
+        stretch rows = stretches.at[i];
+        rc = rows.address != loaded.address ? read_collection(heap, rows.address, &loaded) : 0;
+        for (size_t row = rows.first; !rc && row < rows.end; row++) {
+            texts[row] = take_text(heap, references + row * reference_bytes, &loaded, names);
+            rc = texts[row] ? 0 : -1;
+        }
+    }
+    free(loaded.bytes.at);
+    free(loaded.objects.at);
+    free(stretches.at);
     return rc;
 }

@@ -8,7 +8,7 @@
 #define AS_FAR 1.1   /* of the far pairs' latency */
 #define MAX_DISTANCE_RATIO 2
 #define SIGMAS 4.5
-#define MAX_SAMPLE 16384
+#define MAX_SAMPLE 8192
 #define SAMPLE_STEP UINT64_C(4294967291)
 
 typedef struct {

@@ -39,11 +39,19 @@ static bws_links list_links(bws_pair_list pairs)
         for (int way = 0; way < BWS_DIRECTIONS; way++)
             links.all.at[ends[i][way]].contacts.count += pair->status == BWS_OK;
     }
+    bws_key_index_free(&index);
+    return links;
+}
+
+/* They lie in the order of `sorted`, since the links of one kind are weighed together. */
+static void add_contacts(bws_links links, bws_pair_list pairs, bws_like_links sorted)
+{
+    uint32_t(*ends)[BWS_DIRECTIONS] = links.ends;
     bws_contact *next = links.contacts;
-    BWS_EACH (link, links.all) {
-        link->contacts.at = next;
-        next += link->contacts.count;
-        link->contacts.count = 0;
+    BWS_EACH (link, sorted) {
+        (*link)->contacts.at = next;
+        next += (*link)->contacts.count;
+        (*link)->contacts.count = 0;
     }
     for (size_t i = 0; i < pairs.count; i++)
         for (int way = 0; way < BWS_DIRECTIONS && pairs.at[i]->status == BWS_OK; way++) {
@@ -57,8 +65,6 @@ static bws_links list_links(bws_pair_list pairs)
                               (int16_t)BWS_MIN(pair->switches, INT16_MAX),
                               (int16_t)way};
         }
-    bws_key_index_free(&index);
-    return links;
 }
 
 /* A host is never excused by differing from all others, so a rare kind joins the commonest. */
@@ -184,6 +190,7 @@ bws_links bws_weigh_links(bws_pair_list pairs, double tolerance, bws_kind_of_hos
         if (link->contacts.count)
             BWS_PUSH(sorted, link);
     bws_sort(sorted.at, sorted.count, sizeof(bws_link *), compare_kinds);
+    add_contacts(links, pairs, sorted);
     for (size_t first = 0, end; first < sorted.count; first = end) {
         bool has_several_ranks = false;
         for (end = first; end < sorted.count && sorted.at[end]->kind == sorted.at[first]->kind;
