@@ -14,11 +14,10 @@ bool bws_trial_covers_host(const bws_trial *t, const char *host, int32_t run)
 }
 
 /* The largest working set, even where it has no figure: a smaller one must not stand in. */
-static const bws_measurement *choose_row(const bws_trial *t, size_t first, size_t end)
+static const bws_measurement *choose_row(const bws_trial *t, bws_device_rows rows)
 {
     const bws_measurement *chosen = NULL;
-    for (size_t i = first; i < end; i++) {
-        const bws_measurement *row = &t->survey->measurements.at[i];
+    BWS_EACH (row, rows) {
         bool any_will_do = !*t->rule->access && chosen && chosen->status == BWS_OK;
         if (!any_will_do && bws_rule_covers_measurement(t->rule, row))
             chosen = row;
@@ -82,16 +81,12 @@ static int add_device(bws_trial *t, const bws_device *device, const bws_measurem
 
 int bws_gather_terms(bws_trial *t, bws_error *err)
 {
-    size_t next = 0;
     t->has_gap = bws_alloc(bws_names_count(t->survey->names), sizeof *t->has_gap);
-    BWS_EACH (device, t->survey->devices) {
-        size_t first = next;
-        next = bws_survey_device_end(t->survey, device, first);
+    BWS_EACH (device, t->survey->devices)
         if (bws_rule_covers_device(t->rule, device) &&
             bws_trial_covers_host(t, device->host, device->run) &&
-            add_device(t, device, choose_row(t, first, next), err))
+            add_device(t, device, choose_row(t, bws_rows_of_device(t->survey, device)), err))
             return -1;
-    }
     bws_rule_result *result = t->result;
     BWS_EACH (term, t->terms) {
         int64_t bytes = term->row->working_set_bytes;

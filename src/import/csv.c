@@ -23,6 +23,7 @@ typedef struct {
     const bws_table *table;
     BWS_LIST(const char *) labels; /* the proper label for a pooled spelling's id, or NULL */
     line_tally commented, unknown, diagonal;
+    BWS_LIST(size_t) present; /* the table's columns that the file has */
 } reader;
 
 static void count_line(line_tally *tally, size_t line)
@@ -181,10 +182,10 @@ static int read_row(reader *in, const void *blank, void *row, size_t row_bytes, 
     while ((more = bws_csv_next(in->csv, err)) > 0 && bws_csv_is_commented_out(in->csv))
         count_line(&in->commented, bws_csv_line(in->csv));
     memcpy(row, blank, row_bytes);
-    for (size_t i = 0; more > 0 && i < in->table->column_count; i++)
-        if (bws_csv_has_column(in->csv, i) && read_cell(in, i, row, err))
+    BWS_EACH (index, in->present)
+        if (more > 0 && read_cell(in, *index, row, err))
             return bws_fail_in(err, "line %zu, %s", bws_csv_line(in->csv),
-                               in->table->columns[i].name);
+                               in->table->columns[*index].name);
     return more;
 }
 
@@ -233,8 +234,9 @@ static int read_facts(reader *in, bws_import *import, const bws_measurement *row
         if (read_fact(in, fact, &facts, err))
             return bws_fail_in(err, "line %zu, %s", facts.line, bws_fact_names[fact]);
     }
-    size_t run_column = (size_t)(bws_find_column(BWS_MEASUREMENTS, "run") - in->table->columns);
-    if (facts.start_unix_ns >= 0 && !*bws_csv_cell(in->csv, run_column))
+    if (facts.start_unix_ns >= 0 &&
+        !*bws_csv_cell(in->csv,
+                       (size_t)(bws_find_column(BWS_MEASUREMENTS, "run") - in->table->columns)))
         BWS_PUSH(import->row_times, facts.start_unix_ns);
     if (has_any)
         bws_import_facts(import, &facts);
@@ -293,7 +295,13 @@ static int read_rows(reader *in, bws_import *import, bws_error *err)
 {
     const bws_rows *rows = &import->survey->tables[in->table - bws_tables];
     size_t before = rows->count;
-    if ((in->table == &bws_tables[BWS_PAIRS] ? read_pairs : read_measurements)(in, import, err))
+    for (size_t i = 0; i < in->table->column_count; i++)
+        if (bws_csv_has_column(in->csv, i))
+            BWS_PUSH(in->present, i);
+    int rc =
+        (in->table == &bws_tables[BWS_PAIRS] ? read_pairs : read_measurements)(in, import, err);
+    free(in->present.at);
+    if (rc)
         return -1;
     if (in->unknown.count && in->unknown.count == rows->count - before)
         return bws_fail(err,

@@ -25,6 +25,7 @@ void bws_survey_destroy(bws_survey *survey)
     free(survey->packed_samples.at);
     free(survey->attributes.at);
     free(survey->facts.at);
+    free(survey->rows_of_devices);
     free(survey->accesses.at);
     bws_names_destroy(survey->names);
     free(survey);

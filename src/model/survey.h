@@ -37,6 +37,7 @@ typedef struct bws_survey {
     BWS_LIST(bws_name_facts) facts; /* by a pooled name's id */
     BWS_LIST(bws_access) accesses;
     bws_row_span *rows_of_hosts[BWS_TABLES]; /* by the row of the host, or NULL */
+    bws_row_span *rows_of_devices;           /* their measurements, likewise */
     size_t sorted_rows[BWS_TABLES];
 } bws_survey;
 
@@ -105,9 +106,13 @@ bws_host *bws_survey_find_host(const bws_survey *survey, const char *name, int32
 bws_device *bws_survey_find_device(const bws_survey *survey, const char *host, int32_t run,
                                    const char *name);
 
-/* Devices and measurements are in the same order, so each device's rows follow the last one's.
- * Given where they start, returns where they end. */
-size_t bws_survey_device_end(const bws_survey *survey, const bws_device *device, size_t first);
+typedef struct {
+    const bws_measurement *at;
+    size_t count;
+} bws_device_rows;
+
+/* The measurements of one of the survey's devices. */
+bws_device_rows bws_rows_of_device(const bws_survey *survey, const bws_device *device);
 
 typedef struct {
     size_t first, end;

@@ -21,7 +21,7 @@ static void extend_span(bws_row_span *span, size_t row)
         span->first = (uint32_t)row;
 }
 
-/* Such a table follows the hosts, and is ordered by its first column, `host`, and by `run`. */
+/* Such a table follows the hosts, and is ordered by its first field, `host`, and by `run`. */
 static bool is_of_hosts(bws_table_id table)
 {
     return table > BWS_HOSTS && !(bws_tables[table].flags & BWS_TABLE_DERIVED);
@@ -70,6 +70,33 @@ static void index_access(bws_survey *survey, const char *label)
         *number = (uint32_t)BWS_PUSH(survey->accesses, access) + 1;
 }
 
+/* Devices and measurements are in the same order. */
+static void index_measurements(bws_survey *survey)
+{
+    const bws_device *devices = survey->devices.at;
+    size_t count = survey->devices.count, next = 0;
+    free(survey->rows_of_devices);
+    survey->rows_of_devices = bws_alloc(count, sizeof *survey->rows_of_devices);
+    survey->accesses.count = 0;
+    bws_device key = {0};
+    BWS_EACH (row, survey->measurements) {
+        index_access(survey, row->access);
+        key.host = row->host;
+        key.run = row->run;
+        key.name = row->device;
+        int order = -1;
+        while (next < count && (order = bws_tables[BWS_DEVICES].compare(&devices[next], &key)) < 0)
+            next++;
+        if (!order)
+            extend_span(&survey->rows_of_devices[next], (size_t)(row - survey->measurements.at));
+    }
+}
+
+static uint32_t rank_of_host(const void *row)
+{
+    return bws_name_id(*(const char *const *)row);
+}
+
 bws_table_id bws_survey_sort(bws_survey *survey)
 {
     bws_names_sort(survey->names);
@@ -79,17 +106,16 @@ bws_table_id bws_survey_sort(bws_survey *survey)
     bws_table_id repeating = BWS_TABLES;
     for (bws_table_id table = 0; table < BWS_TABLES; table++) {
         if (!index_rows(survey, table)) {
-            bws_stable_sort(survey->tables[table].at, survey->tables[table].count,
-                            bws_tables[table].row_bytes, bws_tables[table].compare);
+            bws_sort_by_rank(survey->tables[table].at, survey->tables[table].count,
+                             bws_tables[table].row_bytes, is_of_hosts(table) ? rank_of_host : NULL,
+                             bws_tables[table].compare);
             if (!index_rows(survey, table))
                 repeating = BWS_MIN(repeating, table);
         }
         if (table == BWS_HOSTS)
             index_hosts(survey);
     }
-    survey->accesses.count = 0;
-    BWS_EACH (row, survey->measurements)
-        index_access(survey, row->access);
+    index_measurements(survey);
     return repeating;
 }
 
@@ -140,11 +166,9 @@ bws_row_range bws_rows_of_host(const bws_survey *survey, bws_table_id table, con
                  : (bws_row_range){0};
 }
 
-size_t bws_survey_device_end(const bws_survey *survey, const bws_device *device, size_t first)
+bws_device_rows bws_rows_of_device(const bws_survey *survey, const bws_device *device)
 {
-    const bws_measurement *rows = survey->measurements.at;
-    while (first < survey->measurements.count && rows[first].host == device->host &&
-           rows[first].run == device->run && rows[first].device == device->name)
-        first++;
-    return first;
+    bws_require_sorted(survey);
+    bws_row_span rows = survey->rows_of_devices[device - survey->devices.at];
+    return (bws_device_rows){rows.count ? &survey->measurements.at[rows.first] : NULL, rows.count};
 }

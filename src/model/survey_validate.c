@@ -24,20 +24,20 @@ int bws_measurement_validate(const bws_measurement *row, bws_error *err)
 
 static int validate_measurements(const bws_survey *survey, bws_error *err)
 {
-    int rc = 0;
-    for (size_t i = 0; !rc && i < survey->measurements.count; i++) {
-        const bws_measurement *row = &survey->measurements.at[i];
-        bool same_device = i && row[-1].host == row->host && row[-1].run == row->run &&
-                           row[-1].device == row->device;
+    size_t owned = 0;
+    BWS_EACH (device, survey->devices)
+        owned += bws_rows_of_device(survey, device).count;
+    BWS_EACH (row, survey->measurements) {
         bws_access access;
         if (bws_measurement_validate(row, err) ||
             (!bws_access_of(survey, row) && bws_access_parse(row->access, &access, err)))
-            rc = bws_fail_in(err, "%s %s %s", row->host, row->device, row->access);
-        else if (!same_device && !bws_survey_find_device(survey, row->host, row->run, row->device))
-            rc = bws_fail(err, "%s %s is measured, but not in the devices table", row->host,
-                          row->device);
+            return bws_fail_in(err, "%s %s %s", row->host, row->device, row->access);
+        if (owned < survey->measurements.count &&
+            !bws_survey_find_device(survey, row->host, row->run, row->device))
+            return bws_fail(err, "%s %s is measured, but not in the devices table", row->host,
+                            row->device);
     }
-    return rc;
+    return 0;
 }
 
 int bws_survey_validate(bws_survey *survey, bws_error *err)

@@ -5,6 +5,7 @@
 #define BWS_UTIL_ALLOC_H
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #define BWS_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -61,6 +62,11 @@ void bws_sort(void *items, size_t count, size_t size, int (*compare)(const void 
 /* Keeps equal items in their order. */
 void bws_stable_sort(void *items, size_t count, size_t size,
                      int (*compare)(const void *, const void *));
+
+/* The same, and faster for large items: those of different ranks are not read again. The ranks must
+ * agree with `compare`. `rank_of` may be NULL. */
+void bws_sort_by_rank(void *items, size_t count, size_t size, uint32_t (*rank_of)(const void *),
+                      int (*compare)(const void *, const void *));
 
 /* Sorts, drops repeats, and returns how many items are left. */
 size_t bws_sort_unique(void *items, size_t count, size_t size,

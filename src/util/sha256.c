@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "util/text.h"
 
@@ -53,26 +54,58 @@ static void add_block(uint32_t hash[WORDS], const unsigned char *block)
         hash[i] += v[i];
 }
 
-bws_digest bws_sha256(const void *data, size_t bytes)
-{
-    uint32_t hash[WORDS] = {0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a,
-                            0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19};
-    size_t left = bytes % BLOCK_BYTES, whole = bytes - left;
-    for (size_t at = 0; at < whole; at += BLOCK_BYTES)
-        add_block(hash, (const unsigned char *)data + at);
+/* FIPS 180-4 takes these from the square roots of the first primes. */
+static const uint32_t first_hash[WORDS] = {0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a,
+                                           0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19};
 
+/* Returns the bytes of the whole blocks that it took. */
+static size_t add_blocks(uint32_t hash[WORDS], const unsigned char *data, size_t bytes)
+{
+    size_t at = 0;
+    for (; bytes - at >= BLOCK_BYTES; at += BLOCK_BYTES)
+        add_block(hash, data + at);
+    return at;
+}
+
+/* `rest` holds the bytes after the last whole block. */
+static bws_digest finish(uint32_t hash[WORDS], const unsigned char *rest, size_t bytes)
+{
+    size_t left = bytes % BLOCK_BYTES;
     unsigned char tail[2 * BLOCK_BYTES] = {0};
     size_t tail_bytes = left + 1 + LENGTH_BYTES > BLOCK_BYTES ? 2 * BLOCK_BYTES : BLOCK_BYTES;
     if (left)
-        memcpy(tail, (const unsigned char *)data + whole, left);
+        memcpy(tail, rest, left);
     tail[left] = 0x80;
     for (size_t i = 0; i < LENGTH_BYTES; i++)
         tail[tail_bytes - 1 - i] = (unsigned char)((uint64_t)bytes * 8 >> 8 * i);
-    for (size_t at = 0; at < tail_bytes; at += BLOCK_BYTES)
-        add_block(hash, tail + at);
+    add_blocks(hash, tail, tail_bytes);
 
     bws_digest digest;
     for (size_t i = 0; i < WORDS; i++)
         bws_format(digest.text + 8 * i, 9, "%08" PRIx32, hash[i]);
     return digest;
+}
+
+bws_digest bws_sha256(const void *data, size_t bytes)
+{
+    uint32_t hash[WORDS];
+    memcpy(hash, first_hash, sizeof hash);
+    size_t whole = add_blocks(hash, data, bytes);
+    return finish(hash, whole < bytes ? (const unsigned char *)data + whole : NULL, bytes);
+}
+
+bws_digest bws_sha256_of_file(int fd, size_t bytes)
+{
+    uint32_t hash[WORDS];
+    memcpy(hash, first_hash, sizeof hash);
+    unsigned char piece[64 << 10];
+    for (size_t at = 0;;) {
+        size_t wanted = BWS_MIN(sizeof piece, bytes - at);
+        if (pread(fd, piece, wanted, (off_t)at) != (ssize_t)wanted)
+            return (bws_digest){""};
+        size_t whole = add_blocks(hash, piece, wanted);
+        at += wanted;
+        if (at == bytes)
+            return finish(hash, piece + whole, bytes);
+    }
 }

@@ -9,5 +9,7 @@ typedef struct {
 } bws_digest;
 
 bws_digest bws_sha256(const void *data, size_t bytes);
+/* Of its first bytes; "" where they cannot all be read. Leaves the file's position alone. */
+bws_digest bws_sha256_of_file(int fd, size_t bytes);
 
 #endif

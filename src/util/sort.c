@@ -25,34 +25,47 @@ void bws_sort(void *items, size_t count, size_t size, int (*compare)(const void 
         qsort(items, count, size, compare);
 }
 
-static int compare_pointed(const void *a, const void *b, void *context)
+typedef struct {
+    char *item;
+    uint32_t rank;
+} source;
+
+static int compare_sources(const void *a, const void *b, void *context)
 {
     int (*const *compare)(const void *, const void *) = context;
-    const char *x = *(char *const *)a, *y = *(char *const *)b;
-    int order = (*compare)(x, y);
-    return order ? order : BWS_COMPARE(x, y);
+    const source *x = a, *y = b;
+    int order = x->rank != y->rank ? BWS_COMPARE(x->rank, y->rank) : (*compare)(x->item, y->item);
+    return order ? order : BWS_COMPARE(x->item, y->item);
 }
 
 /* Sorts pointers to the items, and then moves each item once, along the cycles of that order. */
-void bws_stable_sort(void *items, size_t count, size_t size,
-                     int (*compare)(const void *, const void *))
+void bws_sort_by_rank(void *items, size_t count, size_t size, uint32_t (*rank_of)(const void *),
+                      int (*compare)(const void *, const void *))
 {
     if (is_sorted(items, count, size, compare))
         return;
-    char *first = items, *held = bws_alloc(1, size), **sources = bws_alloc(count, sizeof *sources);
+    char *first = items, *held = bws_alloc(1, size);
+    source *sources = bws_alloc(count, sizeof *sources);
     for (size_t i = 0; i < count; i++)
-        sources[i] = first + i * size;
-    qsort_r(sources, count, sizeof *sources, compare_pointed, &compare);
+        sources[i] = (source){first + i * size, rank_of ? rank_of(first + i * size) : 0};
+    qsort_r(sources, count, sizeof *sources, compare_sources, &compare);
     for (size_t start = 0; start < count; start++) {
-        memcpy(held, first + start * size, size);
-        for (size_t gap = start, next; sources[gap]; gap = next) {
-            next = (size_t)(sources[gap] - first) / size;
-            memcpy(first + gap * size, next == start ? held : sources[gap], size);
-            sources[gap] = NULL;
+        if (sources[start].item)
+            memcpy(held, first + start * size, size);
+        for (size_t gap = start, next; sources[gap].item; gap = next) {
+            next = (size_t)(sources[gap].item - first) / size;
+            memcpy(first + gap * size, next == start ? held : sources[gap].item, size);
+            sources[gap].item = NULL;
         }
     }
     free(sources);
     free(held);
+}
+
+void bws_stable_sort(void *items, size_t count, size_t size,
+                     int (*compare)(const void *, const void *))
+{
+    bws_sort_by_rank(items, count, size, NULL, compare);
 }
 
 size_t bws_sort_unique(void *items, size_t count, size_t size,

@@ -1,5 +1,8 @@
 #include "unit/testing.h"
 
+#include <stdio.h>
+#include <unistd.h>
+
 #include "util/sha256.h"
 
 /* As sha256sum gives them for runs of 'a', at the lengths where the padding changes. */
@@ -21,8 +24,26 @@ TEST(matches_sha256sum)
         assert_string_equal(bws_sha256(data, row->bytes).text, row->want);
 }
 
+/* The file is read in pieces of 64 KiB. */
+TEST(a_file_has_the_digest_of_its_bytes)
+{
+    static const size_t sizes[] = {0, 63, 65535, 65536, 65537, 131072, 150000};
+    static char data[150000];
+    for (size_t i = 0; i < sizeof data; i++)
+        data[i] = (char)(i % 251);
+    FILE *file = tmpfile();
+    assert_non_null(file);
+    assert_int_equal(write(fileno(file), data, sizeof data), sizeof data);
+    EACH_ROW (bytes, sizes)
+        assert_string_equal(bws_sha256_of_file(fileno(file), *bytes).text,
+                            bws_sha256(data, *bytes).text);
+    assert_string_equal(bws_sha256_of_file(fileno(file), sizeof data + 1).text, "");
+    fclose(file);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(matches_sha256sum)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(matches_sha256sum),
+                                       cmocka_unit_test(a_file_has_the_digest_of_its_bytes)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

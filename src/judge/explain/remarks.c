@@ -91,7 +91,7 @@ static bws_phrase gpu_link(const bws_judged_host *host)
         if (device->kind != BWS_KIND_GPU || *found.text)
             continue;
         pcie_link link = {0};
-        bws_device_rows rows = bws_rows_of_device(host, device);
+        bws_device_rows rows = bws_rows_of_device(host->judgement->survey, device);
         BWS_EACH (row, rows) {
             link.width = BWS_MAX(link.width, row->evidence.pcie_width);
             link.max_width = BWS_MAX(link.max_width, row->evidence.pcie_max_width);

@@ -241,7 +241,7 @@ void bws_observe_health(bws_judged_host *host)
     lister to = {host->judgement->survey, host};
     list_host(&to);
     BWS_EACH (device, host->devices) {
-        bws_device_rows rows = bws_rows_of_device(host, device);
+        bws_device_rows rows = bws_rows_of_device(host->judgement->survey, device);
         if (rows.count && device->kind != BWS_KIND_NET) /* its evidence is the adapters' */
             list_device(&to, device, rows);
     }

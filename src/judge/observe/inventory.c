@@ -41,7 +41,8 @@ static void observe_devices(bws_judged_host *host, bws_quantity_id quantity, bws
         if (device->kind == kind) {
             bws_observe(host, (bws_observation){
                                   .quantity = quantity,
-                                  .variant = bws_model_of(device, bws_rows_of_device(host, device)),
+                                  .variant = bws_model_of(
+                                      device, bws_rows_of_device(host->judgement->survey, device)),
                                   .value = count_devices(host, kind)});
             return;
         }

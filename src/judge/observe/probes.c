@@ -71,7 +71,7 @@ static void observe_latency(bws_judged_host *host, const bws_observation *figure
 static void observe_device(bws_judged_host *host, const bws_device *device, bws_reals *rates)
 {
     const bws_survey *survey = host->judgement->survey;
-    bws_device_rows rows = bws_rows_of_device(host, device);
+    bws_device_rows rows = bws_rows_of_device(survey, device);
     for (size_t first = 0, end; first < rows.count; first = end) {
         for (end = first + 1; end < rows.count && is_same_probe(&rows.at[end], &rows.at[first]);)
             end++;

@@ -67,22 +67,6 @@ void bws_add_stand_in(bws_judgement *judgement, bws_observation observation)
     fill(judgement, &judgement->stand_ins.at[at], &observation);
 }
 
-bws_device_rows bws_rows_of_device(const bws_judged_host *host, const bws_device *device)
-{
-    const bws_measurement *rows = host->measurements.at;
-    size_t first = 0, count = host->measurements.count, end = count;
-    while (first < end) {
-        size_t middle = (first + end) / 2;
-        if (bws_name_id(rows[middle].device) < bws_name_id(device->name))
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    while (end < count && rows[end].device == device->name)
-        end++;
-    return (bws_device_rows){first < end ? rows + first : NULL, end - first};
-}
-
 const char *bws_model_of(const bws_device *device, bws_device_rows rows)
 {
     return rows.count ? bws_device_class_of(device, rows.at).model : device->model;

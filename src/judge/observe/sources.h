@@ -25,13 +25,6 @@ bws_observation *bws_observe(bws_judged_host *host, bws_observation observation)
 /* Adds one that only serves as a peer. Its `host` may be the baseline's. */
 void bws_add_stand_in(bws_judgement *judgement, bws_observation observation);
 
-/* The rows of one of the host's devices. */
-typedef struct {
-    const bws_measurement *at;
-    size_t count;
-} bws_device_rows;
-
-bws_device_rows bws_rows_of_device(const bws_judged_host *host, const bws_device *device);
 /* An imported device has it only in its rows. */
 const char *bws_model_of(const bws_device *device, bws_device_rows rows);
 

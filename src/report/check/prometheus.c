@@ -9,10 +9,19 @@
 #include "util/key_index.h"
 #include "util/units.h"
 
+#define RECENT_NUMBERS 256
+
+/* Printing a double is slow, and peers repeat their expected value. */
+typedef struct {
+    double value;
+    char text[32];
+} number;
+
 typedef struct {
     bws_buffer *text;
     const bws_survey *survey;
     bws_buffer *labels; /* such as ,rack="r1"; the fleet's first, and then each run's */
+    number *recent;     /* by their hashes */
     const char *gauge;
 } metrics;
 
@@ -117,6 +126,14 @@ static bws_buffer *format_labels(const bws_judgement *judgement)
     return texts;
 }
 
+static const char *text_of(const metrics *to, double value)
+{
+    number *known = &to->recent[bws_hash((const char *)&value, sizeof value) % RECENT_NUMBERS];
+    if (!*known->text || known->value != value)
+        bws_real_text(known->value = value, known->text);
+    return known->text;
+}
+
 /* `run` is 0 for a series of the fleet. `labels` holds names and values in turn, up to NULL. */
 static void add_sample(const metrics *to, int32_t run, double value, const char *const *labels)
 {
@@ -126,8 +143,9 @@ static void add_sample(const metrics *to, int32_t run, double value, const char 
     for (size_t i = 0; labels[i]; i += 2)
         add_label(to->text, i ? "," : "{", labels[i], labels[i + 1]);
     const char *more = to->labels[place_of_run(to->survey, run)].at;
-    char number[32];
-    bws_buffer_printf(to->text, "%s} %s\n", more ? more : "", bws_real_text(value, number));
+    const char *pieces[] = {more ? more : "", "} ", text_of(to, value), "\n"};
+    for (size_t i = 0; i < BWS_COUNT(pieces); i++)
+        add_text(to->text, pieces[i]);
 }
 
 #define SAMPLE(to, run, value, ...) add_sample(to, run, value, (const char *[]){__VA_ARGS__, NULL})
@@ -241,7 +259,8 @@ static void add_facts(metrics *to, const bws_judgement *judgement,
 void bws_add_prometheus(bws_buffer *text, const bws_judgement *judgement)
 {
     const bws_survey *survey = judgement->survey;
-    metrics to = {text, survey, format_labels(judgement)};
+    number recent[RECENT_NUMBERS] = {0};
+    metrics to = {text, survey, format_labels(judgement), recent};
     add_incidents(&to, judgement);
     add_hosts(&to, judgement);
     begin_gauge(&to, "bwsurvey_bandwidth_bytes_per_second",

@@ -78,10 +78,9 @@ bws_summary bws_summarise(const bws_survey *survey)
 {
     BWS_LIST(rated_rows) probes = {0};
     bws_key_index keys = {sizeof(probe_key)};
-    size_t next = 0;
-    BWS_EACH (device, survey->devices)
-        for (size_t end = bws_survey_device_end(survey, device, next); next < end; next++) {
-            const bws_measurement *row = &survey->measurements.at[next];
+    BWS_EACH (device, survey->devices) {
+        bws_device_rows rows = bws_rows_of_device(survey, device);
+        BWS_EACH (row, rows) {
             if (!bws_is_current(survey, row))
                 continue;
             probe_key key = {bws_device_class_of(device, row), row->access, row->size_class,
@@ -91,6 +90,7 @@ bws_summary bws_summarise(const bws_survey *survey)
                 BWS_PUSH(probes, (rated_rows){0});
             BWS_PUSH(probes.at[number], (rated_row){row->bandwidth_bytes_per_s, row});
         }
+    }
     bws_summary summary = {0};
     BWS_EACH (rows, probes) {
         BWS_PUSH(summary, summarise_probe(survey, *rows));

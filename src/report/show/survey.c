@@ -77,14 +77,12 @@ static void print_devices(FILE *out, const bws_survey *survey)
         bws_grid_with(bws_phrase_of("host|device|>memory|>copy|>read|>write|>triad|%smodel",
                                     has_peak ? ">best, of peak|" : "")
                           .text);
-    size_t listed = 0, next = 0;
+    size_t listed = 0;
     BWS_EACH (device, survey->devices) {
-        size_t first = next;
-        next = bws_survey_device_end(survey, device, first);
+        bws_device_rows rows = bws_rows_of_device(survey, device);
         if (device->kind != BWS_KIND_NET && bws_is_latest_run(survey, device->host, device->run) &&
             listed++ < MAX_DEVICES)
-            add_device_row(&grid, survey, device, survey->measurements.at + first, next - first,
-                           has_peak);
+            add_device_row(&grid, survey, device, rows.at, rows.count, has_peak);
     }
     fputs("\nMemory bandwidth of each device, in GB/s:\n", out);
     bws_grid_print(out, &grid);

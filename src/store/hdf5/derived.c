@@ -35,10 +35,10 @@ static void number_classes(const bws_survey *survey, int32_t *values)
 {
     classified *all = bws_alloc(survey->devices.count, sizeof *all);
     const bws_measurement unmeasured = bws_blank_measurement();
-    for (size_t i = 0, first = 0, end; i < survey->devices.count; i++, first = end) {
+    for (size_t i = 0; i < survey->devices.count; i++) {
         const bws_device *device = &survey->devices.at[i];
-        end = bws_survey_device_end(survey, device, first);
-        const bws_measurement *row = end > first ? &survey->measurements.at[first] : &unmeasured;
+        bws_device_rows rows = bws_rows_of_device(survey, device);
+        const bws_measurement *row = rows.count ? rows.at : &unmeasured;
         all[i] = (classified){bws_device_class_of(device, row), i};
     }
     bws_sort(all, survey->devices.count, sizeof *all, compare_classified);

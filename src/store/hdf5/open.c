@@ -19,6 +19,7 @@
 typedef struct {
     const char *path;
     bws_read_depth depth;
+    bws_digest *digest; /* or NULL */
     bws_buffer image;
     bws_h5_reader in;
     bws_survey *survey;
@@ -81,6 +82,35 @@ static int decode(void *context, bws_error *err)
     return rc;
 }
 
+/* Of the file that is open, since its name may stand for another by now. */
+static void *take_digest(void *context)
+{
+    const reading *job = context;
+    struct stat info;
+    *job->digest = job->image.at ? bws_sha256(job->image.at, job->image.count)
+                   : fstat(job->in.heap.fd, &info)
+                       ? (bws_digest){""}
+                       : bws_sha256_of_file(job->in.heap.fd, (size_t)info.st_size);
+    return NULL;
+}
+
+/* The digest takes as long as the decoding, so it gets a thread where one is to be had. */
+static int decode_with_digest(reading *job, bws_error *err)
+{
+    pthread_t thread;
+    bool has_thread = !pthread_create(&thread, NULL, take_digest, job);
+    int rc = bws_guarded(decode, job, err);
+    if (has_thread)
+        pthread_join(thread, NULL);
+    else
+        take_digest(job);
+    if (rc || *job->digest->text)
+        return rc;
+    bws_survey_destroy(job->survey);
+    job->survey = NULL;
+    return bws_fail_as(err, BWS_ERROR_UNREADABLE, "a part of it cannot be read");
+}
+
 static int read_file(reading *job, bws_error *err)
 {
     hid_t file = job->image.at
@@ -96,7 +126,8 @@ static int read_file(reading *job, bws_error *err)
     job->in.file = file;
     int rc = bws_h5_heap_open(&job->in.heap, file, job->in.file_bytes)
                  ? bws_fail(err, "its header is damaged")
-                 : bws_guarded(decode, job, err);
+             : job->digest ? decode_with_digest(job, err)
+                           : bws_guarded(decode, job, err);
     /* If memory ran out, decoding stopped with datasets still open. */
     for (hid_t dataset; H5Fget_obj_ids(file, H5F_OBJ_DATASET | H5F_OBJ_LOCAL, 1, &dataset) > 0;)
         if (H5Dclose(dataset) < 0)
@@ -138,13 +169,10 @@ static int read_quietly(reading *job, bws_error *err)
 bws_survey *bws_survey_read(const char *path, bws_read_depth depth, bws_digest *digest,
                             bws_error *err)
 {
-    reading job = {.path = path, .depth = depth};
+    reading job = {.path = path, .depth = depth, .digest = digest};
     if (check_file(path, &job.in.file_bytes, err) ||
-        ((digest || !CAN_SKIP_LOCKS) && bws_guarded(load_image, &job, err)) ||
-        read_quietly(&job, err))
+        (!CAN_SKIP_LOCKS && bws_guarded(load_image, &job, err)) || read_quietly(&job, err))
         bws_error_prefix(err, "cannot read %s", path);
-    else if (digest)
-        *digest = bws_sha256(job.image.at, job.image.count);
     free(job.image.at);
     return job.survey;
 }
