@@ -177,12 +177,13 @@ struct bws_judged_host {
     uint32_t first_fact[BWS_QUANTITY_COUNT]; /* of each quantity, from 1; 0 where it has none */
     BWS_LIST(struct bws_soak) soaks;         /* see observe/soak.h */
     BWS_LIST(bws_finding) findings;          /* worst first */
-    const char *group;                       /* that the site declares, or "" */
-    int64_t usual_memory_bytes;              /* of its configuration; 0 where unknown */
-    int64_t lost_cores;                      /* how many it lacks, where that is a finding */
-    const char *slow_switch;                 /* why a switch above it is taken for slow, or NULL */
-    const bws_observation *unjudged_link;    /* one that has nothing to be compared with, or NULL */
-    const bws_observation *transient;        /* one with an unconfirmed dip, or NULL */
+    bool all_rows_ok;  /* set with its figures, which spares later looks at its measurements */
+    const char *group; /* that the site declares, or "" */
+    int64_t usual_memory_bytes;           /* of its configuration; 0 where unknown */
+    int64_t lost_cores;                   /* how many it lacks, where that is a finding */
+    const char *slow_switch;              /* why a switch above it is taken for slow, or NULL */
+    const bws_observation *unjudged_link; /* one that has nothing to be compared with, or NULL */
+    const bws_observation *transient;     /* one with an unconfirmed dip, or NULL */
     double detectable_loss; /* the smallest that would have been seen on all its devices */
     double relative_speed;  /* its worst deciding figure, over what was expected */
 };

@@ -186,14 +186,13 @@ static void look_at_host(const bws_judgement *judgement, bws_judged_host *host)
     host->detectable_loss = host->relative_speed = NAN;
     try_causes(host, BWS_OF_HOST, &whole);
     look_at_facts(host, whole);
-    const bws_measurement *rows = host->measurements.at;
-    size_t row = 0, figure = 0;
+    size_t figure = 0;
     BWS_EACH (device, host->devices) {
         size_t first = figure, earlier = host->findings.count;
-        for (; row < host->measurements.count && rows[row].device == device->name; row++)
-            if (rows[row].status != BWS_OK)
-                try_causes(host, BWS_OF_ROW,
-                           &(bws_subject){judgement, host, device, .row = &rows[row]});
+        bws_device_rows rows = bws_rows_of_device(judgement->survey, device);
+        BWS_EACH (row, rows)
+            if (!host->all_rows_ok && row->status != BWS_OK)
+                try_causes(host, BWS_OF_ROW, &(bws_subject){judgement, host, device, .row = row});
         while (figure < host->figures.count && host->figures.at[figure].device == device)
             figure++;
         bws_observations own = {first < figure ? &host->figures.at[first] : NULL, figure - first};

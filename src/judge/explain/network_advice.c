@@ -81,11 +81,21 @@ static const bws_device *device_of(const bws_survey *survey, const bws_host *hos
     return NULL;
 }
 
+/* Verbs drove it, or it is down. */
+static bool needs_no_note(const bws_device *device, const bws_adapter *port)
+{
+    return device ? device->status != BWS_DEVICE_EXCLUDED : port->up <= 0;
+}
+
 bws_phrase bws_unmeasured_ports(const bws_survey *survey, const bws_host *host)
 {
     bws_phrase names = {""};
     bws_row_range rows = bws_rows_of_host(survey, BWS_ADAPTERS, host);
-    host_use use = survey->pairs.count ? use_of(survey, host) : (host_use){0};
+    bool may_lack = false;
+    for (size_t i = rows.first; survey->pairs.count && i < rows.end; i++)
+        may_lack |= !needs_no_note(device_of(survey, host, survey->adapters.at[i].name),
+                                   &survey->adapters.at[i]);
+    host_use use = may_lack ? use_of(survey, host) : (host_use){0};
     double most = 0, all = 0;
     for (size_t i = rows.first; use.ranks && i < rows.end; i++) {
         double bytes = fmax(bytes_sent_by(survey, host, survey->adapters.at[i].name), 0);
@@ -102,8 +112,9 @@ bws_phrase bws_unmeasured_ports(const bws_survey *survey, const bws_host *host)
         double bytes = counters_hold ? bytes_sent_by(survey, host, port->name) : NAN;
         bool is_idle = bytes < IDLE_SHARE * most;
         /* Slower interfaces serve for management. */
-        if (device ? device->status != BWS_DEVICE_EXCLUDED || bytes >= IDLE_SHARE * most
-                   : !is_idle || port->up <= 0 || port->rate_bytes_per_s != use.port_bytes_per_s)
+        if (needs_no_note(device, port) ||
+            (device ? bytes >= IDLE_SHARE * most
+                    : !is_idle || port->rate_bytes_per_s != use.port_bytes_per_s))
             continue;
         reason = reason ? reason : device ? device->reason : "left idle by MPI";
         if (count++ < MAX_NAMED)

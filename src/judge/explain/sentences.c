@@ -48,7 +48,7 @@ static void note_unsupported_gpus(const bws_judged_host *host, bws_buffer *text)
 static void note_memory_side_cache(const bws_judged_host *host, bws_buffer *text)
 {
     BWS_EACH (figure, host->figures)
-        if (figure->decides &&
+        if (figure->decides && figure->device->memory_side_cache_bytes > 0 &&
             bws_fits_memory_side_cache(figure->row->working_set_bytes,
                                        figure->device->memory_side_cache_bytes)) {
             bws_buffer_printf(

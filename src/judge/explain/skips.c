@@ -72,7 +72,7 @@ bws_skip bws_skip_of(const bws_judged_host *host, const bws_device *device,
 const bws_measurement *bws_first_shared_skip(const bws_judged_host *host)
 {
     BWS_EACH (row, host->measurements)
-        if (row->status == BWS_SKIPPED)
+        if (!host->all_rows_ok && row->status == BWS_SKIPPED)
             BWS_EACH (device, host->devices)
                 if (device->name == row->device &&
                     bws_skip_of(host, device, row) == BWS_SHARED_SKIP)

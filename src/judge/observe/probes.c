@@ -72,6 +72,8 @@ static void observe_device(bws_judged_host *host, const bws_device *device, bws_
 {
     const bws_survey *survey = host->judgement->survey;
     bws_device_rows rows = bws_rows_of_device(survey, device);
+    BWS_EACH (row, rows)
+        host->all_rows_ok &= row->status == BWS_OK;
     for (size_t first = 0, end; first < rows.count; first = end) {
         for (end = first + 1; end < rows.count && is_same_probe(&rows.at[end], &rows.at[first]);)
             end++;
@@ -97,9 +99,11 @@ static void observe_device(bws_judged_host *host, const bws_device *device, bws_
 void bws_observe_probes(bws_judgement *judgement)
 {
     bws_reals rates = {0};
-    BWS_EACH (host, judgement->hosts)
+    BWS_EACH (host, judgement->hosts) {
+        host->all_rows_ok = true;
         BWS_EACH (device, host->devices)
             observe_device(host, device, &rates);
+    }
     free(rates.at);
 }
 

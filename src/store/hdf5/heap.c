@@ -1,6 +1,7 @@
 /* The layout is that of "Global Heap" in the HDF5 file format specification. */
 #include "store/hdf5/read.h"
 
+#include <endian.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -67,9 +68,11 @@ void bws_h5_heap_close(const bws_h5_heap *heap)
 static uint64_t little_endian(const char *bytes, size_t count)
 {
     uint64_t value = 0;
-    while (count--)
-        value = value << 8 | (unsigned char)bytes[count];
-    return value;
+    if (count < sizeof value)
+        memcpy(&value, bytes, count);
+    else
+        memcpy(&value, bytes, sizeof value);
+    return le64toh(value);
 }
 
 static int read_bytes(const bws_h5_heap *heap, uint64_t address, uint64_t count, bws_buffer *into)
