@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define MIN_HUGE_BYTES ((size_t)4 << 20) /* which holds a whole huge page wherever it lies */
+#define MIN_HUGE_BYTES ((size_t)32 << 20) /* from which malloc always maps a block of its own */
 
 BWS_THREAD_LOCAL const bws_alloc_hooks *bws_alloc_watcher;
 

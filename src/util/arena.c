@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define MAX_BLOCK_BYTES ((size_t)64 << 20) /* unless one array needs more */
+#define MAX_BLOCK_BYTES ((size_t)16 << 20) /* unless one array needs more */
 
 void *bws_arena_extend(bws_arena *arena, void *array, size_t bytes, size_t more)
 {

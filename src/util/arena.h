@@ -1,5 +1,5 @@
 /* Memory for many small arrays that are freed together. They lie side by side in a few large
- * blocks, which saves malloc's work and gets them huge pages. */
+ * blocks, with no gaps. */
 #ifndef BWS_UTIL_ARENA_H
 #define BWS_UTIL_ARENA_H
 

@@ -26,7 +26,12 @@ static hid_t open_dataset(hid_t file, const char *path)
 {
     bws_phrase group = bws_phrase_of("%.*s", (int)(strrchr(path, '/') - path), path);
     bool is_here = (!*group.text || is_hard_link(file, group.text)) && is_hard_link(file, path);
-    return is_here ? H5Dopen2(file, path, H5P_DEFAULT) : -1;
+    hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
+    /* Chunks are read whole, and once, so a cache would only hold memory. */
+    hid_t dataset =
+        is_here && H5Pset_chunk_cache(access, 0, 0, 1) >= 0 ? H5Dopen2(file, path, access) : -1;
+    H5Pclose(access);
+    return dataset;
 }
 
 static bool is_stored_plainly(hid_t dataset, size_t *checksummed_chunk_rows)
