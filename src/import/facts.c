@@ -49,7 +49,8 @@ static bws_fact settle(bws_survey *survey, const bws_facts *given)
 int bws_import_settle_facts(bws_import *import, bws_error *err)
 {
     bws_survey *survey = import->survey;
-    bws_survey_sort(survey);
+    if (import->facts.count)
+        bws_survey_sort(survey);
     BWS_EACH (given, import->facts) {
         bws_fact disputed = settle(survey, given);
         if (disputed != BWS_FACTS)

@@ -125,6 +125,8 @@ void bws_add_link_rows(bws_survey *survey, const char *kernel_id, int64_t workin
 {
     bws_survey_sort(survey);
     bare_links links = find_bare_links(survey);
+    if (!links.count)
+        return;
     /* These are looked up first, since a new name unsorts the pool. */
     bws_names *models = bws_names_create();
     const char **model = bws_alloc(links.count, sizeof *model);

@@ -79,14 +79,16 @@ static void index_measurements(bws_survey *survey)
     survey->rows_of_devices = bws_alloc(count, sizeof *survey->rows_of_devices);
     survey->accesses.count = 0;
     bws_device key = {0};
+    int order = -1; /* of the next device against the key */
     BWS_EACH (row, survey->measurements) {
         index_access(survey, row->access);
-        key.host = row->host;
-        key.run = row->run;
-        key.name = row->device;
-        int order = -1;
-        while (next < count && (order = bws_tables[BWS_DEVICES].compare(&devices[next], &key)) < 0)
-            next++;
+        if (row->host != key.host || row->run != key.run || row->device != key.name) {
+            key = (bws_device){row->host, row->device, row->run};
+            order = -1;
+            while (next < count &&
+                   (order = bws_tables[BWS_DEVICES].compare(&devices[next], &key)) < 0)
+                next++;
+        }
         if (!order)
             extend_span(&survey->rows_of_devices[next], (size_t)(row - survey->measurements.at));
     }

@@ -68,6 +68,8 @@ static void copy_rows(bws_survey *to, const bws_survey *from, unsigned skipped,
         if (bws_tables[table].flags & (skipped | BWS_TABLE_DERIVED))
             continue;
         const bws_column *column = bws_find_column(table, "run");
+        if (from->tables[table].count)
+            bws_survey_reserve(to, table, from->tables[table].count);
         for (size_t i = 0; i < from->tables[table].count; i++) {
             const void *row = bws_survey_row(from, table, i);
             const bws_run *run = bws_survey_find_run(from, (int32_t)bws_cell_count(row, column));

@@ -54,10 +54,8 @@ char *bws_strdup(const char *text)
     return bws_duplicate(text, strlen(text) + 1);
 }
 
-void *bws_reserve(void *items, size_t *capacity, size_t needed, size_t size)
+void *bws_grow(void *items, size_t *capacity, size_t needed, size_t size)
 {
-    if (items && needed <= *capacity)
-        return items;
     *capacity = BWS_MAX(needed, *capacity + *capacity / 2 + 4);
     if (bws_alloc_watcher)
         bws_alloc_watcher->released(items);

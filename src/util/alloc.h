@@ -31,9 +31,14 @@ void *bws_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *bws_duplicate(const void *data, size_t bytes) __attribute__((returns_nonnull));
 char *bws_strdup(const char *text) __attribute__((returns_nonnull));
 
-/* Returns `items`, moved if need be so that it holds `needed` of them. */
-void *bws_reserve(void *items, size_t *capacity, size_t needed, size_t size)
+void *bws_grow(void *items, size_t *capacity, size_t needed, size_t size)
     __attribute__((returns_nonnull));
+
+/* Returns `items`, moved if need be so that it holds `needed` of them. */
+static inline void *bws_reserve(void *items, size_t *capacity, size_t needed, size_t size)
+{
+    return items && needed <= *capacity ? items : bws_grow(items, capacity, needed, size);
+}
 
 /* Asks for huge pages under a large block from malloc, and returns it. A walk over a large table
  * otherwise spends much of its time on page faults and the TLB. Accepts NULL. */

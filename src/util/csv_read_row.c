@@ -21,7 +21,8 @@ void bws_tidy_pasted_text(char *text)
     char *to = text;
     while (*text) {
         size_t space = space_length(text);
-        size_t colour = bws_starts_with(text, "\033[") ? 2 + strspn(text + 2, "0123456789;") : 0;
+        size_t colour =
+            text[0] == '\033' && text[1] == '[' ? 2 + strspn(text + 2, "0123456789;") : 0;
         if (colour && text[colour] == 'm') {
             text += colour + 1;
         } else if (space > 1) {

@@ -101,11 +101,6 @@ char *bws_trim(char *text)
     return text;
 }
 
-bool bws_starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 int bws_find_name(const char *text, const char *const *names, size_t count)
 {
     BWS_USE_C_LOCALE;

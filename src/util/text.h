@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #include "util/alloc.h"
 #include "util/error.h"
@@ -32,7 +33,10 @@ char *bws_format(char *text, size_t size, const char *format, ...) BWS_PRINTF(3)
 /* Cuts white space from both ends, in place. */
 char *bws_trim(char *text);
 char *bws_lower(char *text);
-bool bws_starts_with(const char *text, const char *prefix);
+static inline bool bws_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
 
 /* The index of `text` among `names` in any letter case, or -1. NULL names are passed over. */
 int bws_find_name(const char *text, const char *const *names, size_t count);
