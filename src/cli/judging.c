@@ -4,6 +4,7 @@
 
 #include "cli/messages.h"
 #include "store/survey_file.h"
+#include "util/beside.h"
 #include "util/hostlist.h"
 #include "util/units.h"
 
@@ -48,16 +49,28 @@ void bws_warn_of_unused_references(const bws_judging_values *values, const bws_j
         bws_say("warning: %s names none of the survey's hosts", values->groups);
 }
 
+static void *compare_baseline(void *references)
+{
+    const bws_references *with = references;
+    return bws_compare_baseline(with->baseline, with->groups, with->tolerance);
+}
+
 int bws_judge_file(const char *path, const bws_judging_values *values, bws_digest *digest,
                    bws_judged_file *judged, bws_error *err)
 {
     *judged = (bws_judged_file){0};
     bws_references *with = &judged->references;
-    if (bws_open_references(values, with, err) ||
-        !(judged->survey = bws_survey_read(path, BWS_WITHOUT_SAMPLES, digest, err)))
+    if (bws_open_references(values, with, err))
         return -1;
-    judged->judgement =
-        bws_judge_survey(judged->survey, with->baseline, with->groups, with->tolerance);
+    bws_beside comparing = with->baseline ? bws_start_beside(compare_baseline, with)
+                                          : (bws_beside){compare_baseline, with};
+    judged->survey = bws_survey_read(path, BWS_WITHOUT_SAMPLES, digest, err);
+    bws_judgement *past = bws_wait_for(comparing);
+    if (!judged->survey) {
+        bws_judgement_destroy(past);
+        return -1;
+    }
+    judged->judgement = bws_judge_against(judged->survey, past, with->groups, with->tolerance);
     bws_warn_of_unused_references(values, judged->judgement);
     return 0;
 }

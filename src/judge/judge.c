@@ -39,13 +39,25 @@ static bws_judgement *compare_latest_runs(const bws_survey *survey, bws_judgemen
     return judgement;
 }
 
-bws_judgement *bws_judge_survey(const bws_survey *survey, const bws_survey *baseline,
-                                const bws_host_groups *groups, double tolerance)
+bws_judgement *bws_compare_baseline(const bws_survey *baseline, const bws_host_groups *groups,
+                                    double tolerance)
 {
-    bws_judgement *past = baseline ? compare_latest_runs(baseline, NULL, groups, tolerance) : NULL;
+    return baseline ? compare_latest_runs(baseline, NULL, groups, tolerance) : NULL;
+}
+
+bws_judgement *bws_judge_against(const bws_survey *survey, bws_judgement *past,
+                                 const bws_host_groups *groups, double tolerance)
+{
     bws_judgement *judgement = compare_latest_runs(survey, past, groups, tolerance);
     bws_give_verdicts(judgement);
     return judgement;
+}
+
+bws_judgement *bws_judge_survey(const bws_survey *survey, const bws_survey *baseline,
+                                const bws_host_groups *groups, double tolerance)
+{
+    return bws_judge_against(survey, bws_compare_baseline(baseline, groups, tolerance), groups,
+                             tolerance);
 }
 
 bws_judgement *bws_judge_by_default(bws_survey *survey)

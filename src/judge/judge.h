@@ -11,6 +11,12 @@
 bws_judgement *bws_judge_survey(const bws_survey *survey, const bws_survey *baseline,
                                 const bws_host_groups *groups, double tolerance)
     __attribute__((returns_nonnull));
+/* The same in two steps. The second takes over what the first returns, which is NULL for NULL. */
+bws_judgement *bws_compare_baseline(const bws_survey *baseline, const bws_host_groups *groups,
+                                    double tolerance);
+bws_judgement *bws_judge_against(const bws_survey *survey, bws_judgement *past,
+                                 const bws_host_groups *groups, double tolerance)
+    __attribute__((returns_nonnull));
 /* Sorts the survey, and judges it as its file does: no baseline, and the default tolerance. */
 bws_judgement *bws_judge_by_default(bws_survey *survey) __attribute__((returns_nonnull));
 

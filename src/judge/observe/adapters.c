@@ -150,14 +150,14 @@ static void add_counter(error_count *sum, int64_t before, int64_t now, bool is_l
         sum->growth = fmax(sum->growth, 0) + (double)BWS_MAX(now - before, 0);
 }
 
-static void observe_errors(bws_judged_host *host, bws_observation of)
+static void observe_errors(bws_judged_host *host, const bws_observation *of)
 {
     const bws_survey *survey = host->judgement->survey;
     bws_row_range range = bws_rows_of_host(survey, BWS_LINK_ERRORS, host->row);
     error_count port = {-1, -1}, pcie = {-1, -1};
     for (size_t i = range.first; i < range.end; i++) {
         const bws_link_errors *row = &survey->link_errors.at[i];
-        if (row->port != of.part)
+        if (row->port != of->part)
             continue;
         bool is_first = i == range.first || row[-1].port != row->port,
              is_last = i + 1 == range.end || row[1].port != row->port;
@@ -165,18 +165,10 @@ static void observe_errors(bws_judged_host *host, bws_observation of)
             add_counter(each == BWS_PCIE_ERRORS ? &pcie : &port,
                         is_first ? -1 : row[-1].counts[each], row->counts[each], is_last);
     }
-    const struct {
-        bws_quantity_id quantity;
-        double value;
-    } facts[] = {{BWS_Q_PORT_ERRORS, port.count},
-                 {BWS_Q_PORT_ERROR_GROWTH, port.growth},
-                 {BWS_Q_PCIE_ERRORS, pcie.count},
-                 {BWS_Q_PCIE_ERROR_GROWTH, pcie.growth}};
-    for (size_t i = 0; i < BWS_COUNT(facts); i++) {
-        of.quantity = facts[i].quantity;
-        of.value = facts[i].value;
-        bws_observe_evidence(host, of, false);
-    }
+    bws_observe_evidence(host, of, BWS_Q_PORT_ERRORS, port.count, false);
+    bws_observe_evidence(host, of, BWS_Q_PORT_ERROR_GROWTH, port.growth, false);
+    bws_observe_evidence(host, of, BWS_Q_PCIE_ERRORS, pcie.count, false);
+    bws_observe_evidence(host, of, BWS_Q_PCIE_ERROR_GROWTH, pcie.growth, false);
 }
 
 static const bws_quantity_id link_quantities[] = {BWS_Q_PORT_RATE, BWS_Q_PORT_WIDTH,
@@ -209,18 +201,14 @@ static void observe_port(bws_judged_host *host, bws_adapter_rows rows, const bws
                                (unsigned long long)(slots->key.addresses ^ slots->key.family));
     else
         of.variant = bws_intern(host->judgement->words, port->model);
-    of.quantity = BWS_Q_PORT_UP;
-    of.value = port->up;
-    bws_observe_evidence(host, of, true);
+    bws_observe_evidence(host, &of, BWS_Q_PORT_UP, port->up, true);
     /* An adapter that is not in use may have turned its link down to save power. */
     if (port->up <= 0)
         return;
-    for (size_t i = 0; i < BWS_COUNT(link_quantities); i++) {
-        of.quantity = link_quantities[i];
-        of.value = link_value(port, i);
-        bws_observe_evidence(host, of, of.quantity != BWS_Q_PORT_WIDTH);
-    }
-    observe_errors(host, of);
+    for (size_t i = 0; i < BWS_COUNT(link_quantities); i++)
+        bws_observe_evidence(host, &of, link_quantities[i], link_value(port, i),
+                             link_quantities[i] != BWS_Q_PORT_WIDTH);
+    observe_errors(host, &of);
 }
 
 static void add_worst_links(bws_judgement *judgement, const bws_judged_host *host,
@@ -239,8 +227,8 @@ static void add_worst_links(bws_judgement *judgement, const bws_judged_host *hos
 
 static void observe_count(bws_judged_host *host, bws_observation fact, port_count count)
 {
-    fact.value = count.is_known ? (double)count.working : NAN;
-    bws_observe_evidence(host, fact, false);
+    bws_observe_evidence(host, &fact, fact.quantity, count.is_known ? (double)count.working : NAN,
+                         false);
 }
 
 /* Hosts with as many ports of a model should have as many working, whichever ones have a cable. */

@@ -13,20 +13,21 @@ typedef struct {
     bws_observation of; /* the device or part whose facts come next */
 } lister;
 
-bws_observation *bws_observe_evidence(bws_judged_host *host, bws_observation fact, bool applies)
+void bws_observe_evidence(bws_judged_host *host, const bws_observation *of,
+                          bws_quantity_id quantity, double value, bool applies)
 {
-    bool is_known = fact.value >= 0, is_judged = bws_quantity_of(&fact)->role != BWS_SHOWN;
+    bool is_known = value >= 0, is_judged = bws_quantities[quantity].role != BWS_SHOWN;
     if (host->judgement->is_detailed ? !is_known && !applies : !is_known || !is_judged)
-        return NULL;
-    fact.value = is_known ? fact.value : NAN;
-    return bws_observe(host, fact);
+        return;
+    bws_observation fact = *of;
+    fact.quantity = quantity;
+    fact.value = is_known ? value : NAN;
+    bws_observe(host, fact);
 }
 
 static void add_if(lister *to, bool applies, bws_quantity_id quantity, double number)
 {
-    to->of.quantity = quantity;
-    to->of.value = number;
-    bws_observe_evidence(to->host, to->of, applies);
+    bws_observe_evidence(to->host, &to->of, quantity, number, applies);
 }
 
 static void add(lister *to, bws_quantity_id quantity, double number)

@@ -3,9 +3,11 @@
 
 #include "judge/observe/sources.h"
 
-/* Observes `fact`, whose value is NaN or negative where unknown. What is unknown or only shown is
- * kept for a host's page alone, and only where it `applies` to the part. Returns NULL otherwise. */
-bws_observation *bws_observe_evidence(bws_judged_host *host, bws_observation fact, bool applies);
+/* Observes a fact `of` a device or a part. `value` is NaN or negative where unknown. What is
+ * unknown or only shown is kept for a host's page alone, and only where it `applies` to the part.
+ */
+void bws_observe_evidence(bws_judged_host *host, const bws_observation *of,
+                          bws_quantity_id quantity, double value, bool applies);
 
 typedef struct {
     const bws_adapter *at;

@@ -74,6 +74,8 @@ double *bws_usual_loads(const bws_survey *survey, const bws_survey *baseline)
 
 bool bws_is_busy(const bws_measurement *row, const bws_device *device, const double *usual_loads)
 {
+    if (!(row->evidence.other_load_cores >= BUSY_CORES))
+        return row->evidence.gpu_processes > 0;
     /* The load is summed over the package, so its limit goes by the package's cores. */
     double cores =
         fmax(fmax(device->cores_total, row->threads), 0) * fmax(device->domains_per_package, 1);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "store/hdf5/read.h"
+#include "util/beside.h"
 #include "util/files.h"
 #include "util/guard.h"
 
@@ -94,16 +95,12 @@ static void *take_digest(void *context)
     return NULL;
 }
 
-/* The digest takes as long as the decoding, so it gets a thread where one is to be had. */
+/* The digest takes as long as the decoding. */
 static int decode_with_digest(reading *job, bws_error *err)
 {
-    pthread_t thread;
-    bool has_thread = !pthread_create(&thread, NULL, take_digest, job);
+    bws_beside digest = bws_start_beside(take_digest, job);
     int rc = bws_guarded(decode, job, err);
-    if (has_thread)
-        pthread_join(thread, NULL);
-    else
-        take_digest(job);
+    bws_wait_for(digest);
     if (rc || *job->digest->text)
         return rc;
     bws_survey_destroy(job->survey);
