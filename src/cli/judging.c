@@ -1,5 +1,7 @@
 #include "cli/judging.h"
 
+#include <limits.h>
+#include <malloc.h>
 #include <stdio.h>
 
 #include "cli/messages.h"
@@ -58,6 +60,9 @@ static void *compare_baseline(void *references)
 int bws_judge_file(const char *path, const bws_judging_values *values, bws_digest *digest,
                    bws_judged_file *judged, bws_error *err)
 {
+    /* Each stage reuses what the last one freed, which saves page faults. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
     *judged = (bws_judged_file){0};
     bws_references *with = &judged->references;
     if (bws_open_references(values, with, err))

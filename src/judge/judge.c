@@ -106,11 +106,12 @@ bws_judgement *bws_compare_transfers(const bws_judgement *like)
     return judgement;
 }
 
-bws_judgement *bws_compare_health(const bws_judgement *like)
+bws_judgement *bws_compare_health(const bws_judgement *like, const bws_host *shown)
 {
     bws_judgement *judgement = create_like(like);
     judgement->is_detailed = true;
-    judgement->past = like->past ? bws_compare_health(like->past) : NULL;
+    judgement->shown = shown;
+    judgement->past = like->past ? bws_compare_health(like->past, NULL) : NULL;
     bws_observe_hardware(judgement);
     bws_compare_all(judgement);
     return judgement;

@@ -31,8 +31,10 @@ bws_judgement *bws_judge_hardware(const bws_survey *survey, const bws_host_rows 
     __attribute__((returns_nonnull));
 /* The hosts of `like` with their transfers as their only facts, compared. */
 bws_judgement *bws_compare_transfers(const bws_judgement *like) __attribute__((returns_nonnull));
-/* The hosts of `like` with all that observe/health.c knows of them, compared, for a host's page. */
-bws_judgement *bws_compare_health(const bws_judgement *like) __attribute__((returns_nonnull));
+/* The hosts of `like` with all that observe/health.c knows of them, compared, for the page of
+ * `shown`. */
+bws_judgement *bws_compare_health(const bws_judgement *like, const bws_host *shown)
+    __attribute__((returns_nonnull));
 
 void bws_judgement_destroy(bws_judgement *judgement);
 

@@ -204,7 +204,8 @@ typedef struct bws_judgement {
     const bws_survey *survey;
     double tolerance;
     double sigmas;                       /* how many robust standard deviations make the noise */
-    bool is_detailed;                    /* it has what is unknown, and what is only shown */
+    bool is_detailed;                    /* it has what is only shown */
+    const bws_host *shown;               /* the host that also has what is unknown; or NULL */
     bool has_whole_runs;                 /* no host of its runs is left out for a later run */
     BWS_LIST(bws_judged_host) hosts;     /* in natural order */
     BWS_LIST(bws_observation) stand_ins; /* peers for the others, which are not judged themselves */

@@ -16,8 +16,10 @@ typedef struct {
 void bws_observe_evidence(bws_judged_host *host, const bws_observation *of,
                           bws_quantity_id quantity, double value, bool applies)
 {
+    const bws_judgement *judgement = host->judgement;
     bool is_known = value >= 0, is_judged = bws_quantities[quantity].role != BWS_SHOWN;
-    if (host->judgement->is_detailed ? !is_known && !applies : !is_known || !is_judged)
+    if (is_known ? !is_judged && !judgement->is_detailed
+                 : !applies || host->row != judgement->shown)
         return;
     bws_observation fact = *of;
     fact.quantity = quantity;

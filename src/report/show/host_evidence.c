@@ -78,7 +78,7 @@ static void print_ecc_counts(FILE *out, const bws_survey *survey, const bws_judg
 
 void bws_print_host_evidence(FILE *out, const bws_judgement *judgement, const bws_judged_host *host)
 {
-    bws_judgement *health = bws_compare_health(judgement);
+    bws_judgement *health = bws_compare_health(judgement, host->row);
     host = &health->hosts.at[host - judgement->hosts.at];
     print_facts(out, host);
     print_ecc_counts(out, judgement->survey, host);
@@ -97,7 +97,7 @@ static void json_value(bws_json *json, const char *key, const bws_observation *f
 void bws_json_host_evidence(bws_json *json, const bws_judgement *judgement,
                             const bws_judged_host *host)
 {
-    bws_judgement *health = bws_compare_health(judgement);
+    bws_judgement *health = bws_compare_health(judgement, host->row);
     bws_json_open(json, "evidence", '[');
     BWS_EACH (fact, health->hosts.at[host - judgement->hosts.at].facts) {
         bws_json_open(json, NULL, '{');
