@@ -177,6 +177,7 @@ struct bws_judged_host {
     uint32_t first_fact[BWS_QUANTITY_COUNT]; /* of each quantity, from 1; 0 where it has none */
     BWS_LIST(struct bws_soak) soaks;         /* see observe/soak.h */
     BWS_LIST(bws_finding) findings;          /* worst first */
+    bool has_low_fact;                       /* one with a `loss` */
     bool all_rows_ok;  /* set with its figures, which spares later looks at its measurements */
     const char *group; /* that the site declares, or "" */
     int64_t usual_memory_bytes;           /* of its configuration; 0 where unknown */

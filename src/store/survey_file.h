@@ -23,8 +23,8 @@ typedef enum {
     BWS_EVERY_TABLE = BWS_WITH_SAMPLES | BWS_WITH_PLOT_TABLES
 } bws_read_depth;
 
-/* Returns the survey sorted and validated, or NULL. With a `digest`, the file is read into memory
- * once, and those bytes are both hashed and decoded. Lack of memory is an error, not an exit. */
+/* Returns the survey sorted and validated, or NULL. A `digest` is of the bytes that were decoded: a
+ * file that changes meanwhile is refused. Lack of memory is an error, not an exit. */
 bws_survey *bws_survey_read(const char *path, bws_read_depth depth, bws_digest *digest,
                             bws_error *err);
 

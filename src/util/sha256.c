@@ -41,8 +41,8 @@ static void add_block(uint32_t hash[WORDS], const unsigned char *block)
     for (int i = 0; i < ROUNDS; i++) {
         if (i >= 16)
             schedule[i] = next_word(schedule + i);
-        uint32_t choice = (v[4] & v[5]) ^ (~v[4] & v[6]);
-        uint32_t majority = (v[0] & v[1]) ^ (v[0] & v[2]) ^ (v[1] & v[2]);
+        uint32_t choice = v[6] ^ (v[4] & (v[5] ^ v[6]));
+        uint32_t majority = v[1] ^ ((v[0] ^ v[1]) & (v[1] ^ v[2]));
         uint32_t first = v[7] + (rotate(v[4], 6) ^ rotate(v[4], 11) ^ rotate(v[4], 25)) + choice +
                          constants[i] + schedule[i];
         uint32_t second = (rotate(v[0], 2) ^ rotate(v[0], 13) ^ rotate(v[0], 22)) + majority;

@@ -196,16 +196,24 @@ bool bws_is_low(const bws_observation *own, const bws_comparison *with)
     return own && bws_falls_short(own->kindest, with);
 }
 
+const bws_comparison *bws_choose_reference(const bws_observation *own, const bws_comparison *cohort,
+                                           const bws_comparison *past)
+{
+    if (!past->peer || bws_is_low(own, cohort))
+        return cohort;
+    bool cohort_is_finer = own->cohort->all.hosts >= BWS_MIN_COHORT &&
+                           cohort->detectable_loss <= past->detectable_loss;
+    return cohort_is_finer && !bws_is_low(own, past) ? cohort : past;
+}
+
 bws_comparison bws_compare(const bws_observation *own)
 {
+    if (!own->past && !own->cohort->past && !bws_quantity_of(own)->needs_no_peers)
+        return bws_compare_with_cohort(own);
     bws_comparison cohort = bws_compare_with_cohort(own), past = bws_compare_with_baseline(own);
     if (!cohort.peer && !past.peer && cohort.quantity->needs_no_peers)
         return with_score(own, BWS_AGAINST_COHORT, NULL, 1, NAN);
-    if (!past.peer || bws_is_low(own, &cohort))
-        return cohort;
-    bool cohort_is_finer =
-        own->cohort->all.hosts >= BWS_MIN_COHORT && cohort.detectable_loss <= past.detectable_loss;
-    return cohort_is_finer && !bws_is_low(own, &past) ? cohort : past;
+    return *bws_choose_reference(own, &cohort, &past);
 }
 
 bool bws_is_suspect(const bws_observation *own)

@@ -36,7 +36,7 @@ static void add_probe(path *to, bws_observation *figure)
     figure->loss = depth > 1 ? BWS_LONE_LOSS : BWS_NO_LOSS;
     BWS_PUSH(to->figures, figure);
     BWS_PUSH(to->depths, depth);
-    BWS_PUSH(to->detectable_losses, bws_compare(figure).detectable_loss);
+    BWS_PUSH(to->detectable_losses, bws_choose_reference(figure, &cohort, &past)->detectable_loss);
     to->low += depth > 1;
     to->in_slower_mode += bws_faster_mode(figure) != NULL;
 }
@@ -99,9 +99,11 @@ void bws_weigh_losses(bws_judgement *judgement)
     BWS_EACH (host, judgement->hosts) {
         if (host->figures.count)
             weigh_figures(&host->figures, &probes);
-        BWS_EACH (fact, host->facts)
+        BWS_EACH (fact, host->facts) {
             if (is_to_weigh(fact))
                 weigh_fact(fact);
+            host->has_low_fact |= fact->loss != BWS_NO_LOSS;
+        }
     }
     free(probes.figures.at);
     free(probes.depths.at);

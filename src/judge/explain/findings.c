@@ -105,6 +105,8 @@ static void try_causes(bws_judged_host *host, bws_cause_scope scope, const bws_s
 /* Makes a finding of each low fact of the subject whose cause is in the table of quantities. */
 static void look_at_facts(bws_judged_host *host, bws_subject at)
 {
+    if (!host->has_low_fact)
+        return;
     BWS_EACH (fact, host->facts) {
         const bws_quantity *quantity = bws_quantity_of(fact);
         if (fact->device != at.device || !bws_is_at_fault(fact))

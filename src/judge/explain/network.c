@@ -35,7 +35,7 @@ void bws_find_slow_switches(bws_judgement *judgement)
     BWS_LIST(const char *) reasons = {0}; /* by the numbers of `slow` */
     BWS_EACH (host, judgement->hosts)
         BWS_EACH (fact, host->facts)
-            if (fact->loss &&
+            if (host->has_low_fact && fact->loss &&
                 (fact->quantity == BWS_Q_UPLINK_OUT || fact->quantity == BWS_Q_UPLINK_IN) &&
                 bws_key_number(&slow, &(switch_key){host->row->run, fact->part}) == reasons.count)
                 BWS_PUSH(reasons, why_switch_is_slow(fact));

@@ -52,10 +52,12 @@ static bool fell_at_once(const bws_soak *soak)
  * the finding of its probes. */
 static bool sagged(const bws_soak *soak, bws_quantity_id quantity)
 {
-    result own = result_of(soak, quantity), start = result_of(soak, BWS_Q_SOAK_START),
-           end = result_of(soak, BWS_Q_SOAK_END);
+    result own = result_of(soak, quantity);
+    if (!own.is_low)
+        return false;
+    result start = result_of(soak, BWS_Q_SOAK_START), end = result_of(soak, BWS_Q_SOAK_END);
     double tolerance = soak->host->judgement->tolerance;
-    return own.is_low && own.value < (1 - tolerance) * fmax(start.value, end.value) &&
+    return own.value < (1 - tolerance) * fmax(start.value, end.value) &&
            own.loss > fmin(start.loss, end.loss) + tolerance;
 }
 

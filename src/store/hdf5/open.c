@@ -21,22 +21,23 @@ typedef struct {
     const char *path;
     bws_read_depth depth;
     bws_digest *digest; /* or NULL */
+    struct stat found;
     bws_buffer image;
     bws_h5_reader in;
     bws_survey *survey;
 } reading;
 
-static int check_file(const char *path, size_t *bytes, bws_error *err)
+static int check_file(reading *job, bws_error *err)
 {
-    struct stat info;
-    if (stat(path, &info) || access(path, R_OK)) {
+    struct stat *info = &job->found;
+    if (stat(job->path, info) || access(job->path, R_OK)) {
         bws_error_kind code = errno == ENOENT ? BWS_ERROR_NOT_FOUND : BWS_ERROR_UNREADABLE;
         return bws_fail_as(err, code, "%s", strerror(errno));
     }
-    if (!S_ISREG(info.st_mode) || !info.st_size)
+    if (!S_ISREG(info->st_mode) || !info->st_size)
         return bws_fail_as(err, BWS_ERROR_NOT_A_SURVEY, "%s",
-                           S_ISREG(info.st_mode) ? "it is empty" : "it is not a plain file");
-    *bytes = (size_t)info.st_size;
+                           S_ISREG(info->st_mode) ? "it is empty" : "it is not a plain file");
+    job->in.file_bytes = (size_t)info->st_size;
     return 0;
 }
 
@@ -83,29 +84,33 @@ static int decode(void *context, bws_error *err)
     return rc;
 }
 
-/* Of the file that is open, since its name may stand for another by now. */
 static void *take_digest(void *context)
 {
     const reading *job = context;
-    struct stat info;
     *job->digest = job->image.at ? bws_sha256(job->image.at, job->image.count)
-                   : fstat(job->in.heap.fd, &info)
-                       ? (bws_digest){""}
-                       : bws_sha256_of_file(job->in.heap.fd, (size_t)info.st_size);
+                                 : bws_sha256_of_file(job->in.heap.fd, job->in.file_bytes);
     return NULL;
 }
 
-/* The digest takes as long as the decoding. */
+static bool is_unchanged(const reading *job)
+{
+    struct stat now;
+    return job->image.at || (!fstat(job->in.heap.fd, &now) && now.st_size == job->found.st_size &&
+                             now.st_mtim.tv_sec == job->found.st_mtim.tv_sec &&
+                             now.st_mtim.tv_nsec == job->found.st_mtim.tv_nsec);
+}
+
+/* The digest takes as long as the decoding, so they run side by side. */
 static int decode_with_digest(reading *job, bws_error *err)
 {
     bws_beside digest = bws_start_beside(take_digest, job);
     int rc = bws_guarded(decode, job, err);
     bws_wait_for(digest);
-    if (rc || *job->digest->text)
+    if (rc || (*job->digest->text && is_unchanged(job)))
         return rc;
     bws_survey_destroy(job->survey);
     job->survey = NULL;
-    return bws_fail_as(err, BWS_ERROR_UNREADABLE, "a part of it cannot be read");
+    return bws_fail_as(err, BWS_ERROR_UNREADABLE, "it changed or failed while it was read");
 }
 
 static int read_file(reading *job, bws_error *err)
@@ -167,8 +172,8 @@ bws_survey *bws_survey_read(const char *path, bws_read_depth depth, bws_digest *
                             bws_error *err)
 {
     reading job = {.path = path, .depth = depth, .digest = digest};
-    if (check_file(path, &job.in.file_bytes, err) ||
-        (!CAN_SKIP_LOCKS && bws_guarded(load_image, &job, err)) || read_quietly(&job, err))
+    if (check_file(&job, err) || (!CAN_SKIP_LOCKS && bws_guarded(load_image, &job, err)) ||
+        read_quietly(&job, err))
         bws_error_prefix(err, "cannot read %s", path);
     free(job.image.at);
     return job.survey;
