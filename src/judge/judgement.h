@@ -64,11 +64,7 @@ typedef struct bws_observation {
     double detectable_loss;             /* of its memory or link, in most probes; 0 if unknown */
 } bws_observation;
 
-typedef struct {
-    bws_observation *at;
-    size_t count;
-} bws_observations;
-
+typedef BWS_LIST(bws_observation) bws_observations;
 typedef BWS_LIST(bws_observation *) bws_members;
 
 static inline const bws_quantity *bws_quantity_of(const bws_observation *observation)
@@ -204,17 +200,17 @@ static inline bool bws_is_absent(const bws_judged_host *host)
 typedef struct bws_judgement {
     const bws_survey *survey;
     double tolerance;
-    double sigmas;                       /* how many robust standard deviations make the noise */
-    bool is_detailed;                    /* it has what is only shown */
-    const bws_host *shown;               /* the host that also has what is unknown; or NULL */
-    bool has_whole_runs;                 /* no host of its runs is left out for a later run */
-    BWS_LIST(bws_judged_host) hosts;     /* in natural order */
-    BWS_LIST(bws_observation) stand_ins; /* peers for the others, which are not judged themselves */
-    BWS_LIST(bws_cohort *) cohorts;      /* by their keys */
-    double *usual_loads;                 /* see observe/load.h */
-    bool has_distinct_devices;           /* some are set apart by their name */
-    size_t counts[BWS_VERDICT_OK + 1];   /* hosts with each verdict */
-    struct bws_judgement *past;          /* the baseline, compared but not explained; or NULL */
+    double sigmas;                     /* how many robust standard deviations make the noise */
+    bool is_detailed;                  /* it has what is only shown */
+    const bws_host *shown;             /* the host that also has what is unknown; or NULL */
+    bool has_whole_runs;               /* no host of its runs is left out for a later run */
+    BWS_LIST(bws_judged_host) hosts;   /* in natural order */
+    bws_observations stand_ins;        /* peers for the others, which are not judged themselves */
+    BWS_LIST(bws_cohort *) cohorts;    /* by their keys */
+    double *usual_loads;               /* see observe/load.h */
+    bool has_distinct_devices;         /* some are set apart by their name */
+    size_t counts[BWS_VERDICT_OK + 1]; /* hosts with each verdict */
+    struct bws_judgement *past;        /* the baseline, compared but not explained; or NULL */
     bws_names *words;
     bws_arena *arenas; /* two, for its hosts' figures and facts */
 } bws_judgement;

@@ -10,6 +10,10 @@ typedef BWS_LIST(double) bws_reals;
 
 void bws_sort_reals(double *values, size_t count);
 
+/* Up to 8,192 of them, in rising order. That many give a quantile to within a few hundredths of the
+ * standard deviation. Frees `all`; the caller frees the result. */
+bws_reals bws_sorted_sample(bws_reals all);
+
 static inline double bws_sorted_median(const double *sorted, size_t count)
 {
     return count ? (sorted[(count - 1) / 2] + sorted[count / 2]) / 2 : NAN;

@@ -96,11 +96,15 @@ static void place(cohort_index *index, bws_observation *each)
 static void gather(cohort_index *index, bool noisy)
 {
     for (int has_lost_cores = 0; has_lost_cores <= 1; has_lost_cores++)
-        BWS_EACH (host, index->judgement->hosts)
-            if ((host->lost_cores > 0) == has_lost_cores)
-                BWS_EACH_OBSERVATION (each, host)
-                    if (bws_is_noisy(each) == noisy)
-                        place(index, each);
+        BWS_EACH (host, index->judgement->hosts) {
+            if ((host->lost_cores > 0) != has_lost_cores)
+                continue;
+            for (size_t i = 0; noisy && i < host->figures.count; i++)
+                place(index, &host->figures.at[i]);
+            BWS_EACH (fact, host->facts)
+                if (bws_is_noisy(fact) == noisy)
+                    place(index, fact);
+        }
     BWS_EACH (each, index->judgement->stand_ins)
         if (bws_is_noisy(each) == noisy)
             place(index, each);
@@ -159,7 +163,7 @@ static void set_apart_by_name(cohort_index *index, bws_cohort *from)
     free(distinct.at);
 }
 
-static void describe_noisy(const bws_judgement *judgement, bws_cohort *cohort, const double *scores)
+static void describe_noisy(const bws_judgement *judgement, bws_cohort *cohort, bws_reals scores)
 {
     bws_find_modes(cohort, scores, judgement);
     bws_measure_noise(cohort, judgement);
@@ -175,17 +179,20 @@ static void describe_noisy(const bws_judgement *judgement, bws_cohort *cohort, c
     free(others.at);
 }
 
+/* A sample will do for a cohort that accuses nobody. */
 static bws_reals sorted_scores(const bws_cohort *cohort)
 {
     bws_reals scores = {0};
     BWS_RESERVE(scores, cohort->peers.count);
     BWS_EACH (peer, cohort->peers)
         scores.at[scores.count++] = peer->score;
+    if (!cohort->decides && bws_is_figure(cohort->key.quantity))
+        return bws_sorted_sample(scores);
     bws_sort_reals(scores.at, scores.count);
     return scores;
 }
 
-static void describe(bws_judgement *judgement, bws_cohort *cohort, const double *scores)
+static void describe(bws_judgement *judgement, bws_cohort *cohort, bws_reals scores)
 {
     if (bws_quantities[cohort->key.quantity].scale == BWS_NOISY)
         describe_noisy(judgement, cohort, scores);
@@ -224,19 +231,19 @@ void bws_form_cohorts(bws_judgement *judgement, bool noisy)
     for (size_t i = 0; noisy && i < index.cohorts.count; i++) {
         scores[i] = sorted_scores(index.cohorts.at[i]);
         index.cohorts.at[i]->all.median = bws_sorted_median(scores[i].at, scores[i].count);
-        index.cohorts.at[i]->all.devices = scores[i].count;
+        index.cohorts.at[i]->all.devices = index.cohorts.at[i]->peers.count;
     }
     if (noisy)
         bws_measure_tails(judgement, index.cohorts.at, index.cohorts.count);
     BWS_EACH (cohort, index.cohorts) {
-        double *own = scores[cohort - index.cohorts.at].at;
+        bws_reals own = scores[cohort - index.cohorts.at];
         if (size_of(*cohort)) {
             describe(judgement, *cohort, own);
             BWS_PUSH(judgement->cohorts, *cohort);
         } else {
             free(*cohort);
         }
-        free(own);
+        free(own.at);
     }
     free(scores);
     free(index.cohorts.at);

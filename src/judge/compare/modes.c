@@ -41,15 +41,18 @@ static void allow_for_a_fall(bws_mode *mode, const double *sorted, size_t count,
     free(after);
 }
 
-/* `sorted` holds the scores of its members. */
-static bws_mode describe(const bws_peers *all, const double *sorted, size_t count, double tolerance)
+/* Of the peers whose scores are from `least` to `limit`. `sorted` stands for those. */
+static bws_mode describe(const bws_peers *all, const double *sorted, size_t count, double least,
+                         double limit, double tolerance)
 {
-    bws_mode mode = {bws_sorted_median(sorted, count), bws_robust_spread(sorted, count), count};
+    bws_mode mode = {bws_sorted_median(sorted, count), bws_robust_spread(sorted, count),
+                     .least = least};
     allow_for_a_fall(&mode, sorted, count, tolerance);
     const bws_judged_host *last = NULL;
     BWS_EACH (peer, *all) {
-        if (peer->score < sorted[0] || peer->score > sorted[count - 1])
+        if (peer->score < least || peer->score > limit)
             continue;
+        mode.devices++;
         mode.hosts += peer->host != last;
         last = peer->host;
         if (!mode.typical && peer->score == sorted[count / 2])
@@ -117,23 +120,26 @@ static void list_hosts(bws_mode *mode, const bws_cohort *cohort, bws_names *word
     free(names.at);
 }
 
-void bws_find_modes(bws_cohort *cohort, const double *sorted, const bws_judgement *judgement)
+void bws_find_modes(bws_cohort *cohort, bws_reals scores, const bws_judgement *judgement)
 {
     const bws_quantity *quantity = &bws_quantities[cohort->key.quantity];
     double tolerance = bws_min_loss(judgement, quantity);
-    size_t count = cohort->peers.count;
-    cohort->all = describe(&cohort->peers, sorted, count, tolerance);
+    const double *sorted = scores.at;
+    size_t count = scores.count;
+    cohort->all = describe(&cohort->peers, sorted, count, 0, INFINITY, tolerance);
     double min_gap = fmax(fmin(MIN_GAP, tolerance), TAIL_SIGMAS * cohort->tail_spread);
     min_gap = fmax(min_gap, cohort->allowance);
     bws_cuts cuts = quantity->may_split ? bws_find_cuts(sorted, count, cohort->all.hosts, min_gap)
                                         : (bws_cuts){{0, count}, 2};
+    double limit = INFINITY;
     for (size_t i = cuts.count - 1; i--;) {
         size_t first = cuts.at[i];
-        bws_mode mode = cuts.count == 2 ? cohort->all
-                                        : describe(&cohort->peers, sorted + first,
-                                                   cuts.at[i + 1] - first, tolerance);
-        mode.least = first ? (sorted[first - 1] + sorted[first]) / 2 : 0;
-        BWS_PUSH(cohort->modes, mode);
+        double least = first ? (sorted[first - 1] + sorted[first]) / 2 : 0;
+        BWS_PUSH(cohort->modes, cuts.count == 2
+                                    ? cohort->all
+                                    : describe(&cohort->peers, sorted + first,
+                                               cuts.at[i + 1] - first, least, limit, tolerance));
+        limit = nextafter(least, 0);
     }
     rank_modes(cohort, tolerance);
     for (size_t i = 0; cohort->decides && cohort->modes.count > 1 && i < cohort->modes.count; i++)

@@ -3,6 +3,7 @@
 #define BWS_JUDGE_COMPARE_STEPS_H
 
 #include "judge/compare/compare.h"
+#include "util/stats.h"
 
 #define BWS_MANY_HOSTS 32 /* enough to know their noise */
 #define BWS_SIGMAS 5
@@ -67,9 +68,8 @@ void bws_measure_tails(const bws_judgement *judgement, bws_cohort **cohorts, siz
 
 /* For exact values. Sorts the peers. */
 void bws_find_usual(bws_cohort *cohort);
-/* For noisy values. */
-void bws_find_modes(bws_cohort *cohort, const double *sorted_scores,
-                    const bws_judgement *judgement);
+/* For noisy values. The scores are those of all its peers, or of a sample. */
+void bws_find_modes(bws_cohort *cohort, bws_reals sorted_scores, const bws_judgement *judgement);
 void bws_measure_noise(bws_cohort *cohort, const bws_judgement *judgement);
 
 /* With the same key, and the least configuration that has about as much memory or more. NULL where

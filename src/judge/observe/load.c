@@ -12,15 +12,19 @@
 #define MAX_BUSY_CORES 0.4
 /* A kernel with CONFIG_IRQ_TIME_ACCOUNTING leaves interrupts out of a thread's CPU time, so every
  * timer tick looks like other work. Up to this much is excused where the peers have it too. */
+#define MANY_VOTES 1024
+#define FEW_VOTES 32
 #define MAX_USUAL_LOAD_PER_CORE 0.01
 
 typedef BWS_LIST(const char *) model_list;
 
-/* Each host has one vote: the median of its rows. Adds the models that have a load to `models`. */
+/* Each host has one vote: the median of its rows. In a large fleet only every so many hosts of a
+ * model vote. Adds the models that have a load to `models`. */
 static double *median_loads(const bws_survey *survey, model_list *models)
 {
     size_t names = bws_names_count(survey->names);
     bws_reals *of_hosts = bws_alloc(names, sizeof *of_hosts), of_rows = {0};
+    size_t *seen = bws_alloc(names, sizeof *seen), stride = 1 + survey->hosts.count / MANY_VOTES;
     const bws_measurement *rows = survey->measurements.at;
     for (size_t first = 0, end; first < survey->measurements.count; first = end) {
         const bws_measurement *latest = NULL;
@@ -36,6 +40,8 @@ static double *median_loads(const bws_survey *survey, model_list *models)
         if (!latest)
             continue;
         bws_reals *votes = &of_hosts[bws_name_id(latest->model)];
+        if (seen[bws_name_id(latest->model)]++ % stride && votes->count >= FEW_VOTES)
+            continue;
         BWS_PUSH(*votes, bws_median(of_rows.at, of_rows.count));
         if (votes->count == BWS_MIN_COHORT)
             BWS_PUSH(*models, latest->model);
@@ -46,6 +52,7 @@ static double *median_loads(const bws_survey *survey, model_list *models)
         loads[id] = votes->count < BWS_MIN_COHORT ? NAN : bws_median(votes->at, votes->count);
         free(votes->at);
     }
+    free(seen);
     free(of_hosts);
     free(of_rows.at);
     return loads;

@@ -96,14 +96,12 @@ static void observe_device(bws_judged_host *host, const bws_device *device, bws_
     }
 }
 
-void bws_observe_probes(bws_judgement *judgement)
+void bws_observe_probes(bws_judged_host *host)
 {
     bws_reals rates = {0};
-    BWS_EACH (host, judgement->hosts) {
-        host->all_rows_ok = true;
-        BWS_EACH (device, host->devices)
-            observe_device(host, device, &rates);
-    }
+    host->all_rows_ok = true;
+    BWS_EACH (device, host->devices)
+        observe_device(host, device, &rates);
     free(rates.at);
 }
 

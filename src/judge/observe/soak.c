@@ -33,8 +33,9 @@ static void add_soak(bws_judged_host *host, const bws_soak_row *rows, size_t cou
     BWS_PUSH(host->soaks, soak);
 }
 
-static void collect_soaks(const bws_survey *survey, bws_judged_host *host)
+void bws_find_soaks(bws_judged_host *host)
 {
+    const bws_survey *survey = host->judgement->survey;
     bws_row_range range = bws_rows_of_host(survey, BWS_SOAK, host->row);
     const bws_soak_row *rows = survey->soak.at;
     for (size_t first = range.first, end; first < range.end; first = end) {
@@ -67,7 +68,7 @@ static void observe_soak(const bws_soak *soak, const bws_soak *own, bws_judgemen
         bws_quantity_id quantity;
         double value, kindest;
         const char *variant;
-    } facts[] = {
+    } facts[BWS_SOAK_FACTS] = {
         {BWS_Q_SOAK_KEPT, seen.end.measured / seen.start, seen.end.excused / seen.start},
         {BWS_Q_SOAK_START, seen.start},
         {BWS_Q_SOAK_END, seen.end.measured, seen.end.excused},
@@ -154,12 +155,11 @@ static void settle_spans(bws_judgement *judgement, const soak_list *place)
     }
 }
 
-void bws_find_soaks(bws_judgement *judgement)
+void bws_observe_soaks(bws_judgement *judgement)
 {
     bws_key_index keys = {sizeof(bws_soak_place)};
     BWS_LIST(soak_list) places = {0}; /* by the numbers of the keys */
-    BWS_EACH (host, judgement->hosts) {
-        collect_soaks(judgement->survey, host);
+    BWS_EACH (host, judgement->hosts)
         BWS_EACH (soak, host->soaks) {
             if (!can_judge(soak))
                 continue;
@@ -168,18 +168,14 @@ void bws_find_soaks(bws_judgement *judgement)
                 BWS_PUSH(places, (soak_list){0});
             BWS_PUSH(places.at[number], soak);
         }
-    }
     BWS_EACH (place, places) {
         settle_spans(judgement, place);
         free(place->at);
     }
     free(places.at);
     bws_key_index_free(&keys);
-}
-
-void bws_observe_soaks(bws_judged_host *host)
-{
-    BWS_EACH (soak, host->soaks)
-        if (soak->compared_ns > 0)
-            observe_soak(soak, soak, NULL);
+    BWS_EACH (host, judgement->hosts)
+        BWS_EACH (soak, host->soaks)
+            if (soak->compared_ns > 0)
+                observe_soak(soak, soak, NULL);
 }

@@ -4,6 +4,7 @@
 #include "judge/judgement.h"
 #include "judge/observe/soak_series.h"
 
+#define BWS_SOAK_FACTS 10       /* of each soak, at most */
 #define BWS_SAME_SOAK_SPAN 0.95 /* soaks that are this near in length are compared as they are */
 
 /* A device name on like hosts. */

@@ -11,13 +11,13 @@ void bws_observe_hardware(bws_judgement *judgement);
 void bws_observe_transfers(bws_judgement *judgement);
 
 /* The sources, in their order. All but the first may read the figures. */
-void bws_observe_probes(bws_judgement *judgement);
-void bws_observe_network(bws_judgement *judgement);
-void bws_find_soaks(bws_judgement *judgement);
+void bws_observe_probes(bws_judged_host *host);
 void bws_observe_inventory(bws_judged_host *host);
 void bws_observe_health(bws_judged_host *host);
 void bws_observe_cores(bws_judgement *judgement, bws_judged_host *host);
-void bws_observe_soaks(bws_judged_host *host);
+void bws_find_soaks(bws_judged_host *host);
+void bws_observe_soaks(bws_judgement *judgement);
+void bws_observe_network(bws_judgement *judgement);
 
 /* Adds an observation to the host, and returns it until the next is added. It decides if its
  * quantity does. Where it has no `kindest` value, that is its `value`. */

@@ -8,8 +8,6 @@
 #define AS_FAR 1.1   /* of the far pairs' latency */
 #define MAX_DISTANCE_RATIO 2
 #define SIGMAS 4.5
-#define MAX_SAMPLE 8192
-#define SAMPLE_STEP UINT64_C(4294967291)
 
 typedef struct {
     double usual[DISTANCES]; /* the lower quartile of the pairs */
@@ -29,18 +27,6 @@ static bool is_timed(const bws_link *link, const bws_contact *contact)
            contact->partner->kind == link->kind;
 }
 
-/* A large fabric has millions of pairs, and this many settle a quantile as well as all would. A
- * prime step falls in with no pattern of ranks, rounds or racks. Frees `all`. */
-static bws_reals sorted_sample(bws_reals all)
-{
-    bws_reals sample = {0};
-    for (size_t i = 0; i < BWS_MIN(all.count, MAX_SAMPLE); i++)
-        BWS_PUSH(sample, all.at[i * SAMPLE_STEP % all.count]);
-    free(all.at);
-    bws_sort_reals(sample.at, sample.count);
-    return sample;
-}
-
 static void find_usual(bws_like_links links, standard *all)
 {
     bws_reals latencies[DISTANCES] = {0};
@@ -49,7 +35,7 @@ static void find_usual(bws_like_links links, standard *all)
             if (is_timed(*link, contact) && contact->way == BWS_SENT)
                 BWS_PUSH(latencies[index_of(contact->switches)], contact->latency_ns);
     for (int i = 0; i < DISTANCES; i++) {
-        bws_reals sorted = sorted_sample(latencies[i]);
+        bws_reals sorted = bws_sorted_sample(latencies[i]);
         all->usual[i] = sorted.count ? sorted.at[sorted.count / 4] : NAN;
         free(sorted.at);
     }
@@ -89,7 +75,7 @@ static double find_far(bws_like_links links, const standard *all)
             if (contact->way == BWS_SENT && (*link)->latency.kindest <= all->sound_ratio &&
                 has_sound_partner(all, *link, contact))
                 BWS_PUSH(ratios, ratio_of(all, contact));
-    ratios = sorted_sample(ratios);
+    ratios = bws_sorted_sample(ratios);
     size_t count = ratios.count;
     double far = count ? ratios.at[count - 1 - BWS_MIN(count / 4, BWS_MAX(2, count / 20))] : 0;
     free(ratios.at);
