@@ -177,7 +177,7 @@ typedef struct {
     bws_level level;
     int8_t blameless;
     uint32_t stored_samples; /* fewer than `samples` in an imported row */
-    double bandwidth_bytes_per_s;
+    double bandwidth_bytes_per_s, latency_ns;
     const char *model, *size_class, *kernel_id;
     int32_t threads, slot;
     bws_evidence evidence;
@@ -185,7 +185,7 @@ typedef struct {
     int64_t start_skew_ns;
     size_t first_sample; /* see samples.h */
     int64_t bytes, access_count, cache_misses, peak_memory_bytes;
-    double duration_ns, cache_hit_rate, latency_ns, peak_bytes_per_s;
+    double duration_ns, cache_hit_rate, peak_bytes_per_s;
     double best_bytes_per_s, worst_bytes_per_s, efficiency;
     bws_l2_use l2;
     int32_t samples, fragmentation_events, alignment_bytes, coalesced, wave;
