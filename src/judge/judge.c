@@ -1,6 +1,7 @@
 /* The judge's stages, in order: observe, compare, explain. act/ takes it from there. */
 #include "judge/judge.h"
 
+#include "judge/earlier.h"
 #include "judge/explain/causes.h"
 #include "judge/observe/load.h"
 #include "judge/observe/sources.h"
@@ -30,6 +31,7 @@ static bws_judgement *compare_latest_runs(const bws_survey *survey, bws_judgemen
 {
     bws_judgement *judgement = create(survey, tolerance);
     judgement->past = past;
+    judgement->groups = groups;
     judgement->usual_loads = bws_usual_loads(survey, past ? past->survey : NULL);
     BWS_EACH (row, survey->hosts)
         if (bws_is_latest_run(survey, row->name, row->run))
@@ -49,6 +51,7 @@ bws_judgement *bws_judge_against(const bws_survey *survey, bws_judgement *past,
                                  const bws_host_groups *groups, double tolerance)
 {
     bws_judgement *judgement = compare_latest_runs(survey, past, groups, tolerance);
+    bws_find_old_faults(judgement);
     bws_give_verdicts(judgement);
     return judgement;
 }
@@ -72,7 +75,7 @@ bws_judgement *bws_compare_runs(const bws_judgement *like, const bws_host_rows *
     judgement->has_whole_runs = true;
     judgement->usual_loads = like->usual_loads;
     BWS_EACH (row, *rows)
-        add_host(judgement, *row, NULL);
+        add_host(judgement, *row, bws_declared_group(like->groups, (*row)->name));
     bws_observe_all(judgement);
     bws_compare_all(judgement);
     return judgement;

@@ -180,6 +180,7 @@ struct bws_judged_host {
     int64_t lost_cores;                   /* how many it lacks, where that is a finding */
     const char *slow_switch;              /* why a switch above it is taken for slow, or NULL */
     const bws_observation *unjudged_link; /* one that has nothing to be compared with, or NULL */
+    const bws_measurement *old_fault;     /* of a device that no later run measured, or NULL */
     const bws_observation *transient;     /* one with an unconfirmed dip, or NULL */
     double detectable_loss; /* the smallest that would have been seen on all its devices */
     double relative_speed;  /* its worst deciding figure, over what was expected */
@@ -200,11 +201,12 @@ static inline bool bws_is_absent(const bws_judged_host *host)
 typedef struct bws_judgement {
     const bws_survey *survey;
     double tolerance;
-    double sigmas;                     /* how many robust standard deviations make the noise */
-    bool is_detailed;                  /* it has what is only shown */
-    const bws_host *shown;             /* the host that also has what is unknown; or NULL */
-    bool has_whole_runs;               /* no host of its runs is left out for a later run */
-    BWS_LIST(bws_judged_host) hosts;   /* in natural order */
+    const struct bws_host_groups *groups; /* or NULL */
+    double sigmas;                        /* how many robust standard deviations make the noise */
+    bool is_detailed;                     /* it has what is only shown */
+    const bws_host *shown;                /* the host that also has what is unknown; or NULL */
+    bool has_whole_runs;                  /* no host of its runs is left out for a later run */
+    BWS_LIST(bws_judged_host) hosts;      /* in natural order */
     bws_observations stand_ins;        /* peers for the others, which are not judged themselves */
     BWS_LIST(bws_cohort *) cohorts;    /* by their keys */
     double *usual_loads;               /* see observe/load.h */

@@ -1,5 +1,6 @@
 /* The verdicts as tables, with the cohorts and thresholds behind them, so that a plot needs no
  * judge of its own. */
+#include "judge/earlier.h"
 #include "judge/explain/incidents.h"
 #include "judge/explain/remarks.h"
 #include "judge/judge.h"
@@ -193,50 +194,12 @@ static void record_transfers(bws_survey *survey, const bws_judgement *like, bool
     bws_judgement_destroy(transfers);
 }
 
-static int by_newest_run(const void *a, const void *b)
+static void record_earlier_runs(const bws_judgement *earlier, void *survey)
 {
-    const bws_host *x = *(const bws_host *const *)a, *y = *(const bws_host *const *)b;
-    return x->run != y->run ? BWS_COMPARE(y->run, x->run) : BWS_COMPARE(x, y);
-}
-
-/* A batch is as many whole runs from `first` on as have no host in common. */
-static size_t end_of_batch(const bws_host_rows *rows, size_t first)
-{
-    bws_key_index names = {sizeof(const char *)};
-    size_t end = first;
-    while (end < rows->count && bws_key_number(&names, &rows->at[end]->name) == end - first)
-        end++;
-    bws_key_index_free(&names);
-    while (end < rows->count && rows->at[end - 1]->run == rows->at[end]->run)
-        end--;
-    return end;
-}
-
-/* Runs that follow each other and have no host in common are compared together, as those of a
- * rolling survey were when they were the latest. */
-static void record_earlier_runs(bws_survey *survey, const bws_judgement *latest)
-{
-    bws_host_rows rows = {0};
-    BWS_EACH (row, survey->hosts)
-        BWS_PUSH(rows, row);
-    bws_sort(rows.at, rows.count, sizeof(bws_host *), by_newest_run);
-    for (size_t first = 0, end; first < rows.count; first = end) {
-        end = end_of_batch(&rows, first);
-        bws_host_rows batch = {rows.at + first, end - first};
-        bool has_earlier = false;
-        BWS_EACH (row, batch)
-            has_earlier |= !bws_is_latest_run(survey, (*row)->name, (*row)->run);
-        if (!has_earlier)
-            continue;
-        bws_sort(batch.at, batch.count, sizeof(bws_host *), bws_compare_pointers);
-        bws_judgement *earlier = bws_compare_runs(latest, &batch);
-        BWS_EACH (host, earlier->hosts)
-            if (!bws_is_latest_run(survey, host->row->name, host->row->run))
-                record_observations(survey, host);
-        record_transfers(survey, earlier, false);
-        bws_judgement_destroy(earlier);
-    }
-    free(rows.at);
+    BWS_EACH (host, earlier->hosts)
+        if (!bws_is_latest_run(survey, host->row->name, host->row->run))
+            record_observations(survey, host);
+    record_transfers(survey, earlier, false);
 }
 
 void bws_record_verdicts(bws_survey *survey, const bws_judgement *judgement)
@@ -256,7 +219,7 @@ void bws_record_verdicts(bws_survey *survey, const bws_judgement *judgement)
         record_observations(survey, host);
     }
     record_transfers(survey, judgement, true);
-    record_earlier_runs(survey, judgement);
+    bws_visit_earlier_runs(judgement, NULL, record_earlier_runs, survey);
     for (const bws_quantity *each = bws_quantities; each < bws_quantities + BWS_QUANTITY_COUNT;
          each++)
         bws_survey_add(

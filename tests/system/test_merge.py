@@ -47,6 +47,22 @@ def test_racks_are_joined_and_a_host_twice_keeps_both_runs(one_domain):
         assert len(survey["samples/bytes"]) == sum(r["samples"] for r in measurements("all.h5"))
 
 
+def test_a_fault_stands_until_a_later_run_measures_that_device():
+    def survey(path, device, slow=""):
+        return import_rows([row(n, 50 if n in slow else 100, device) for n in "abcde"], path)
+
+    def causes(*inputs, options=()):
+        bws("merge", "--force", "-o", "m.h5", *inputs)
+        judged = bws_json("check", "m.h5", *options)["hosts"]
+        return {h["host"]: h["findings"][0]["cause"] for h in judged if h["verdict"] != "ok"}
+
+    faulty, gpus = survey("1.h5", "numa0", slow="c"), survey("2.h5", "gpu0")
+    assert causes(faulty, gpus) == {"c": "not_retested"}
+    assert bws("pick", "m.h5", "--need", "4").stdout == "a,b,d,e\n"
+    assert causes(faulty, gpus, options=["--tolerance", "60%"]) == {}
+    assert causes(faulty, survey("3.h5", "numa0"), gpus) == {}
+
+
 def test_a_run_is_taken_once():
     a, b = import_rows([row("a", 100)], "a.h5"), import_rows([row("b", 90)], "b.h5")
     bws("merge", "-o", "both.h5", "--expect-hosts", "c", a, b)

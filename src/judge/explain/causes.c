@@ -48,6 +48,7 @@ const bws_cause bws_causes[] = {
     {"gpu_throttled", BWS_VERDICT_ODD, BWS_OF_DEVICE, bws_has_slowdown},
     {"cut_off", BWS_VERDICT_UNJUDGED, BWS_OF_HOST, bws_was_cut_off},
     {"not_measured", BWS_VERDICT_UNJUDGED, BWS_OF_HOST, bws_lacks_asked_result},
+    {"not_retested", BWS_VERDICT_UNJUDGED, BWS_OF_HOST, bws_has_old_fault},
     {"stopped", BWS_VERDICT_UNJUDGED, BWS_OF_HOST, bws_was_stopped},
     {"survey_failed", BWS_VERDICT_UNJUDGED, BWS_OF_ROW | BWS_OF_DEVICE, bws_survey_failed},
     {"skipped", BWS_VERDICT_UNJUDGED, BWS_OF_ROW | BWS_OF_DEVICE, bws_was_skipped},

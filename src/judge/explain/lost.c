@@ -100,6 +100,16 @@ const char *bws_lacks_asked_result(bws_subject *at)
                       *host->reason ? ": " : "", host->reason);
 }
 
+const char *bws_has_old_fault(bws_subject *at)
+{
+    const bws_measurement *row = at->row = at->host->old_fault;
+    if (!row)
+        return NULL;
+    at->device = bws_survey_find_device(at->judgement->survey, row->host, row->run, row->device);
+    return bws_because(at, "it was %s in run %d, and no later run measured it",
+                       row->status == BWS_CORRUPT ? "corrupt" : "slow", row->run);
+}
+
 const char *bws_was_stopped(bws_subject *at)
 {
     return BECAUSE_IF(at->host->row->status == BWS_HOST_STOPPED && at->host->row->cut_off <= 0, at,

@@ -7,7 +7,7 @@
 /* lost.c */
 bws_cause_test bws_has_corrupt_data, bws_never_answered, bws_stopped_answering, bws_has_hung,
     bws_has_failed, bws_survey_failed, bws_was_stopped, bws_was_skipped, bws_lacks_memory_probe,
-    bws_was_cut_off, bws_lacks_asked_result;
+    bws_was_cut_off, bws_lacks_asked_result, bws_has_old_fault;
 
 /* doubts.c */
 bws_cause_test bws_owns_too_few_cores, bws_was_busy, bws_has_small_cohort, bws_has_noisy_cohort,
