@@ -1,5 +1,4 @@
-#include "judge/earlier.h"
-
+/* The runs of a merged survey that are not their hosts' latest. */
 #include "judge/judge.h"
 #include "util/key_index.h"
 

@@ -1,7 +1,6 @@
 /* The judge's stages, in order: observe, compare, explain. act/ takes it from there. */
 #include "judge/judge.h"
 
-#include "judge/earlier.h"
 #include "judge/explain/causes.h"
 #include "judge/observe/load.h"
 #include "judge/observe/sources.h"

@@ -25,6 +25,15 @@ typedef BWS_LIST(const bws_host *) bws_host_rows;
 /* Observes and compares those runs as `like` did the latest ones, but gives no verdicts. */
 bws_judgement *bws_compare_runs(const bws_judgement *like, const bws_host_rows *rows)
     __attribute__((returns_nonnull));
+/* Compares the earlier runs of a merged survey, the newest first, and calls `visit` with each
+ * batch. `is_wanted` may be NULL; it leaves out the batches in which it holds for no earlier row.
+ */
+void bws_visit_earlier_runs(const bws_judgement *latest,
+                            bool (*is_wanted)(const bws_survey *survey, const bws_host *row),
+                            void (*visit)(const bws_judgement *earlier, void *context),
+                            void *context);
+/* Sets each host's `old_fault`. */
+void bws_find_old_faults(bws_judgement *latest);
 /* Judges only what those hosts have and how healthy it is, which gives every finding that is `odd`.
  * It looks at no speed, so its verdicts mean nothing. */
 bws_judgement *bws_judge_hardware(const bws_survey *survey, const bws_host_rows *rows)

@@ -1,6 +1,5 @@
 /* The verdicts as tables, with the cohorts and thresholds behind them, so that a plot needs no
  * judge of its own. */
-#include "judge/earlier.h"
 #include "judge/explain/incidents.h"
 #include "judge/explain/remarks.h"
 #include "judge/judge.h"

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "judge/explain/incidents.h"
+#include "judge/observe/soak_series.h"
 #include "plan/soak.h"
 #include "soaked_fleet.h"
 #include "unit/testing.h"
@@ -319,11 +320,34 @@ TEST(the_soak_takes_the_largest_size_that_was_asked_for)
     }
 }
 
+/* In a soak of 60 s with intervals of one second, a long stretch has 20 of them. */
+TEST(the_worst_stretch_is_the_lowest_peak_of_any_window)
+{
+    uint64_t seed = 3;
+    for (int trial = 0; trial < 300; trial++) {
+        bws_soak_row rows[60];
+        for (int i = 0; i < 60; i++)
+            rows[i] = (bws_soak_row){.start_ns = i * BWS_SECOND,
+                                     .duration_ns = BWS_SECOND,
+                                     .bandwidth_bytes_per_s = 100 + (trial % 3 - 1) * i +
+                                                              (double)(next_random(&seed) % 30)};
+        double want = INFINITY;
+        for (int first = 0; first + 20 <= 60; first++) {
+            double peak = 0;
+            for (int i = first; i < first + 20; i++)
+                peak = fmax(peak, rows[i].bandwidth_bytes_per_s);
+            want = fmin(want, peak);
+        }
+        assert_true(bws_summarize_soak((bws_soak_series){rows, 60}).worst_stretch.measured == want);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_device_against_its_cohort),
         cmocka_unit_test(a_device_that_recovers_is_judged_by_the_whole_soak_and_its_worst_stretch),
+        cmocka_unit_test(the_worst_stretch_is_the_lowest_peak_of_any_window),
         cmocka_unit_test(a_long_soak_still_shows_an_early_fade_and_short_stalls),
         cmocka_unit_test(stalls_that_no_worker_counted_show_as_dips),
         cmocka_unit_test(stalls_between_two_fades_do_not_hide_the_worse_one),
