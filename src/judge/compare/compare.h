@@ -26,6 +26,9 @@ bws_comparison bws_compare_with_cohort(const bws_observation *observation);
 bws_comparison bws_compare_with_baseline(const bws_observation *observation);
 /* With whichever of those two it falls short of; else with the one that can show a smaller loss. */
 bws_comparison bws_compare(const bws_observation *observation);
+/* The same choice, for a caller that has both. */
+const bws_comparison *bws_choose_reference(const bws_observation *own, const bws_comparison *cohort,
+                                           const bws_comparison *past);
 
 /* 0.9 where the value is ten times worse than expected, whichever way is better. */
 double bws_loss_of(double value, const bws_comparison *with);

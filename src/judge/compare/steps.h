@@ -2,7 +2,7 @@
 #ifndef BWS_JUDGE_COMPARE_STEPS_H
 #define BWS_JUDGE_COMPARE_STEPS_H
 
-#include "judge/compare/compare.h"
+#include "judge/judgement.h"
 #include "util/stats.h"
 
 #define BWS_MANY_HOSTS 32 /* enough to know their noise */
@@ -15,10 +15,6 @@ void bws_form_cohorts(bws_judgement *judgement, bool noisy);
 void bws_match_baseline(bws_judgement *judgement, bool noisy);
 void bws_choose_links(bws_judgement *judgement);
 void bws_weigh_losses(bws_judgement *judgement);
-
-/* The one that bws_compare takes. */
-const bws_comparison *bws_choose_reference(const bws_observation *own, const bws_comparison *cohort,
-                                           const bws_comparison *past);
 
 static inline bool bws_is_noisy(const bws_observation *observation)
 {

@@ -12,9 +12,9 @@
 #define MAX_BUSY_CORES 0.4
 /* A kernel with CONFIG_IRQ_TIME_ACCOUNTING leaves interrupts out of a thread's CPU time, so every
  * timer tick looks like other work. Up to this much is excused where the peers have it too. */
-#define MANY_VOTES 1024
-#define FEW_VOTES 32
 #define MAX_USUAL_LOAD_PER_CORE 0.01
+#define ENOUGH_VOTES 1024 /* in the whole fleet */
+#define MIN_VOTES 32      /* of a model, before any host is left out */
 
 typedef BWS_LIST(const char *) model_list;
 
@@ -24,7 +24,10 @@ static double *median_loads(const bws_survey *survey, model_list *models)
 {
     size_t names = bws_names_count(survey->names);
     bws_reals *of_hosts = bws_alloc(names, sizeof *of_hosts), of_rows = {0};
-    size_t *seen = bws_alloc(names, sizeof *seen), stride = 1 + survey->hosts.count / MANY_VOTES;
+    size_t *seen = bws_alloc(names, sizeof *seen), hosts = 0;
+    BWS_EACH (host, survey->hosts)
+        hosts += bws_is_latest_run(survey, host->name, host->run);
+    size_t stride = 1 + hosts / ENOUGH_VOTES;
     const bws_measurement *rows = survey->measurements.at;
     for (size_t first = 0, end; first < survey->measurements.count; first = end) {
         const bws_measurement *latest = NULL;
@@ -40,7 +43,7 @@ static double *median_loads(const bws_survey *survey, model_list *models)
         if (!latest)
             continue;
         bws_reals *votes = &of_hosts[bws_name_id(latest->model)];
-        if (seen[bws_name_id(latest->model)]++ % stride && votes->count >= FEW_VOTES)
+        if (seen[bws_name_id(latest->model)]++ % stride && votes->count >= MIN_VOTES)
             continue;
         BWS_PUSH(*votes, bws_median(of_rows.at, of_rows.count));
         if (votes->count == BWS_MIN_COHORT)

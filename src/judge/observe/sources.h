@@ -10,7 +10,7 @@ void bws_observe_hardware(bws_judgement *judgement);
 /* One for each of a host's rows in /pairs. No verdict needs them, so they are not among all. */
 void bws_observe_transfers(bws_judgement *judgement);
 
-/* The sources, in their order. All but the first may read the figures. */
+/* The sources; order.c runs them. All but the first may read the figures. */
 void bws_observe_probes(bws_judged_host *host);
 void bws_observe_inventory(bws_judged_host *host);
 void bws_observe_health(bws_judged_host *host);
@@ -22,6 +22,8 @@ void bws_observe_network(bws_judgement *judgement);
 /* Adds an observation to the host, and returns it until the next is added. It decides if its
  * quantity does. Where it has no `kindest` value, that is its `value`. */
 bws_observation *bws_observe(bws_judged_host *host, bws_observation observation);
+/* For that many more facts, or figures. */
+void bws_make_room(bws_judged_host *host, bool for_facts, size_t more);
 /* Adds one that only serves as a peer. Its `host` may be the baseline's. */
 void bws_add_stand_in(bws_judgement *judgement, bws_observation observation);
 

@@ -244,6 +244,7 @@ void bws_observe_switches(bws_judgement *judgement, bws_pair_list pairs, const b
                 links,
                 .paths = bws_names_create(),
                 .turn_keys = {sizeof(int32_t[2])}};
+    BWS_RESERVE(f.switches, 1);
     find_ends(&f);
     const char *last_host = NULL;
     for (uint32_t i = 0; i < pairs.count; i++)

@@ -29,6 +29,7 @@ static bws_links list_links(bws_pair_list pairs)
 {
     bws_links links = {.contacts = bws_alloc(BWS_DIRECTIONS * pairs.count, sizeof(bws_contact))};
     bws_key_index index = {2 * sizeof(const char *)};
+    BWS_RESERVE(links.all, 1);
     uint32_t(*ends)[BWS_DIRECTIONS] = links.ends = bws_alloc(pairs.count, sizeof *ends);
     /* The senders come first, which puts the links in the order of their hosts. */
     for (size_t i = 0; i < pairs.count; i++)
