@@ -7,6 +7,10 @@
 
 #define BWS_CHUNK_ROWS ((size_t)16384)
 
+/* HDF5 clears its conversion buffer for each read and write, so its own 1 MiB is slow. This holds a
+ * whole chunk: with less, a write would compress the chunk once for each part. */
+#define BWS_CONVERSION_BYTES (BWS_CHUNK_ROWS * sizeof(int64_t))
+
 /* The values of one column in one chunk. */
 typedef union {
     int64_t counts[BWS_CHUNK_ROWS];

@@ -144,9 +144,8 @@ static int read_block(const bws_h5_column *column, hid_t type, hsize_t start, hs
         !has_sound_index(column))
         return bws_fail(err, "%s is damaged", column->path);
     hid_t in_file = H5Dget_space(column->dataset), in_memory = H5Screate_simple(1, &count, NULL);
-    /* HDF5 clears its conversion buffer for each read, so use a smaller one than its 1 MiB. */
     hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
-    bool read = H5Pset_buffer(transfer, (size_t)32 << 10, NULL, NULL) >= 0 &&
+    bool read = H5Pset_buffer(transfer, BWS_CONVERSION_BYTES, NULL, NULL) >= 0 &&
                 H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &start, NULL, &count, NULL) >= 0 &&
                 H5Dread(column->dataset, type, in_memory, in_file, transfer, values) >= 0;
     H5Pclose(transfer);

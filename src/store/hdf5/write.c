@@ -3,6 +3,8 @@
 #include <hdf5_hl.h>
 #include <math.h>
 
+#include "store/hdf5/layout.h"
+
 #define ORDERED (H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED)
 #define DEFLATE_LEVEL 1
 #define MAX_COMPACT_TEXTS 4000 /* of 16 bytes each; a dataset's header holds 64 KiB */
@@ -100,7 +102,10 @@ void bws_h5_write_block(bws_h5_writer *out, hid_t dataset, hid_t memory_type, in
         return;
     hid_t in_file = H5Dget_space(dataset), in_memory = H5Screate_simple(rank, count, NULL);
     CHECK(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL));
-    CHECK(H5Dwrite(dataset, memory_type, in_memory, in_file, H5P_DEFAULT, values));
+    hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
+    CHECK(H5Pset_buffer(transfer, BWS_CONVERSION_BYTES, NULL, NULL));
+    CHECK(H5Dwrite(dataset, memory_type, in_memory, in_file, transfer, values));
+    H5Pclose(transfer);
     H5Sclose(in_memory);
     H5Sclose(in_file);
 }
