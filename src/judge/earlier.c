@@ -1,5 +1,7 @@
 /* The runs of a merged survey that are not their hosts' latest. */
+#include "judge/explain/causes.h"
 #include "judge/judge.h"
+#include "judge/observe/soak.h"
 #include "util/key_index.h"
 
 static int by_newest_run(const void *a, const void *b)
@@ -25,8 +27,7 @@ static size_t end_of_batch(const bws_host_rows *rows, size_t first)
  * rolling survey were when they were the latest. */
 void bws_visit_earlier_runs(const bws_judgement *latest,
                             bool (*is_wanted)(const bws_survey *survey, const bws_host *row),
-                            void (*visit)(const bws_judgement *earlier, void *context),
-                            void *context)
+                            void (*visit)(bws_judgement *earlier, void *context), void *context)
 {
     const bws_survey *survey = latest->survey;
     if (survey->hosts.count == latest->hosts.count)
@@ -52,8 +53,10 @@ void bws_visit_earlier_runs(const bws_judgement *latest,
     free(rows.at);
 }
 
-/* Whether that run measured the device, or shows that the host no longer has it. */
-static bool supersedes(const bws_survey *survey, const bws_host *later, const bws_device *device)
+/* Whether that run measured the device, with a soak that long; or shows that the host no longer has
+ * it. */
+static bool supersedes(const bws_survey *survey, const bws_host *later, const bws_device *device,
+                       double soak_ns)
 {
     bool has_its_kind = device->kind == BWS_KIND_GPU && later->gpus == 0;
     bws_row_range range = bws_rows_of_host(survey, BWS_DEVICES, later);
@@ -65,54 +68,61 @@ static bool supersedes(const bws_survey *survey, const bws_host *later, const bw
         bws_device_rows rows = bws_rows_of_device(survey, now);
         BWS_EACH (row, rows)
             if (row->status == BWS_OK)
-                return true;
+                return bws_longest_soak_ns(survey, later) >= BWS_SAME_SOAK_SPAN * soak_ns;
         return false;
     }
     return has_its_kind;
 }
 
-static bool is_last_word_on(const bws_survey *survey, const bws_host *row, const bws_device *device)
+static bool is_last_word_on(const bws_survey *survey, const bws_host *row, const bws_device *device,
+                            bool in_soak)
 {
+    double soak_ns = in_soak ? bws_longest_soak_ns(survey, row) : 0;
     const bws_host *end = survey->hosts.at + survey->hosts.count;
     for (const bws_host *later = row + 1; later < end && later->name == row->name; later++)
-        if (supersedes(survey, later, device))
+        if (supersedes(survey, later, device, soak_ns))
             return false;
     return true;
 }
 
+/* Most runs are superseded whole, and need not be judged. */
 static bool has_a_last_word(const bws_survey *survey, const bws_host *row)
 {
     bws_row_range range = bws_rows_of_host(survey, BWS_DEVICES, row);
     for (size_t i = range.first; i < range.end; i++)
-        if (bws_rows_of_device(survey, &survey->devices.at[i]).count &&
-            is_last_word_on(survey, row, &survey->devices.at[i]))
+        if (survey->devices.at[i].status != BWS_DEVICE_EXCLUDED &&
+            is_last_word_on(survey, row, &survey->devices.at[i], true))
             return true;
     return false;
 }
 
-/* A measurement of the device that was corrupt, or low beyond doubt; or NULL. */
-static const bws_measurement *fault_of(const bws_judged_host *host, const bws_device *device)
+/* Its device is NULL where a later run has superseded the finding. */
+static bws_old_fault what_stands(const bws_judged_host *then, const bws_finding *finding)
 {
-    bws_device_rows rows = bws_rows_of_device(host->judgement->survey, device);
-    BWS_EACH (row, rows)
-        if (row->status == BWS_CORRUPT)
-            return row;
-    BWS_EACH (figure, host->figures)
-        if (figure->device == device && figure->loss == BWS_PROVEN_LOSS)
-            return figure->row;
-    return NULL;
+    const bws_survey *survey = then->judgement->survey;
+    bws_old_fault fault = {.verdict = finding->verdict, .cause = finding->cause};
+    BWS_EACH (device, then->devices)
+        if (!strcmp(device->name, finding->device) &&
+            is_last_word_on(survey, then->row, device, !strcmp(finding->access, BWS_SOAK_ACCESS)))
+            fault.device = device;
+    BWS_EACH (row, then->measurements)
+        if (row->device == finding->device && row->access == finding->access &&
+            row->working_set_bytes == finding->working_set_bytes)
+            fault.row = row;
+    return fault;
 }
 
-static void note_old_faults(const bws_judgement *earlier, void *context)
+static void note_old_faults(bws_judgement *earlier, void *context)
 {
     bws_judgement *latest = context;
+    bws_give_verdicts(earlier);
     BWS_EACH (then, earlier->hosts) {
         const bws_judged_host *named = bws_judged_host_named(latest, then->row->name);
         bws_judged_host *host = &latest->hosts.at[named - latest->hosts.at];
-        BWS_EACH (device, then->devices)
-            if (host->row != then->row && !host->old_fault &&
-                is_last_word_on(latest->survey, then->row, device))
-                host->old_fault = fault_of(then, device);
+        BWS_EACH (finding, then->findings)
+            if (host->row != then->row && !host->old_fault.device &&
+                finding->verdict < BWS_VERDICT_UNJUDGED && !finding->is_symptom)
+                host->old_fault = what_stands(then, finding);
     }
 }
 

@@ -30,8 +30,7 @@ bws_judgement *bws_compare_runs(const bws_judgement *like, const bws_host_rows *
  */
 void bws_visit_earlier_runs(const bws_judgement *latest,
                             bool (*is_wanted)(const bws_survey *survey, const bws_host *row),
-                            void (*visit)(const bws_judgement *earlier, void *context),
-                            void *context);
+                            void (*visit)(bws_judgement *earlier, void *context), void *context);
 /* Sets each host's `old_fault`. */
 void bws_find_old_faults(bws_judgement *latest);
 /* Judges only what those hosts have and how healthy it is, which gives every finding that is `odd`.

@@ -151,6 +151,14 @@ typedef struct {
     bool is_symptom; /* a remote read that is slow only because a domain is */
 } bws_finding;
 
+/* A finding of an earlier run in a merged survey, which no later run measured again. */
+typedef struct {
+    const bws_device *device;   /* NULL where there is none */
+    const bws_measurement *row; /* or NULL */
+    bws_verdict_kind verdict;
+    const char *cause;
+} bws_old_fault;
+
 struct bws_judged_host {
     const bws_host *row;
     const struct bws_judgement *judgement;
@@ -180,8 +188,8 @@ struct bws_judged_host {
     int64_t lost_cores;                   /* how many it lacks, where that is a finding */
     const char *slow_switch;              /* why a switch above it is taken for slow, or NULL */
     const bws_observation *unjudged_link; /* one that has nothing to be compared with, or NULL */
-    const bws_measurement *old_fault;     /* of a device that no later run measured, or NULL */
     const bws_observation *transient;     /* one with an unconfirmed dip, or NULL */
+    bws_old_fault old_fault;
     double detectable_loss; /* the smallest that would have been seen on all its devices */
     double relative_speed;  /* its worst deciding figure, over what was expected */
 };

@@ -193,7 +193,7 @@ static void record_transfers(bws_survey *survey, const bws_judgement *like, bool
     bws_judgement_destroy(transfers);
 }
 
-static void record_earlier_runs(const bws_judgement *earlier, void *survey)
+static void record_earlier_runs(bws_judgement *earlier, void *survey)
 {
     BWS_EACH (host, earlier->hosts)
         if (!bws_is_latest_run(survey, host->row->name, host->row->run))

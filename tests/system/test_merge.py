@@ -47,20 +47,37 @@ def test_racks_are_joined_and_a_host_twice_keeps_both_runs(one_domain):
         assert len(survey["samples/bytes"]) == sum(r["samples"] for r in measurements("all.h5"))
 
 
-def test_a_fault_stands_until_a_later_run_measures_that_device():
-    def survey(path, device, slow=""):
-        return import_rows([row(n, 50 if n in slow else 100, device) for n in "abcde"], path)
+def merged_causes(*inputs, options=()):
+    bws("merge", "--force", "-o", "m.h5", *inputs)
+    judged = bws_json("check", "m.h5", *options, code=(0, 1))["hosts"]
+    return {h["host"]: h["findings"][0]["cause"] for h in judged if h["verdict"] != "ok"}
 
-    def causes(*inputs, options=()):
-        bws("merge", "--force", "-o", "m.h5", *inputs)
-        judged = bws_json("check", "m.h5", *options)["hosts"]
-        return {h["host"]: h["findings"][0]["cause"] for h in judged if h["verdict"] != "ok"}
 
-    faulty, gpus = survey("1.h5", "numa0", slow="c"), survey("2.h5", "gpu0")
-    assert causes(faulty, gpus) == {"c": "not_retested"}
+@pytest.mark.parametrize("speed", [50, None], ids=["slow", "failed"])
+def test_a_fault_stands_until_a_later_run_measures_that_device(speed):
+    def survey(path, device, **speeds):
+        return import_rows([row(n, speeds.get(n, 100), device) for n in "abcde"], path)
+
+    faulty, gpus = survey("1.h5", "numa0", c=speed), survey("2.h5", "gpu0")
+    assert merged_causes(faulty, gpus) == {"c": "not_retested"}
     assert bws("pick", "m.h5", "--need", "4").stdout == "a,b,d,e\n"
-    assert causes(faulty, gpus, options=["--tolerance", "60%"]) == {}
-    assert causes(faulty, survey("3.h5", "numa0"), gpus) == {}
+    assert ("c" in merged_causes(faulty, gpus, options=["--tolerance", "60%"])) == (speed is None)
+    assert merged_causes(faulty, survey("3.h5", "numa0"), gpus) == {}
+
+
+def test_a_fade_stands_until_a_later_soak_is_as_long():
+    def survey(path, *options, faults=""):
+        names = ["cn1", "cn2", "cn3", "cn4"]
+        command = mpirun_hosts(names, "run", "--access", "read", "-o", path, *options)
+        call(*command, env={"SIM_FAULTS": faults, "SIM_PACE": 0.001})
+        return path
+
+    faded = survey("1.h5", "--soak", "5m", faults="cn1:*:fade:0.7")
+    assert merged_causes(faded) == {"cn1": "fades"}
+    assert merged_causes(faded, survey("2.h5")) == {"cn1": "not_retested"}
+    assert "run 1 found it slow (fades)" in bws("check", "m.h5").stdout
+    assert merged_causes(faded, survey("3.h5", "--soak", "2m")) == {"cn1": "not_retested"}
+    assert merged_causes(faded, survey("4.h5", "--soak", "5m"), survey("5.h5")) == {}
 
 
 def test_a_run_is_taken_once():

@@ -135,18 +135,8 @@ static double longest_soak_seconds(const bws_judged_host *host)
     const bws_survey *survey = host->judgement->survey;
     double longest_ns = 0;
     for (ptrdiff_t at = host->row - survey->hosts.at;
-         at >= 0 && survey->hosts.at[at].name == host->row->name; at--) {
-        bws_row_range range = bws_rows_of_host(survey, BWS_SOAK, &survey->hosts.at[at]);
-        size_t end = range.first;
-        while (end < range.end &&
-               survey->soak.at[end].device == survey->soak.at[range.first].device)
-            end++;
-        if (end == range.first)
-            continue;
-        bws_soak_series series =
-            bws_soak_series_of(&survey->soak.at[range.first], end - range.first);
-        longest_ns = fmax(longest_ns, series.count ? bws_soak_span_ns(series) : 0);
-    }
+         at >= 0 && survey->hosts.at[at].name == host->row->name; at--)
+        longest_ns = fmax(longest_ns, bws_longest_soak_ns(survey, &survey->hosts.at[at]));
     return longest_ns / 1e9;
 }
 

@@ -102,12 +102,12 @@ const char *bws_lacks_asked_result(bws_subject *at)
 
 const char *bws_has_old_fault(bws_subject *at)
 {
-    const bws_measurement *row = at->row = at->host->old_fault;
-    if (!row)
-        return NULL;
-    at->device = bws_survey_find_device(at->judgement->survey, row->host, row->run, row->device);
-    return bws_because(at, "it was %s in run %d, and no later run measured it",
-                       row->status == BWS_CORRUPT ? "corrupt" : "slow", row->run);
+    const bws_old_fault *fault = &at->host->old_fault;
+    at->device = fault->device;
+    at->row = fault->row;
+    return BECAUSE_IF(fault->device, at,
+                      "run %d found it %s (%s), and no later run measured that again",
+                      fault->device->run, bws_verdict_names[fault->verdict], fault->cause);
 }
 
 const char *bws_was_stopped(bws_subject *at)

@@ -11,11 +11,11 @@
 
 typedef BWS_LIST(bws_soak *) soak_list;
 
-static void add_soak(bws_judged_host *host, const bws_soak_row *rows, size_t count)
+static void add_soak(bws_judged_host *host, bws_soak_series series)
 {
-    bws_soak soak = {host, .series = bws_soak_series_of(rows, count)};
+    bws_soak soak = {host, .series = series};
     BWS_EACH (figure, host->figures) {
-        if (figure->device->name != rows->device)
+        if (figure->device->name != series.at->device)
             continue;
         if (bws_access_of(host->judgement->survey, figure->row)->soak)
             soak.figure = figure;
@@ -26,23 +26,38 @@ static void add_soak(bws_judged_host *host, const bws_soak_row *rows, size_t cou
     if (!soak.probe || !soak.series.count)
         return;
     soak.span_ns = bws_soak_span_ns(soak.series);
-    soak.place = (bws_soak_place){rows->device, host->group,
+    soak.place = (bws_soak_place){series.at->device, host->group,
                                   bws_device_class_of(soak.probe->device, soak.probe->row),
                                   soak.probe->row->threads};
     soak.whole = bws_summarize_soak(soak.series);
     BWS_PUSH(host->soaks, soak);
 }
 
+/* Takes the next device's rows off `rest`. */
+static bws_soak_series next_series(const bws_survey *survey, bws_row_range *rest)
+{
+    const bws_soak_row *first = &survey->soak.at[rest->first];
+    size_t count = 1;
+    while (++rest->first < rest->end && first[count].device == first->device)
+        count++;
+    return bws_soak_series_of(first, count);
+}
+
 void bws_find_soaks(bws_judged_host *host)
 {
     const bws_survey *survey = host->judgement->survey;
-    bws_row_range range = bws_rows_of_host(survey, BWS_SOAK, host->row);
-    const bws_soak_row *rows = survey->soak.at;
-    for (size_t first = range.first, end; first < range.end; first = end) {
-        for (end = first + 1; end < range.end && rows[end].device == rows[first].device;)
-            end++;
-        add_soak(host, &rows[first], end - first);
+    for (bws_row_range rest = bws_rows_of_host(survey, BWS_SOAK, host->row); rest.first < rest.end;)
+        add_soak(host, next_series(survey, &rest));
+}
+
+double bws_longest_soak_ns(const bws_survey *survey, const bws_host *host)
+{
+    double longest = 0;
+    for (bws_row_range rest = bws_rows_of_host(survey, BWS_SOAK, host); rest.first < rest.end;) {
+        bws_soak_series series = next_series(survey, &rest);
+        longest = fmax(longest, series.count ? bws_soak_span_ns(series) : 0);
     }
+    return longest;
 }
 
 static bool can_judge(const bws_soak *soak)

@@ -26,4 +26,7 @@ typedef struct bws_soak {
     double compared_ns; /* how much of it is compared; 0 where it cannot be judged */
 } bws_soak;
 
+/* Of any device in that run of the host; 0 where it had none. */
+double bws_longest_soak_ns(const bws_survey *survey, const bws_host *host);
+
 #endif
