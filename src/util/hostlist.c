@@ -122,8 +122,9 @@ static bool shares_prefix(const char *a, const char *b)
 /* Whether `next` follows `number`, padded as a range that starts `width` wide pads it. */
 static bool follows(const char *number, const char *next, size_t width)
 {
-    bws_phrase expected = bws_phrase_of("%0*llu", (int)width, strtoull(number, NULL, 10) + 1);
-    return strcmp(expected.text, next) == 0;
+    size_t length = strlen(next);
+    return (length == width || (length > width && *next != '0')) &&
+           strtoull(next, NULL, 10) == strtoull(number, NULL, 10) + 1;
 }
 
 char *bws_hostlist_fold(const char *const *hosts, size_t count)
